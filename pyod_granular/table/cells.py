@@ -1,0 +1,136 @@
+"""Read one column's cells as quantities or as distinct values."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype, is_bool_dtype, is_numeric_dtype
+
+from .values import read_value
+
+_NUMBER_OBJECTS = {"floating", "integer", "mixed-integer-float", "decimal"}
+
+
+@dataclass(frozen=True)
+class Quantities:
+    """Numbers with NaN for missing cells. `high` is set for intervals."""
+
+    low: np.ndarray
+    high: np.ndarray | None = None
+    unit: str = "number"
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Cell i is `values[codes[i]]`, or missing where the code is -1. Every value occurs."""
+
+    codes: np.ndarray
+    values: list[Any]
+    is_category: bool = False  # by its dtype
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
+
+    @cached_property
+    def readings(self) -> dict[str, np.ndarray]:
+        """The fields of each value's `Reading`, as arrays."""
+        readings = list(map(read_value, self.values))
+        types = {"form": object, "low": float, "high": float, "unit": object}
+        return {
+            field: np.array([reading[place] for reading in readings], dtype=dtype)
+            for place, (field, dtype) in enumerate(types.items())
+        }
+
+    def have_form(self, *forms: str) -> np.ndarray:
+        return np.logical_or.reduce([self.readings["form"] == form for form in forms])
+
+    def examples(self, chosen: np.ndarray) -> str:
+        """A few of the chosen values, for a message."""
+        shown = sorted(repr(self.values[i])[:40] for i in np.flatnonzero(chosen)[:1000])
+        return ", ".join(shown[:5]) + (", ..." if len(shown) > 5 else "")
+
+
+def unwrap(cells: Any, name: Hashable) -> Any:
+    """The NumPy array behind a pandas array, where there is one."""
+    if type(cells) is pd.arrays.NumpyExtensionArray or isinstance(cells, pd.arrays.SparseArray):
+        cells = np.asarray(cells)
+    if isinstance(cells, np.ndarray) and cells.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: split column {name!r} into two real ones.")
+    return cells
+
+
+def as_quantities(cells: Any) -> Quantities | None:
+    """The cells as numbers, if their type alone says that they are."""
+    if isinstance(cells, Coded):
+        return None
+    dtype = cells.dtype
+    if isinstance(cells, np.ndarray) and dtype.kind in "fiu":
+        return Quantities(cells)
+    if dtype.kind in "Mm" or isinstance(dtype, pd.PeriodDtype):
+        return _seconds(cells)
+    if isinstance(dtype, pd.IntervalDtype):
+        left, right = (as_quantities(unwrap(end.array, None)) for end in (cells.left, cells.right))
+        assert left and right
+        return Quantities(left.low, right.low, left.unit)
+    if is_numeric_dtype(dtype) and not is_bool_dtype(dtype):
+        return Quantities(cells.to_numpy(dtype=float, na_value=np.nan))
+    if isinstance(cells, np.ndarray) and dtype.kind == "O" and _holds_numbers(cells):
+        return Quantities(np.where(pd.isna(cells), np.nan, cells).astype(float))
+    return None
+
+
+def _holds_numbers(cells: np.ndarray) -> bool:
+    return not isinstance(cells[0], str) and infer_dtype(cells) in _NUMBER_OBJECTS
+
+
+def _seconds(cells: Any) -> Quantities:
+    if isinstance(cells.dtype, pd.PeriodDtype):
+        cells = cells.to_timestamp()
+    if cells.dtype.kind == "m":
+        unit, ticks = "duration", pd.TimedeltaIndex(cells).to_numpy()
+    else:
+        moments = pd.DatetimeIndex(cells)
+        unit, ticks = "date", (moments.tz_convert(None) if moments.tz else moments).to_numpy()
+    per_second = np.timedelta64(1, "s") // np.timedelta64(1, np.datetime_data(ticks.dtype)[0])
+    # Whole seconds first, so that every resolution rounds to the same float.
+    whole, rest = np.divmod(ticks.view(np.int64), per_second)
+    return Quantities(np.where(np.isnat(ticks), np.nan, whole + rest / per_second), unit=unit)
+
+
+def as_coded(cells: Any) -> Coded:
+    if isinstance(cells, Coded):
+        return cells
+    if isinstance(cells, pd.Categorical):
+        codes, used = cells.codes, np.zeros(len(cells.categories) + 1, dtype=bool)
+        used[codes] = True
+        if used[:-1].all():
+            return Coded(codes.astype(np.int32), cells.categories.tolist(), is_category=True)
+        renumbered = np.append(np.cumsum(used[:-1]) - 1, -1)
+        return Coded(renumbered[codes], cells.categories[used[:-1]].tolist(), is_category=True)
+    if isinstance(cells, np.ndarray) and cells.dtype.kind in "UST":
+        cells = cells.astype(object)
+    codes, values = pd.factorize(cells) if isinstance(cells, np.ndarray) else cells.factorize()
+    # tolist() would turn float32 0.1 into 0.10000000149 and datetime64 into an integer.
+    as_they_are = values.dtype.kind in "fMm"
+    is_dictionary = str(getattr(cells.dtype, "pyarrow_dtype", "")).startswith("dictionary")
+    return Coded(codes, list(values) if as_they_are else values.tolist(), is_dictionary)
+
+
+def unsupported_cell(cells: Any, name: Hashable) -> TypeError:
+    """The error for the first cell whose type no table may hold."""
+    found = "an unsupported type"
+    for cell in cells.values if isinstance(cells, Coded) else cells:
+        try:
+            if pd.isna(cell) is not True:
+                read_value(cell)
+        except TypeError:
+            found = f"a {type(cell).__name__}"
+            break
+    return TypeError(
+        f"Column {name!r} holds {found}. Each cell of the argument must be a string, a number, a "
+        "boolean, a date or an interval (pd.Interval, or text such as '[20, 30]')."
+    )

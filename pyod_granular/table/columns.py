@@ -1,0 +1,109 @@
+"""Encode one column, settling its kind first if that is still open."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .cells import Coded, Quantities, as_coded, as_quantities, unsupported_cell, unwrap
+from .kinds import infer_kind
+from .schema import MISSING_CODE, Column
+from .values import category_name, read_value
+
+# A column with what was learned about it, and one array for each of its attributes.
+Encoded = tuple[Column, list[np.ndarray]]
+
+
+def encode_column(cells: Any, column: Column, learning: bool) -> Encoded:
+    cells = unwrap(cells, column.name)
+    try:
+        return _encode(cells, column, learning)
+    except (TypeError, NotImplementedError):  # Arrow raises the second for nested cells
+        raise unsupported_cell(cells, column.name) from None
+    except OverflowError:
+        raise ValueError(
+            f"Column {column.name!r} holds an integer too large for a float. Rescale it."
+        ) from None
+
+
+def _encode(cells: Any, column: Column, learning: bool) -> Encoded:
+    if column.kind == "categorical":
+        return _encode_categories(as_coded(cells), column)
+    quantities = as_quantities(cells)
+    if quantities is None:
+        coded = as_coded(cells)
+        if column.kind is None:
+            column = replace(column, kind=infer_kind(coded, column.name))
+        if column.kind == "ignored":
+            return replace(column, empty=False), []
+        if column.kind == "categorical":
+            return _encode_categories(coded, column)
+        if column.empty and not learning and coded.have_form("word").any():
+            return _encode_words_in_empty_column(coded, column)
+        quantities = _parse(coded, column)
+    elif column.kind is None:
+        column = replace(column, kind="numeric" if quantities.high is None else "interval")
+    return _encode_quantities(quantities, column, learning)
+
+
+def _encode_categories(cells: Coded, column: Column) -> Encoded:
+    """Unknown categories get new codes, so that two of them still differ from each other."""
+    names = [category_name(value) for value in cells.values]
+    if column.categories:
+        for place, value in enumerate(cells.values):
+            if names[place] not in column.code_of and not isinstance(value, str):
+                reading = read_value(value)
+                if reading.form in ("number", "flag") and reading.low in column.code_of_number:
+                    names[place] = column.categories[column.code_of_number[reading.low] - 1]
+    if column.empty and names:
+        column = replace(column, empty=False)
+    column = column.with_categories(names)
+    codes = [*map(column.code_of.__getitem__, names), MISSING_CODE]
+    lookup = np.array(codes, dtype=np.min_scalar_type(len(column.categories)))
+    return column, [lookup[cells.codes]]
+
+
+def _encode_words_in_empty_column(cells: Coded, column: Column) -> Encoded:
+    """A column with no training values only looked numeric. Equality is all that counts there."""
+    known = column.with_categories(map(category_name, cells.values))
+    numbers = [known.code_of[category_name(value)] for value in cells.values]
+    return known, [np.array([*numbers, np.nan])[cells.codes]] * column.n_numbers
+
+
+def _parse(cells: Coded, column: Column) -> Quantities:
+    readings, words = cells.readings, cells.have_form("word")
+    if words.any():
+        raise ValueError(
+            f"Column {column.name!r} is {column.kind}, but holds {cells.examples(words)}. Replace "
+            "those with values of that kind or with missing values."
+        )
+    units = set(readings["unit"][~cells.have_form("blank")])
+    if len(units) > 1:
+        raise ValueError(f"Column {column.name!r} mixes {sorted(units)} values. Keep to one sort.")
+    low, high = (np.append(readings[end], np.nan) for end in ("low", "high"))
+    has_intervals = cells.have_form("interval").any()
+    unit = units.pop() if units else column.unit
+    return Quantities(low[cells.codes], high[cells.codes] if has_intervals else None, unit)
+
+
+def _encode_quantities(cells: Quantities, column: Column, learning: bool) -> Encoded:
+    if column.empty:
+        if learning:
+            column = replace(column, unit=cells.unit, empty=_all_missing(cells.low))
+    elif cells.unit != column.unit and not _all_missing(cells.low):
+        raise ValueError(
+            f"Column {column.name!r} held {column.unit}s at fit but holds {cells.unit}s now. "
+            f"Convert it to {column.unit}s."
+        )
+    if column.n_numbers == 2:
+        return column, [cells.low, cells.low if cells.high is None else cells.high]
+    if cells.high is not None and not (column.empty or _all_missing(cells.low)):
+        raise ValueError(
+            f"Column {column.name!r} takes single values but holds intervals. To mix the two, "
+            "list the column in interval_features at fit."
+        )
+    return column, [cells.low]
+
+
+def _all_missing(numbers: np.ndarray) -> bool:
+    return bool(numbers[0] != numbers[0] and np.isnan(numbers).all())

@@ -1,0 +1,152 @@
+"""Read a training table, a table to score, or the next chunk of a stream."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..utils.checks import warn
+from ..utils.parallel import SERIAL, Workers
+from .columns import Encoded, encode_column
+from .declarations import declared_columns
+from .ranges import Ranges
+from .schema import Column, Schema
+from .sources import Source, open_source
+from .table import Table
+
+_LARGEST_NUMBER = 1e300  # beyond this, differences overflow
+_ROWS_WORTH_THREADS = 20_000
+_CELLS_WORTH_ONE_MATRIX = 2**17
+
+
+def read_training(
+    X: Any, categorical: Any = "auto", intervals: Any = None, workers: Workers = SERIAL
+) -> Table:
+    """Settle each column's kind and encode the table."""
+    if isinstance(X, Table):
+        return X
+    source = open_source(X)
+    names = source.names or list(range(source.shape[1]))
+    schema = Schema(declared_columns(names, categorical, intervals), source.names is not None)
+    table = _read(source, range(len(names)), schema, workers, learning=True)
+    _warn_of_identifiers(schema, table.schema)
+    return table
+
+
+def read_new(X: Any, schema: Schema, owner: str, workers: Workers = SERIAL) -> Table:
+    """Encode rows as at fit. The result's schema also lists their unknown categories."""
+    if isinstance(X, Table):
+        return X
+    source = open_source(X)
+    return _read(source, _match(source, schema, owner), schema, workers, learning=False)
+
+
+def read_next(X: Any, schema: Schema, owner: str, workers: Workers = SERIAL) -> Table:
+    """Encode more training rows. Columns that have had no value yet are settled now."""
+    source = open_source(X)
+    columns = [Column(c.name) if c.empty and not c.declared else c for c in schema.columns]
+    reopened = replace(schema, columns=columns)
+    table = _read(source, _match(source, schema, owner), reopened, workers, learning=True)
+    _warn_of_identifiers(schema, table.schema)
+    return table
+
+
+def _match(source: Source, schema: Schema, owner: str) -> Sequence[int]:
+    """Where each fitted column is in `source`: by name if both have names, else by position."""
+    n_columns = len(schema.columns)
+    if schema.named and source.names is not None and source.names != schema.names:
+        positions = {name: position for position, name in enumerate(source.names)}
+        fitted = set(schema.names)
+        absent = [name for name in schema.names if name not in positions]
+        extra = [name for name in source.names if name not in fitted]
+        if absent or extra:
+            faults = {"lacks the columns": absent, "has the unknown columns": extra}
+            found = " and ".join(f"{text} {names[:10]}" for text, names in faults.items() if names)
+            raise ValueError(f"X {found}. Pass the columns that {owner} was fitted on.")
+        return [positions[name] for name in schema.names]
+    if source.shape[1] != n_columns:
+        raise ValueError(
+            f"X has {source.shape[1]} features, but {owner} is expecting {n_columns} features as "
+            "input."
+        )
+    return range(n_columns)
+
+
+def _read(
+    source: Source, positions: Sequence[int], schema: Schema, workers: Workers, learning: bool
+) -> Table:
+    n_rows, matrix = source.shape[0], source.matrix
+    if matrix is not None and not learning and schema.only_plain_numbers:
+        return _checked(Table(schema, n_rows, matrix, []), workers)
+    if matrix is not None and not any(column.kind for column in schema.columns):
+        columns = [Column(name, "numeric", empty=False) for name in schema.names]
+        table = _checked(Table(replace(schema, columns=columns), n_rows, matrix, []), workers)
+        for position in np.flatnonzero(table.ranges.n_missing == n_rows):
+            columns[position] = replace(columns[position], empty=True)
+        return table
+
+    def encode(place: int) -> Encoded:
+        column = schema.columns[place]
+        if column.kind == "ignored":
+            return column, []
+        return encode_column(source.column(positions[place]), column, learning)
+
+    readers = workers if n_rows >= _ROWS_WORTH_THREADS else SERIAL
+    encoded = list(readers.map(encode, range(len(positions)), "Reading"))
+    if any(new is not old for (new, _), old in zip(encoded, schema.columns, strict=True)):
+        schema = replace(schema, columns=[column for column, _ in encoded])
+    numbers = [array for column, arrays in encoded if column.n_numbers for array in arrays]
+    codes = [arrays[0] for column, arrays in encoded if column.kind == "categorical"]
+    if not numbers and not codes:
+        raise ValueError(
+            f"Every column of X is an identifier, with nearly all values distinct: {schema.names}. "
+            "Add other columns, or name these in categorical_features."
+        )
+    _check_intervals(schema, numbers)
+    table = Table(schema, n_rows, numbers, codes, source.index)
+    if n_rows * len(numbers) <= _CELLS_WORTH_ONE_MATRIX:
+        table = replace(table, stored_numbers=table.numbers())
+    return _checked(table, workers)
+
+
+def _checked(table: Table, workers: Workers) -> Table:
+    """Find the ranges, and refuse infinity."""
+    tiles, ranges = table.tiles(), Ranges.blank(table.n_numbers)
+    found = workers.map(lambda tile: Ranges.of(table.numbers(*tile)), tiles)
+    for (_, attributes), part in zip(tiles, found, strict=True):
+        ranges.absorb(part, attributes)
+    too_large = np.maximum(ranges.high, -ranges.low) > _LARGEST_NUMBER
+    if too_large.any():
+        name = table.schema.names[table.schema.number_columns[too_large.argmax()]]
+        raise ValueError(
+            f"Column {name!r} contains infinity or a number beyond {_LARGEST_NUMBER:g}. Replace it "
+            "with a finite value, or with NaN to mark it as missing."
+        )
+    return replace(table, known_ranges=ranges)
+
+
+def _check_intervals(schema: Schema, numbers: list[np.ndarray]) -> None:
+    for left, right in schema.interval_ends:
+        backwards = numbers[left] > numbers[right]
+        if backwards.any():
+            row = backwards.argmax()
+            first, second = (schema.columns[schema.number_columns[end]] for end in (left, right))
+            where = f"Column {first.name!r}"
+            if first is not second:
+                where = f"Interval {first.pair!r} (columns {first.name!r} and {second.name!r})"
+            raise ValueError(
+                f"{where} has [{numbers[left][row]:g}, {numbers[right][row]:g}] at position {row}. "
+                "Put the lower end first."
+            )
+
+
+def _warn_of_identifiers(before: Schema, after: Schema) -> None:
+    changes = zip(before.columns, after.columns, strict=True)
+    names = [new.name for old, new in changes if new.kind == "ignored" and old.kind != "ignored"]
+    if names:
+        warn(
+            f"Ignoring {names}: text with nearly all values distinct looks like an identifier. "
+            "To use such a column, convert it to numbers or dates, or name it in "
+            "categorical_features."
+        )

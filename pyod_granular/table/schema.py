@@ -1,0 +1,118 @@
+"""What was settled about a table's columns at fit."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..utils.storage import record
+from .values import read_value
+
+MISSING_CODE = 0  # categories are numbered from 1
+
+
+@record("column")
+@dataclass(frozen=True)
+class Column:
+    """One input column."""
+
+    name: Hashable
+    kind: str | None = None  # numeric, categorical, interval or ignored; None until settled
+    declared: bool = False
+    empty: bool = True  # no value seen yet
+    unit: str = "number"  # or date, time, duration
+    categories: tuple[str, ...] = ()
+    pair: Hashable = None  # the name of the two-column interval that this is an end of
+    end: int | None = None  # which end: 0 or 1
+
+    @property
+    def n_numbers(self) -> int:
+        """How many numeric attributes the column gives."""
+        if self.kind == "interval":
+            return 2 if self.end is None else 1
+        return int(self.kind == "numeric")
+
+    @cached_property
+    def code_of(self) -> dict[str, int]:
+        return {category: code for code, category in enumerate(self.categories, start=1)}
+
+    @cached_property
+    def code_of_number(self) -> dict[float, int]:
+        """For numbers that lost their spelling on the way: 2139 for "02139", 1 for True."""
+        codes = {}
+        for category, code in self.code_of.items():
+            reading = read_value({"True": True, "False": False}.get(category, category))
+            if reading.form in ("number", "padded", "flag") and abs(reading.low) < 2**53:
+                codes[reading.low] = code
+        return codes
+
+    def with_categories(self, categories: Iterable[str]) -> "Column":
+        """Append the unknown ones, sorted so that row order cannot matter."""
+        added = sorted(set(categories).difference(self.code_of))
+        return replace(self, categories=(*self.categories, *added)) if added else self
+
+
+@record("schema")
+@dataclass(frozen=True)
+class Schema:
+    """The columns, and the numeric and categorical attributes that they give, in order."""
+
+    columns: list[Column]
+    named: bool  # False where the names are just positions
+
+    @cached_property
+    def names(self) -> list[Hashable]:
+        return [column.name for column in self.columns]
+
+    @cached_property
+    def number_columns(self) -> np.ndarray:
+        """The position of each numeric attribute's column."""
+        return np.repeat(np.arange(len(self.columns)), [c.n_numbers for c in self.columns])
+
+    @cached_property
+    def category_columns(self) -> np.ndarray:
+        """The position of each categorical attribute's column."""
+        return np.flatnonzero([column.kind == "categorical" for column in self.columns])
+
+    @cached_property
+    def attribute_columns(self) -> np.ndarray:
+        """Both of the above, numeric attributes first."""
+        return np.concatenate([self.number_columns, self.category_columns])
+
+    @cached_property
+    def categorical(self) -> list[Column]:
+        return [self.columns[position] for position in self.category_columns]
+
+    @cached_property
+    def interval_ends(self) -> np.ndarray:
+        """For each interval, the numeric attributes of its left and right ends."""
+        ends: dict[Hashable, list[int]] = {}
+        first = 0
+        for position, column in enumerate(self.columns):
+            if column.end is not None:
+                ends.setdefault((column.pair,), [0, 0])[column.end] = first
+            elif column.kind == "interval":
+                ends[position] = [first, first + 1]
+            first += column.n_numbers
+        return np.array(list(ends.values()), dtype=np.intp).reshape(-1, 2)
+
+    @cached_property
+    def attribute_names(self) -> list[Hashable]:
+        """Column names, with ".left" and ".right" added where a column gives two attributes."""
+        names: list[Hashable] = []
+        for column in self.columns:
+            both = [f"{column.name}.left", f"{column.name}.right"]
+            names += both if column.n_numbers == 2 else [column.name] * column.n_numbers
+        return names + [column.name for column in self.categorical]
+
+    @cached_property
+    def only_plain_numbers(self) -> bool:
+        return all(column.kind == "numeric" and column.unit == "number" for column in self.columns)
+
+    def sum_by_column(self, by_attribute: np.ndarray) -> np.ndarray:
+        """Add up an array's first axis, from attributes to input columns."""
+        by_column = np.zeros((len(self.columns), *by_attribute.shape[1:]))
+        for position, values in zip(self.attribute_columns, by_attribute, strict=True):
+            by_column[position] += values
+        return by_column

@@ -1,0 +1,131 @@
+"""Take frames, arrays and lists apart into columns, copying as little as possible."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pandas as pd
+from scipy.sparse import issparse
+
+from .cells import Coded
+
+_ROWS_WORTH_A_COPY = 1000  # up to here, pandas takes longer to hand out a column than to copy it
+
+
+@dataclass(frozen=True)
+class Source:
+    """A user's table. `column(i)` is a NumPy array, a pandas array or `Coded` cells."""
+
+    shape: tuple[int, int]
+    column: Callable[[int], Any]
+    names: list[Hashable] | None = None
+    index: pd.Index | None = None
+    matrix: np.ndarray | None = None  # all columns at once, if all are plain numbers
+
+
+def open_source(X: Any) -> Source:
+    if isinstance(X, Source):
+        return X
+    source = _open(X)
+    n_rows, n_columns = source.shape
+    if n_rows == 0:
+        raise ValueError(f"X has no rows (shape={source.shape}). Pass at least one.")
+    if n_columns == 0:
+        raise ValueError(
+            f"X has 0 feature(s) (shape={source.shape}) while a minimum of 1 is required."
+        )
+    if source.names is not None:
+        _check_names(source.names)
+    return source
+
+
+def _open(X: Any) -> Source:
+    if isinstance(X, np.ndarray):
+        return _from_array(X)
+    if isinstance(X, pd.DataFrame):
+        return _from_pandas(X)
+    if issparse(X):
+        raise TypeError("X is a sparse matrix, which is not supported. Pass X.toarray().")
+    if isinstance(X, list | tuple):
+        return _from_rows(X)
+    frame = nw.from_native(X, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        raise TypeError(
+            "X is a lazy frame. Collect it first, or use pyod_granular.distributed for Dask."
+        )
+    if isinstance(frame, nw.DataFrame):
+        names = frame.columns
+        return Source(frame.shape, lambda i: _foreign(frame.get_column(names[i])), list(names))
+    if not hasattr(X, "__array__"):
+        raise TypeError(
+            f"X must be a data frame, an array or a list of rows, not {type(X).__name__}."
+        )
+    return _from_array(np.asarray(X))
+
+
+def _from_array(array: np.ndarray) -> Source:
+    if array.dtype.names:
+        return _from_pandas(pd.DataFrame(array))
+    if array.ndim != 2:
+        raise ValueError(
+            f"X must be a table of rows and columns, but its shape is {array.shape}. Reshape your "
+            "data with X.reshape(-1, 1) for one column or X.reshape(1, -1) for one row."
+        )
+    numeric = array.dtype.kind in "fiu"
+    if isinstance(array, np.ma.MaskedArray):
+        array = array.astype(float if numeric else object).filled(np.nan)
+    array = np.asarray(array)
+    return Source(array.shape, lambda i: array[:, i], matrix=array if numeric else None)
+
+
+def _from_rows(rows: list[Any] | tuple[Any, ...]) -> Source:
+    if rows and all(isinstance(row, dict) for row in rows):
+        return _from_pandas(pd.DataFrame(list(rows)))
+    lengths = [len(row) for row in rows if isinstance(row, list | tuple | np.ndarray)]
+    for position, length in enumerate(lengths):
+        if length != lengths[0]:
+            raise ValueError(
+                f"Row {position} has {length} cells but row 0 has {lengths[0]}. "
+                "Write None for a missing cell."
+            )
+    return _from_array(np.array(rows, dtype=object) if rows else np.empty((0, 0)))
+
+
+def _from_pandas(frame: pd.DataFrame) -> Source:
+    names = frame.columns.tolist()
+    if len(frame) <= _ROWS_WORTH_A_COPY and all(
+        isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in set(frame.dtypes)
+    ):
+        matrix = frame.to_numpy()
+        return Source(frame.shape, lambda i: frame.iloc[:, i].array, names, frame.index, matrix)
+    columns = [series.array for _, series in frame.items()]
+    return Source(frame.shape, columns.__getitem__, names, frame.index)
+
+
+def _foreign(series: nw.Series[Any]) -> Any:
+    """One column of a polars frame or an Arrow table. Polars needs no pyarrow here."""
+    dtype = series.dtype
+    if series.implementation.is_pyarrow():
+        return series.to_native().to_pandas().array
+    if dtype in (nw.String, nw.Categorical, nw.Enum):
+        text = series.cast(nw.String)
+        values = text.drop_nulls().unique().to_list()
+        codes = text.replace_strict(
+            [*values, None], [*range(len(values)), -1], return_dtype=nw.Int32
+        )
+        return Coded(codes.to_numpy(), values, is_category=dtype != nw.String)
+    if dtype.is_numeric() or dtype in (nw.Boolean, nw.Date, nw.Datetime, nw.Duration):
+        return series.to_native().to_numpy()
+    return np.fromiter(series.to_list(), dtype=object, count=len(series))
+
+
+def _check_names(names: list[Hashable]) -> None:
+    for position, name in enumerate(names):
+        if not isinstance(name, str | tuple) and pd.isna(name):
+            raise ValueError(f"The column at position {position} has no name. Give it one.")
+    if len(set(names)) < len(names):
+        repeated = [name for name, count in Counter(names).items() if count > 1]
+        raise ValueError(f"Column names {repeated} are repeated. Give each column its own name.")

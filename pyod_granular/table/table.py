@@ -1,0 +1,109 @@
+"""The encoded table that every estimator works on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..utils.parallel import spans
+from ..utils.storage import record
+from .ranges import Ranges
+from .schema import Schema
+
+Rows = slice | np.ndarray
+ALL = slice(None)
+
+_TILE_WIDTH = 64
+_TILE_CELLS = 2**19
+
+
+@record("table")
+@dataclass(frozen=True)
+class Table:
+    """Numeric attributes in the user's units, and category codes.
+
+    Numbers stay where and as the user stored them; `numbers` converts one block at a time.
+    """
+
+    schema: Schema
+    n_rows: int
+    stored_numbers: np.ndarray | list[np.ndarray]  # a matrix, or an array per attribute
+    stored_codes: list[np.ndarray]
+    index: Any = None
+    known_ranges: Ranges | None = None
+
+    @property
+    def n_numbers(self) -> int:
+        return len(self.schema.number_columns)
+
+    @property
+    def n_attributes(self) -> int:
+        return len(self.schema.attribute_columns)
+
+    @cached_property
+    def ranges(self) -> Ranges:
+        return self.known_ranges or Ranges.of(self.numbers())
+
+    def row_labels(self) -> pd.Index:
+        return pd.RangeIndex(self.n_rows) if self.index is None else self.index
+
+    def numbers(self, rows: Rows = ALL, attributes: slice = ALL) -> np.ndarray:
+        """A read-only float64 block, with NaN for missing cells."""
+        if isinstance(self.stored_numbers, np.ndarray):
+            block = self.stored_numbers[rows, attributes].astype(np.float64, copy=False)
+        else:
+            block = self._gather(self.stored_numbers[attributes], rows, np.float64)
+        block.flags.writeable = False
+        return block
+
+    def codes(self, rows: Rows = ALL) -> np.ndarray:
+        return self._gather(self.stored_codes, rows, np.int32)
+
+    def _gather(self, arrays: list[np.ndarray], rows: Rows, dtype: type) -> np.ndarray:
+        if not arrays:
+            return np.empty((self._count(rows), 0), dtype)
+        return np.array([array[rows] for array in arrays], dtype=dtype).T
+
+    def _count(self, rows: Rows) -> int:
+        return len(range(self.n_rows)[rows] if isinstance(rows, slice) else rows)
+
+    def attribute_spans(self) -> list[slice]:
+        return spans(self.n_numbers, max(_TILE_WIDTH, _TILE_CELLS // 8 // self.n_rows))
+
+    def row_spans(self, most: int = _TILE_CELLS) -> list[slice]:
+        """Blocks of rows. They depend on the shape alone, so sums ignore the thread count."""
+        width = min(self.n_attributes, _TILE_WIDTH)
+        # Wide tables get shorter blocks, so that a few thousand rows still fill every core.
+        step = min(_TILE_CELLS // width, max(4 * _TILE_CELLS // self.n_attributes, 1024), most)
+        return spans(self.n_rows, step)
+
+    def tiles(self) -> list[tuple[slice, slice]]:
+        """Cache-sized blocks of rows and numeric attributes."""
+        step = _TILE_CELLS // max(min(self.n_numbers, _TILE_WIDTH), 1)
+        row_spans = spans(self.n_rows, step)
+        return [(rows, attributes) for attributes in self.attribute_spans() for rows in row_spans]
+
+    def take(self, rows: np.ndarray) -> "Table":
+        """A copy of some rows, without their labels."""
+        codes = [codes[rows] for codes in self.stored_codes]
+        return Table(self.schema, len(rows), self.numbers(rows), codes)
+
+    def select(self, positions: Sequence[int]) -> "Table":
+        """The input columns at the given rising positions."""
+        schema = self.schema
+        chosen = Schema([schema.columns[position] for position in positions], schema.named)
+        numbers = np.flatnonzero(np.isin(schema.number_columns, positions))
+        codes = np.flatnonzero(np.isin(schema.category_columns, positions))
+        stored = self.stored_numbers
+        by_attribute = stored.T if isinstance(stored, np.ndarray) else stored
+        return Table(
+            chosen,
+            self.n_rows,
+            [by_attribute[attribute] for attribute in numbers],
+            [self.stored_codes[attribute] for attribute in codes],
+            self.index,
+            self.ranges.take(numbers),
+        )

@@ -1,0 +1,6 @@
+"""Keep users' text from acting as anything but text."""
+
+
+def printable(value: object) -> str:
+    """The value as text on one line, with control and invisible characters spelled out."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))
