@@ -1,0 +1,27 @@
+"""Outlier detection and classification for tables of numbers, categories and intervals."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .models.hkfd import HKFD
+    from .models.mreod import MREOD
+
+__version__ = "0.1.0"
+__all__ = ["HKFD", "MREOD"]
+
+# Imported on first use, so that the command line's --help does not wait for scikit-learn.
+_MODULES = {
+    "HKFD": "hkfd",
+    "MREOD": "mreod",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".models.{_MODULES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

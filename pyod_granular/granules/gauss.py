@@ -1,0 +1,183 @@
+"""The one-dimensional Gauss transform in linear time.
+
+Each attribute is cut into bins much narrower than the kernel, and a bin keeps the first power
+moments of its values. A convolution turns the moments into one Taylor polynomial per bin for
+G(x) = sum_j exp(-(x - s_j)^2 / (delta * span^2)).
+
+Bin widths are powers of two and bin edges are multiples of them. So the bins of a narrow range
+nest in those of any wider one, and moments move between them without loss.
+"""
+
+from dataclasses import dataclass
+from math import ceil, factorial, pi, sqrt
+
+import numpy as np
+from scipy import fft
+
+from ..table.ranges import ROW_TILE, Ranges
+from ..utils.jit import fused_kernel, kernel
+from ..utils.simd import add_scaled
+from ..utils.storage import record
+
+N_TERMS = 8  # with 8 bins or more per bandwidth, G / n is within about 1e-11
+_REACH = 5  # bandwidths; the kernel is exp(-25) there
+_FACTORIALS = np.array([factorial(power) for power in range(N_TERMS)], dtype=float)
+
+
+def _bins_per_bandwidth(delta: float) -> float:
+    """The least number; the most is twice that.
+
+    Entropies shrink like 1 / delta, so the error must shrink as fast to keep their ratios.
+    """
+    return 8 * min(max(delta, 1), 1e8) ** (1 / N_TERMS)
+
+
+@record("grid")
+@dataclass(frozen=True)
+class Grid:
+    """The bins of each attribute. A constant one has width 0 and starts at its value."""
+
+    start: np.ndarray
+    width: np.ndarray
+    bandwidth: np.ndarray  # in bins
+    n_bins: int
+    margin: int  # bins beyond each end of the range that the kernel reaches
+
+    @classmethod
+    def covering(cls, ranges: Ranges, delta: float) -> "Grid":
+        span, density = ranges.span, _bins_per_bandwidth(delta)
+        varies = span > 0
+        bandwidth = np.minimum(np.where(varies, span, 1.0), 1e305 / max(sqrt(delta), 1)) * sqrt(
+            delta
+        )
+        width = np.ldexp(0.5, np.frexp(bandwidth / density)[1])
+        start = np.where(
+            varies, np.floor(np.where(varies, ranges.low, 0) / width) * width, ranges.low
+        )
+        n_bins = ceil(2 * density / sqrt(delta)) + 2
+        return cls(start, width * varies, bandwidth / width, n_bins, ceil(2 * density * _REACH))
+
+    def take(self, attributes: slice | np.ndarray) -> "Grid":
+        per_attribute = (self.start[attributes], self.width[attributes], self.bandwidth[attributes])
+        return Grid(*per_attribute, self.n_bins, self.margin)
+
+    def no_moments(self) -> np.ndarray:
+        return np.zeros((len(self.start), self.n_bins, N_TERMS))
+
+
+def bin_moments(numbers: np.ndarray, grid: Grid) -> np.ndarray:
+    """Sums of offset^k by attribute, bin and k. An offset is from the bin's centre, in bins."""
+    moments = np.zeros((len(grid.start), grid.n_bins + 2, N_TERMS))
+    _add_moments(numbers, grid.start, grid.width, moments)
+    return moments[:, :-2]
+
+
+def rebinned(moments: np.ndarray, old: Grid, new: Grid) -> np.ndarray:
+    """The same values' moments on a grid that covers a wider range."""
+    moved = new.no_moments()
+    _move_moments(moments, old.start, old.width, new.start, new.width, moved)
+    return moved
+
+
+def polynomials(moments: np.ndarray, grid: Grid) -> np.ndarray:
+    """Taylor coefficients of G by attribute, bin and power. Bin 0 is `margin` before the start."""
+    length = fft.next_fast_len(grid.n_bins + 2 * grid.margin, real=True)
+    frequency = 2 * pi * fft.rfftfreq(length)
+    # A k-th derivative is a factor (i * frequency)^k.
+    taylor = (1j * frequency[:, None]) ** np.arange(N_TERMS) / _FACTORIALS
+    spectrum = (fft.rfft(moments, length, axis=1) * taylor.conj()).sum(axis=2)
+    bandwidth = grid.bandwidth[:, None]
+    spectrum *= sqrt(pi) * bandwidth * np.exp(-((frequency * bandwidth / 2) ** 2))
+    spectrum *= np.exp(-1j * frequency * grid.margin)
+    return fft.irfft(spectrum[:, :, None] * taylor, length, axis=1)
+
+
+@fused_kernel
+def locate(
+    values: np.ndarray,
+    frame: tuple[float, float, int, int],
+    places: np.ndarray,
+    offsets: np.ndarray,
+) -> None:
+    """Each value's bin and its offset there, in a frame of (start, 1 / width, margin, bins).
+
+    Values beyond the bins get place `bins`, and missing ones the next. Done apart from the work on
+    the bins, this vectorises.
+    """
+    start, scale, margin, n_bins = frame
+    for row in range(len(values)):
+        offsets[row] = values[row]
+    for row in range(len(values)):
+        position = (offsets[row] - start) * scale + margin
+        elsewhere = n_bins + (offsets[row] != offsets[row])
+        position = position if (position >= 0) & (position < n_bins) else elsewhere
+        places[row] = np.int32(position)
+        offsets[row] = position - np.floor(position) - 0.5
+
+
+@kernel
+def sum_values_and_logs(coefficients: np.ndarray, moments: np.ndarray) -> tuple[float, float]:
+    """Sums of f and of log f over one attribute's values, for positive polynomials f."""
+    values, logs, series = 0.0, 0.0, np.empty(N_TERMS)
+    for place in range(len(moments)):
+        if moments[place, 0] == 0:
+            continue
+        c = coefficients[place]
+        series[0] = np.log(c[0])
+        for power in range(1, N_TERMS):  # from f * (log f)' = f'
+            term = power * c[power]
+            for lower in range(1, power):
+                term -= lower * series[lower] * c[power - lower]
+            series[power] = term / (power * c[0])
+        for power in range(N_TERMS):
+            values += c[power] * moments[place, power]
+            logs += series[power] * moments[place, power]
+    return values, logs
+
+
+@fused_kernel
+def _add_moments(
+    numbers: np.ndarray, start: np.ndarray, width: np.ndarray, moments: np.ndarray
+) -> None:
+    places, offsets = np.empty(ROW_TILE, np.uint32), np.empty(ROW_TILE)
+    for first in range(0, len(numbers), ROW_TILE):
+        tile = numbers[first : first + ROW_TILE]
+        for attribute in range(tile.shape[1]):
+            scale = 1 / width[attribute] if width[attribute] else 0.0
+            frame = (start[attribute], scale, 0, moments.shape[1] - 2)
+            locate(tile[:, attribute], frame, places, offsets)
+            bins = moments[attribute].reshape(-1)
+            for row in range(len(tile)):
+                place, offset = N_TERMS * places[row], offsets[row]
+                square = offset * offset
+                powers = (1.0, offset, square, square * offset)
+                add_scaled(bins, place, powers, 1.0)
+                add_scaled(bins, place + 4, powers, square * square)
+
+
+@kernel
+def _move_moments(
+    moments: np.ndarray,
+    old_start: np.ndarray,
+    old_width: np.ndarray,
+    new_start: np.ndarray,
+    new_width: np.ndarray,
+    moved: np.ndarray,
+) -> None:
+    sums = np.empty(N_TERMS)
+    for attribute in range(len(moments)):
+        scale = 1 / new_width[attribute] if new_width[attribute] else 0.0
+        ratio = old_width[attribute] * scale
+        for old_place in range(moments.shape[1]):
+            if moments[attribute, old_place, 0] == 0:
+                continue
+            centre = (old_start[attribute] - new_start[attribute]) * scale
+            centre += (old_place + 0.5) * ratio
+            place = int(centre)
+            for power in range(N_TERMS):
+                sums[power] = moments[attribute, old_place, power] * ratio**power
+            for step in range(1, N_TERMS):  # the binomial theorem, by Pascal's triangle
+                for power in range(N_TERMS - 1, step - 1, -1):
+                    sums[power] += (centre - place - 0.5) * sums[power - 1]
+            for power in range(N_TERMS):
+                moved[attribute, place, power] += sums[power]

@@ -1,0 +1,1 @@
+"""Per-attribute differences, row distances and neighbour search."""

@@ -1,0 +1,34 @@
+"""Find equal rows by 64-bit keys. A million rows share a key by chance once in 30 million."""
+
+import numpy as np
+
+from ..utils.jit import kernel
+
+
+@kernel
+def mix(bits: np.uint64) -> np.uint64:
+    """Scramble 64 bits, one to one (the SplitMix64 finaliser)."""
+    bits += np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@kernel
+def row_keys(points: np.ndarray) -> np.ndarray:
+    keys = np.zeros(len(points), dtype=np.uint64)
+    for row in range(len(points)):
+        for attribute in range(points.shape[1]):
+            value = points[row, attribute]
+            # One pattern for every NaN, and one for both zeros.
+            canonical = np.float64(value + 0.0 if value == value else np.inf)
+            keys[row] = mix(keys[row] ^ canonical.view(np.uint64))
+    return keys
+
+
+def distinct_rows(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A row of each group of equal ones, and each row's group. Groups rise by key."""
+    groups = np.unique(row_keys(points), return_inverse=True)[1]
+    examples = np.empty(groups.max() + 1, dtype=np.intp)
+    examples[groups] = np.arange(len(points))
+    return examples, groups

@@ -1,0 +1,190 @@
+"""The base of all detectors: PyOD's interface on mixed tables."""
+
+from abc import abstractmethod
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pyod.models.base import BaseDetector
+from scipy.stats import binom
+from sklearn.base import BaseEstimator
+
+from ..table import Schema, Table
+from ..table.sampling import sample_rows, sample_size
+from ..table.summary import Summary
+from ..utils.checks import draw_seed, is_number, require_choice, require_count
+from .base import TableEstimator
+from .reasons import Profile
+from .threshold import check_contamination, find_threshold
+
+_MOST_REASONS = 3
+
+
+class Detector(TableEstimator, BaseDetector):
+    """A subclass supplies `_learn`, `_score` and `_explain`."""
+
+    contamination: Any
+    random_state: Any
+    _classes = 2  # PyOD sizes predict_proba by this
+
+    # PyOD's versions edit the global warning filters, which is not safe across threads.
+    get_params = BaseEstimator.get_params
+    set_params = BaseEstimator.set_params
+    __repr__ = BaseEstimator.__repr__
+
+    def _summarise(self, table: Table) -> Any:
+        """What the model needs to know of every row, as an object with a `merge` method."""
+        return Summary.of(table)
+
+    def _rows_needed(self, schema: Schema, n_rows: int) -> int:
+        """How large a sample `_learn` needs, where it cannot have all the rows."""
+        return sample_size(schema)
+
+    @abstractmethod
+    def _learn(self, summary: Any, table: Table) -> Summary:
+        """Fit the model from that and the rows, or a sample of them. Return the columns' part."""
+
+    @abstractmethod
+    def _score(self, table: Table) -> np.ndarray:
+        """One score per row."""
+
+    @abstractmethod
+    def _explain(self, table: Table) -> np.ndarray:
+        """Contributions, as input columns by rows."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit on a table and score its rows.
+
+        Parameters
+        ----------
+        X : data frame, Arrow table, array or list of rows
+            Numbers, categories, dates, intervals and missing cells.
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
+        with self._draft() as draft:
+            draft._seed = draw_seed(self.random_state)
+            draft._fit(X)
+        return self
+
+    def fit_predict(self, X: Any, y: Any = None) -> np.ndarray:
+        """Fit, and return `labels_`."""
+        return self.fit(X).labels_
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Score each row. Higher is more unusual."""
+        return self._rounded_scores(self._read_new(X))
+
+    def predict(self, X: Any, return_confidence: bool = False) -> Any:
+        """Label each row: 1 for an outlier, else 0. Optionally add `predict_confidence`."""
+        scores = self.decision_function(X)
+        labels = (scores > self.threshold_).astype(int)
+        return (labels, self._confidence(scores)) if return_confidence else labels
+
+    def predict_proba(self, X: Any, method: str = "linear", return_confidence: bool = False) -> Any:
+        """PyOD's probabilities of inlier and outlier, by `method` "linear" or "unify"."""
+        require_choice("method", method, ("linear", "unify"))
+        scores = self.decision_function(X)
+        if method == "linear":
+            low, high = self._score_range
+            outlier = np.clip((scores - low) / (high - low or 1), 0, 1)
+        else:
+            outlier = self._unify_scores(scores)
+        probabilities = np.column_stack([1 - outlier, outlier])
+        return (probabilities, self._confidence(scores)) if return_confidence else probabilities
+
+    def predict_confidence(self, X: Any) -> np.ndarray:
+        """PyOD's confidence that each label would survive a change of training set."""
+        return self._confidence(self.decision_function(X))
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """How much each cell adds to its row's score, against the average training row.
+
+        Returns
+        -------
+        DataFrame
+            X's rows by the input columns. Higher is more unusual; ignored columns are 0.
+        """
+        table = self._read_new(X)
+        contributions = self._explain(table).T
+        return pd.DataFrame(contributions, table.row_labels(), self._schema.names, copy=False)
+
+    def top_outliers(self, X: Any, n: int = 10) -> pd.DataFrame:
+        """The `n` most unusual rows of X, worst first.
+
+        Returns
+        -------
+        DataFrame
+            `score`, and a `reason` in the table's own names and units, on X's index.
+        """
+        require_count("n", n)
+        table = self._read_new(X)
+        scores = self._rounded_scores(table)
+        worst = top_rows(scores, n)
+        columns = {"score": scores[worst], "reason": self._reasons(table.take(worst))}
+        return pd.DataFrame(columns, index=table.row_labels()[worst])
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_contamination(self.contamination)
+
+    def _fit(self, X: Any) -> None:
+        table = self._read_training(X)
+        self._fit_summary(self._summarise(table), table)
+
+    def _fit_summary(self, summary: Any, table: Table) -> None:
+        """Streams and clusters pass a sample as `table`."""
+        columns = self._learn(summary, table)
+        self._schema, self._profile = columns.schema, Profile.of(columns, self._sample_of(table))
+        self._set_scores(self._rounded_scores(table))
+
+    def _sample_of(self, table: Table) -> Table:
+        return table.take(sample_rows(table.n_rows, sample_size(table.schema), self._seed))
+
+    def _set_scores(self, scores: np.ndarray) -> None:
+        self.decision_scores_ = scores
+        self.threshold_ = find_threshold(scores, self.contamination)
+        self.labels_ = (scores > self.threshold_).astype(int)
+        low, high = self._score_range = float(scores.min()), float(scores.max())
+        self._mu, self._sigma = (scores.mean(), scores.std()) if low < high else (low, 0.0)
+
+    def _rounded_scores(self, table: Table) -> np.ndarray:
+        """Rounding keeps noise in the last bits from splitting rows that tie by the formula."""
+        scores = self._score(table)
+        return np.round(scores, 12, out=scores)
+
+    def _confidence(self, scores: np.ndarray) -> np.ndarray:
+        training = self.decision_scores_
+        n_rows = len(training)
+        if len(scores) <= 8:  # cheaper than sorting
+            ranks = np.array([np.count_nonzero(training <= score) for score in scores])
+        else:
+            order, ranks = np.argsort(scores), np.empty(len(scores), dtype=np.intp)
+            ranks[order] = np.searchsorted(np.sort(training), scores[order], side="right")
+        share = self.contamination if is_number(self.contamination) else self.labels_.mean()
+        inlier = binom.cdf(n_rows - int(n_rows * share), n_rows, (1 + ranks) / (2 + n_rows))
+        return np.where(scores > self.threshold_, 1 - inlier, inlier)
+
+    def _reasons(self, table: Table) -> list[str]:
+        """For each row, its leading cells: up to three, each at least half the first."""
+        contributions = self._explain(table)
+        contributions[[column.kind == "ignored" for column in self._schema.columns]] = -np.inf
+        reasons = []
+        for row, shares in enumerate(contributions.T):
+            first, *others = np.argsort(-shares, kind="stable")[:_MOST_REASONS]
+            leading = [first, *(p for p in others if shares[p] > max(shares[first] / 2, 0))]
+            reasons.append(" | ".join(self._describe(table, row, leading)))
+        return reasons
+
+    def _describe(self, table: Table, row: int, positions: list[int]) -> list[str]:
+        return [self._profile.describe(table, row, position) for position in positions]
+
+
+def top_rows(scores: np.ndarray, n: int) -> np.ndarray:
+    """Positions of the `n` highest scores, highest first, ties by position."""
+    cut = max(len(scores) - n, 0)
+    candidates = np.flatnonzero(scores >= np.partition(scores, cut)[cut])
+    return candidates[np.argsort(-scores[candidates], kind="stable")[:n]]

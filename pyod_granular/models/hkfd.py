@@ -1,0 +1,140 @@
+"""HKFD: anomaly detection based on hybrid kernelized fuzzy density."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from ..granules.density import Densities, KernelSummary
+from ..table import Table, read_next
+from ..table.sampling import extend_sample
+from ..table.summary import Summary
+from ..utils.checks import draw_seed, is_number, require
+from .detector import Detector
+
+_SMALLEST_DELTA = 1e-4  # the number of bins grows like 1 / sqrt(delta)
+
+
+class HKFD(Detector):
+    """Outliers are rows whose cells lie where their columns are sparse.
+
+    A row's score is the sum over attributes of W(a) * (1 - Den_a), in [0, 1]. Den_a is a Gaussian
+    kernel density on the min-max scale, and W(a) is the attribute's share of the total entropy.
+    Time is linear in the table's size. Columns are judged one at a time, and one huge value
+    squeezes its column until it hardly counts: `MixedOD` has neither weakness.
+
+    Parameters
+    ----------
+    delta : float, default=0.04
+        The kernel is exp(-d**2 / delta). Smaller values see finer detail. At least 1e-4.
+    contamination : float in (0, 0.5] or PyThresh object, default=0.1
+        The share of training rows to flag.
+    categorical_features : "auto", or names, positions or a mask, default="auto"
+        Columns to treat as categorical, besides those found to be.
+    interval_features : list or dict, default=None
+        Interval columns, or ``{"temp": ("t_min", "t_max")}`` for intervals held in two columns.
+    n_jobs : int, default=-1
+        The most threads to use; -1 is one per core.
+    verbose : bool, default=False
+        Show progress bars.
+    random_state : int, generator or None, default=0
+        Seeds the sample behind a stream's threshold and the typical ranges in reasons. Scores
+        do not depend on it.
+
+    Attributes
+    ----------
+    decision_scores_, labels_ : ndarray
+        The training rows' scores and 0/1 labels. After `partial_fit`, those of a sample.
+    threshold_ : float
+        Scores above this are outliers.
+    feature_weights_ : ndarray of shape (n_features_in_,)
+        W of each input column, adding up to 1. An interval has the sum of its two ends.
+    feature_kinds_ : dict
+        The kind of each input column.
+    n_samples_seen_ : int
+        The number of training rows so far.
+
+    Examples
+    --------
+    >>> from pyod_granular import HKFD
+    >>> rows = [[30, "clerk"], [32, "clerk"], [31, "clerk"], [33, "clerk"], [70, "pilot"]]
+    >>> HKFD(contamination=0.2).fit(rows).labels_
+    array([0, 0, 0, 0, 1])
+    """
+
+    def __init__(
+        self,
+        delta: float = 0.04,
+        *,
+        contamination: Any = 0.1,
+        categorical_features: Any = "auto",
+        interval_features: Any = None,
+        n_jobs: int | None = -1,
+        verbose: bool = False,
+        random_state: Any = 0,
+    ) -> None:
+        self.delta = delta
+        self.contamination = contamination
+        self.categorical_features = categorical_features
+        self.interval_features = interval_features
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.random_state = random_state
+
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Learn from more rows, as if `fit` had seen them with all earlier ones.
+
+        A column's kind is fixed by the first chunk that has values for it. `threshold_`,
+        `decision_scores_` and `labels_` come from a uniform sample of at most 10,000 rows.
+        """
+        with self._draft() as draft:
+            if self.__sklearn_is_fitted__():
+                fitted = self._summary.delta
+                require(self.delta == fitted, "delta", f"{fitted} until the next fit", self.delta)
+                chunk = read_next(X, self._schema, type(self).__name__, self._workers)
+                summary = self._summary.merge(self._summarise(chunk))
+                sample = extend_sample(self._sample, self.n_samples_seen_, chunk, self._seed)
+            else:
+                draft._seed, chunk = draw_seed(self.random_state), draft._read_training(X)
+                summary, sample = self._summarise(chunk), draft._sample_of(chunk)
+            draft._fit_summary(summary, sample)
+        return self
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        valid = is_number(self.delta) and self.delta >= _SMALLEST_DELTA
+        require(valid, "delta", "a number of at least 1e-4 (0.0001)", self.delta)
+
+    def _summarise(self, table: Table) -> KernelSummary:
+        return KernelSummary.of(table, float(self.delta), self._workers)
+
+    def _learn(self, summary: KernelSummary, table: Table) -> Summary:
+        self._summary, self._sample = summary, self._sample_of(table)
+        self._densities = Densities.of(summary, self._workers)
+        entropies = self._densities.entropies
+        self._weights = entropies if entropies.any() else np.ones_like(entropies)
+        self._weights = self._weights / self._weights.sum()
+        self.feature_weights_ = summary.columns.schema.sum_by_column(self._weights)
+        self.n_samples_seen_ = summary.columns.n_rows
+        return summary.columns
+
+    def _score(self, table: Table) -> np.ndarray:
+        one_total = np.zeros(table.n_attributes, dtype=np.intp)
+        return self._weighted_deficits(table, one_total, 1)[0].clip(0, 1)
+
+    def _explain(self, table: Table) -> np.ndarray:
+        schema = self._schema
+        terms = self._weighted_deficits(table, schema.attribute_columns, len(schema.columns))
+        terms -= schema.sum_by_column(self._weights * (1 - self._densities.means))[:, None]
+        return terms
+
+    def _weighted_deficits(self, table: Table, targets: np.ndarray, n_totals: int) -> np.ndarray:
+        """W(a) * (1 - Den_a), with attribute a added to total number `targets[a]`."""
+        totals = np.empty((n_totals, table.n_rows))
+
+        def add(rows: slice) -> None:
+            block = np.zeros((n_totals, rows.stop - rows.start))
+            self._densities.add_deficits(table, rows, self._weights, targets, block)
+            totals[:, rows] = block
+
+        self._workers.run(add, table.row_spans(), "Scoring")
+        return totals

@@ -1,0 +1,145 @@
+"""MREOD: outlier detection by multigranulation relative entropy."""
+
+from typing import Any
+
+import numpy as np
+
+from ..granules.axis import Axis
+from ..granules.reference import Reference
+from ..metric.scaling import Scaling, Spread
+from ..table import Schema, Table
+from ..table.sampling import sample_rows
+from ..table.summary import Summary
+from ..table.table import ALL, Rows
+from ..utils.checks import is_integer, require, require_positive
+from .detector import Detector
+
+_MOST_EXACT_ROWS = 50_000
+_SAMPLE_ROWS = 2048
+
+
+class MREOD(Detector):
+    """Outliers are rows with small neighbourhoods whose removal lowers the table's entropy.
+
+    The score, in [0, 1], averages this over single attributes and over two chains of growing
+    attribute sets. A new row gets the score that it would have if it alone joined the table. So a
+    row very near a lone training outlier scores lower than that outlier does.
+
+    Parameters
+    ----------
+    delta : float, default=1.0
+        A numeric attribute's radius is its standard deviation over `delta`, so larger values give
+        smaller neighbourhoods.
+    max_samples : "auto", int or None, default="auto"
+        The most rows in the reference table, whose cost is quadratic. Other rows are scored as new
+        ones. "auto" is exact up to 50,000 rows and samples 2,048 beyond; None is always exact.
+    contamination, categorical_features, interval_features, n_jobs, verbose
+        As in `HKFD`.
+    random_state : int, generator or None, default=0
+        Seeds the sample.
+
+    Attributes
+    ----------
+    decision_scores_, labels_, threshold_, feature_kinds_
+        As in `HKFD`.
+    attribute_order_ : list
+        The attributes' names by rising entropy. An interval column "x" gives "x.left" and
+        "x.right".
+    radii_ : dict
+        Each attribute's radius on the min-max scale; 0 for a categorical one.
+
+    Examples
+    --------
+    >>> from pyod_granular import MREOD
+    >>> rows = [[30, "clerk"], [32, "clerk"], [31, "clerk"], [33, "clerk"], [70, "pilot"]]
+    >>> MREOD(contamination=0.2).fit(rows).predict([[31.5, "clerk"], [95, "diver"]])
+    array([0, 1])
+    """
+
+    def __init__(
+        self,
+        delta: float = 1.0,
+        max_samples: int | str | None = "auto",
+        *,
+        contamination: Any = 0.1,
+        categorical_features: Any = "auto",
+        interval_features: Any = None,
+        n_jobs: int | None = -1,
+        verbose: bool = False,
+        random_state: Any = 0,
+    ) -> None:
+        self.delta = delta
+        self.max_samples = max_samples
+        self.contamination = contamination
+        self.categorical_features = categorical_features
+        self.interval_features = interval_features
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.random_state = random_state
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        require_positive("delta", self.delta)
+        size: Any = self.max_samples
+        valid = size >= 2 if is_integer(size) else size is None or str(size) == "auto"
+        require(valid, "max_samples", '"auto", None or an integer of at least 2', size)
+
+    def _rows_needed(self, schema: Schema, n_rows: int) -> int:
+        return max(self._reference_size(n_rows), _MOST_EXACT_ROWS)
+
+    def _reference_size(self, n_rows: int) -> int:
+        if self.max_samples == "auto":
+            return n_rows if n_rows <= _MOST_EXACT_ROWS else _SAMPLE_ROWS
+        return n_rows if self.max_samples is None else int(self.max_samples)
+
+    def _summarise(self, table: Table) -> Spread:
+        return Spread.of(table, self._workers)
+
+    def _learn(self, summary: Spread, table: Table) -> Summary:
+        schema, n_rows = summary.columns.schema, summary.columns.n_rows
+        scaling = self._scaling = Scaling.minmax(summary.columns.ranges)
+        radii = np.zeros(table.n_attributes)
+        radii[: table.n_numbers] = summary.std / scaling.unit / self.delta
+
+        def entropy(attribute: int) -> float:
+            if attribute < table.n_numbers:
+                one = slice(attribute, attribute + 1)
+                values = scaling.apply(table.numbers(ALL, one), one)[:, 0]
+            else:
+                values = table.stored_codes[attribute - table.n_numbers].astype(float)
+            return Axis(*np.unique(values, return_counts=True), radii[attribute]).entropy()
+
+        entropies = list(self._workers.map(entropy, range(table.n_attributes), "Ordering"))
+        order = self._order = np.lexsort([schema.attribute_columns, np.round(entropies, 12)])
+        self.attribute_order_ = [schema.attribute_names[attribute] for attribute in order]
+        self.radii_ = dict(zip(schema.attribute_names, radii.tolist(), strict=True))
+
+        # Sampled in two steps, so that a cluster, which sees only the pool, picks the same rows.
+        pool = table.take(sample_rows(table.n_rows, self._rows_needed(schema, n_rows), self._seed))
+        rows = self._points(
+            pool, sample_rows(pool.n_rows, self._reference_size(n_rows), self._seed)
+        )
+        matched = scaling.matched(table.n_attributes)
+        self._reference = Reference.fit(rows, matched[order], radii[order], self._workers)
+        self._mean_terms = self._single_terms(pool).mean(axis=1)
+        return summary.columns
+
+    def _points(self, table: Table, rows: Rows) -> np.ndarray:
+        return np.ascontiguousarray(self._scaling.points(table, rows)[:, self._order])
+
+    def _score(self, table: Table) -> np.ndarray:
+        blocks = table.row_spans(self._reference.rows_per_task)
+        scores = self._workers.map(
+            lambda rows: self._reference.score(self._points(table, rows)), blocks, "Scoring"
+        )
+        return np.concatenate(list(scores))
+
+    def _explain(self, table: Table) -> np.ndarray:
+        return self._single_terms(table) - self._mean_terms[:, None]
+
+    def _single_terms(self, table: Table) -> np.ndarray:
+        def of_rows(rows: slice) -> np.ndarray:
+            terms = self._reference.single_terms(self._points(table, rows))
+            return table.schema.sum_by_column(terms[np.argsort(self._order)])
+
+        return np.hstack(list(self._workers.map(of_rows, table.row_spans())))

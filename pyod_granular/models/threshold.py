@@ -1,0 +1,53 @@
+"""Choose the score above which a row is an outlier."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from ..utils.checks import is_number, require, warn
+
+
+def check_contamination(contamination: Any) -> None:
+    if is_number(contamination):
+        valid = 0 < contamination <= 0.5
+    else:
+        valid = hasattr(contamination, "eval") and hasattr(contamination, "fit")
+        valid = valid and not isinstance(contamination, type)
+    require(valid, "contamination", "in (0, 0.5] or a PyThresh object", contamination)
+
+
+def find_threshold(scores: np.ndarray, contamination: Any) -> float:
+    if not is_number(contamination):
+        return _threshold_from_pythresh(scores, contamination)
+    # PyOD's percentile, with one partition in place of NumPy's several.
+    n_rows, share = len(scores), float(contamination)
+    position = (n_rows - 1) * (100 * (1 - share) / 100)
+    cut = min(int(position), max(n_rows - 2, 0))
+    parted = np.partition(scores, cut)
+    below, above = parted[cut], parted[min(cut + 1, n_rows - 1) :].min()
+    if below == above:
+        return _threshold_between_ties(scores, below, share * n_rows)
+    return min(float(np.quantile([below, above], position - cut)), np.nextafter(above, -np.inf))
+
+
+def _threshold_between_ties(scores: np.ndarray, tied: float, expected: float) -> float:
+    """Flag all rows whose score is `tied`, or none of them."""
+    fewer, more = np.count_nonzero(scores > tied), np.count_nonzero(scores >= tied)
+    fewer_is_nearer = expected - fewer <= more - expected + 1e-7
+    if 2 * more > len(scores) or (fewer > 0 and fewer_is_nearer):
+        return float(tied)
+    if more > 2 * expected + 1e-7:
+        warn(
+            f"{more} rows are flagged where contamination asks for {expected:.6g}, because rows "
+            "with tied scores share a label."
+        )
+    return float(scores[scores < tied].max())
+
+
+def _threshold_from_pythresh(scores: np.ndarray, thresholder: Any) -> float:
+    """The highest score that it leaves unflagged; its own `thresh_` is on another scale."""
+    if scores.min() == scores.max():
+        return float(scores[0])
+    flagged = np.asarray(clone(thresholder).fit(scores.copy()).labels_, dtype=bool)
+    return float(scores[~flagged].max(initial=scores.min()))
