@@ -4,16 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .models.adaptive_hfsc import AdaptiveHFSC
+    from .models.hfsc import HFSC
     from .models.hkfd import HKFD
+    from .models.hybrid_metric import HybridMetric
     from .models.mreod import MREOD
 
 __version__ = "0.1.0"
-__all__ = ["HKFD", "MREOD"]
+__all__ = ["HFSC", "HKFD", "MREOD", "AdaptiveHFSC", "HybridMetric"]
 
 # Imported on first use, so that the command line's --help does not wait for scikit-learn.
 _MODULES = {
     "HKFD": "hkfd",
     "MREOD": "mreod",
+    "HFSC": "hfsc",
+    "AdaptiveHFSC": "adaptive_hfsc",
+    "HybridMetric": "hybrid_metric",
 }
 
 

@@ -10,6 +10,9 @@ import pyod_granular as pg
 ESTIMATORS = [
     pg.HKFD(),
     pg.MREOD(),
+    pg.HybridMetric(),
+    pg.HFSC(),
+    pg.AdaptiveHFSC(),
 ]
 DETECTORS = [estimator for estimator in ESTIMATORS if isinstance(estimator, BaseDetector)]
 

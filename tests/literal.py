@@ -101,3 +101,31 @@ def mreod(train, new, delta, reference=None):
         for (_, a), (entropy, weight) in zip(parts, terms[:, 0], strict=True):
             singles[place, train.columns.get_loc(a.column)] += 1 - entropy * weight
     return np.array(scores), singles
+
+
+def distances(train, new, metric="hfsc", scaling="minmax"):
+    """New rows by training rows. For "hfsc", its three parts along the first axis."""
+    parts = attributes(train, new, scaling)
+    gaps = np.array([[[a.difference(x, s) for s in a.train] for x in a.new] for a in parts])
+    roles = np.array([a.role for a in parts])
+    categories, ends = gaps[roles == "category"], gaps[np.isin(roles, ["left", "right"])]
+
+    def norm(chosen):
+        return np.sqrt((chosen**2).sum(axis=0))
+
+    if metric == "hfsc":
+        d_i, d_c = norm(ends) / np.sqrt(len(ends) or 1), categories.sum(0) / (len(categories) or 1)
+        return np.array([norm(gaps[roles == "number"]), d_i, d_c])
+    hybrid = categories.sum(axis=0) + norm(gaps[roles != "category"])
+    return {"hybrid": hybrid, "hmom": gaps.sum(axis=0), "heom": norm(gaps)}[metric]
+
+
+def hfsc_shares(matrix, labels, k, p=0):
+    shares = np.zeros((len(matrix), labels.max() + 1))
+    for row, to_rows in zip(shares, matrix, strict=True):
+        kth = np.sort(to_rows)[k - 1]
+        tied = np.abs(to_rows - kth) <= 1e-10
+        inside = (to_rows < kth) & ~tied
+        votes = inside + tied * (k - inside.sum()) / tied.sum()
+        np.add.at(row, labels, votes * np.exp(-p * (to_rows - to_rows.min())))
+    return shares / shares.sum(axis=1, keepdims=True)

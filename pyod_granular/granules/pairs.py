@@ -87,7 +87,7 @@ def neighbour_sums(
     counts: np.ndarray | None,
     hashes: np.ndarray | None,
     gains: np.ndarray | None,
-    splits: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray] | None,
+    splits: tuple[np.ndarray, ...] | None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The sums of counts, hashes and gains by level and query, and what `splits` add.
 
@@ -134,7 +134,7 @@ def _shared_set_changes(
     stop: int,
     distances: np.ndarray,
     radius: float,
-    splits: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    splits: tuple[np.ndarray, ...],
 ) -> float:
     """A set with several owners grows if all of them are in reach, and splits if only some are."""
     places, edges, owners, terms = splits
@@ -149,4 +149,4 @@ def _shared_set_changes(
 
 @kernel
 def _count_below(rising: np.ndarray, value: int) -> int:
-    return np.searchsorted(rising, value)
+    return int(np.searchsorted(rising, value))

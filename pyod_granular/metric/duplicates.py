@@ -26,9 +26,11 @@ def row_keys(points: np.ndarray) -> np.ndarray:
     return keys
 
 
-def distinct_rows(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A row of each group of equal ones, and each row's group. Groups rise by key."""
-    groups = np.unique(row_keys(points), return_inverse=True)[1]
+def distinct_rows(
+    points: np.ndarray, labels: np.ndarray | int = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """A row of each group of equal rows and labels, and each row's group. Groups rise by key."""
+    groups = np.unique(row_keys(points) + np.asarray(labels, np.uint64), return_inverse=True)[1]
     examples = np.empty(groups.max() + 1, dtype=np.intp)
     examples[groups] = np.arange(len(points))
     return examples, groups

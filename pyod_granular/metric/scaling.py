@@ -23,11 +23,13 @@ class Scaling:
     origin: np.ndarray
     unit: np.ndarray
     constant: np.ndarray
+    low: np.ndarray
 
     @classmethod
     def of(cls, ranges: Ranges, origin: np.ndarray | float, unit: np.ndarray | float) -> "Scaling":
         constant = ranges.span == 0
-        return cls(np.where(constant, 0.0, origin), np.where(constant, 1.0, unit), constant)
+        origin, unit = np.where(constant, 0.0, origin), np.where(constant, 1.0, unit)
+        return cls(origin, unit, constant, ranges.low)
 
     @classmethod
     def minmax(cls, ranges: Ranges) -> "Scaling":

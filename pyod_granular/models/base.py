@@ -58,9 +58,9 @@ class TableEstimator(BaseEstimator):
         """A copy to fit. It replaces this estimator only if nothing is raised."""
         self._check_parameters()
         draft = object.__new__(type(self))
-        vars(draft).update(vars(self))
+        draft.__dict__.update(self.__dict__)
         yield draft
-        self.__dict__ = vars(draft)
+        self.__dict__ = draft.__dict__
 
     def _read_training(self, X: Any) -> Table:
         table = read_training(X, self.categorical_features, self.interval_features, self._workers)
@@ -84,7 +84,7 @@ class TableEstimator(BaseEstimator):
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
-        return storage.pack(vars(self))
+        return storage.pack(self.__dict__)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(storage.unpack(state))
+        self.__dict__.update(storage.unpack(state))

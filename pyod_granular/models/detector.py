@@ -149,7 +149,8 @@ class Detector(TableEstimator, BaseDetector):
         self.threshold_ = find_threshold(scores, self.contamination)
         self.labels_ = (scores > self.threshold_).astype(int)
         low, high = self._score_range = float(scores.min()), float(scores.max())
-        self._mu, self._sigma = (scores.mean(), scores.std()) if low < high else (low, 0.0)
+        self._mu = float(scores.mean()) if low < high else low
+        self._sigma = float(scores.std()) if low < high else 0.0
 
     def _rounded_scores(self, table: Table) -> np.ndarray:
         """Rounding keeps noise in the last bits from splitting rows that tie by the formula."""

@@ -74,8 +74,7 @@ def as_quantities(cells: Any) -> Quantities | None:
         return _seconds(cells)
     if isinstance(dtype, pd.IntervalDtype):
         left, right = (as_quantities(unwrap(end.array, None)) for end in (cells.left, cells.right))
-        assert left and right
-        return Quantities(left.low, right.low, left.unit)
+        return left and right and Quantities(left.low, right.low, left.unit)
     if is_numeric_dtype(dtype) and not is_bool_dtype(dtype):
         return Quantities(cells.to_numpy(dtype=float, na_value=np.nan))
     if isinstance(cells, np.ndarray) and dtype.kind == "O" and _holds_numbers(cells):
@@ -95,7 +94,7 @@ def _seconds(cells: Any) -> Quantities:
     else:
         moments = pd.DatetimeIndex(cells)
         unit, ticks = "date", (moments.tz_convert(None) if moments.tz else moments).to_numpy()
-    per_second = np.timedelta64(1, "s") // np.timedelta64(1, np.datetime_data(ticks.dtype)[0])
+    per_second = np.timedelta64(1, "s") // np.ones((), f"m8[{np.datetime_data(ticks.dtype)[0]}]")
     # Whole seconds first, so that every resolution rounds to the same float.
     whole, rest = np.divmod(ticks.view(np.int64), per_second)
     return Quantities(np.where(np.isnat(ticks), np.nan, whole + rest / per_second), unit=unit)

@@ -76,7 +76,7 @@ def _from_array(array: np.ndarray) -> Source:
         )
     numeric = array.dtype.kind in "fiu"
     if isinstance(array, np.ma.MaskedArray):
-        array = array.astype(float if numeric else object).filled(np.nan)
+        array = np.ma.filled(array.astype(float if numeric else object), np.nan)
     array = np.asarray(array)
     return Source(array.shape, lambda i: array[:, i], matrix=array if numeric else None)
 

@@ -29,3 +29,8 @@ def fused_kernel(function: Function) -> Function:
 def loose_kernel(function: Function) -> Function:
     """Compile with free reordering. Only for loops that never see NaN or infinity."""
     return _compile(function, fastmath=True)
+
+
+def inlined(function: Function) -> Function:
+    """Paste into each compiled caller, where constant arguments remove its branches."""
+    return njit(inline="always")(function)

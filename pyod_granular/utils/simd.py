@@ -7,8 +7,7 @@ from numba import types
 from numba.extending import intrinsic
 
 
-@intrinsic
-def add_scaled(_: Any, array: Any, first: Any, values: Any, factor: Any) -> Any:
+def _add_scaled(_: Any, array: Any, first: Any, values: Any, factor: Any) -> Any:
     """`array[first + i] += factor * values[i]` for a short tuple, in one step and unchecked."""
     if not (array.ndim == 1 and array.layout == "C" and array.dtype == types.float64):
         return None
@@ -26,3 +25,6 @@ def add_scaled(_: Any, array: Any, first: Any, values: Any, factor: Any) -> Any:
         builder.store(total, target, align=8)
 
     return types.void(array, types.intp, values, types.float64), generate
+
+
+add_scaled: Any = intrinsic(_add_scaled)

@@ -1,0 +1,116 @@
+"""AdaptiveHFSC: a nearest-neighbour classifier that learns its distance and its k."""
+
+from typing import Any
+
+import numpy as np
+
+from ..metric.descent import TIE
+from ..metric.ranks import RankBlend
+from ..metric.relevance import anchors, mutual_information, refined_weights
+from ..metric.search import Found, Neighbours
+from ..metric.space import Space
+from ..table import Table
+from .classifier import NeighbourClassifier
+
+_SIZES = (1, 2, 3, 5, 7, 10, 14, 20, 28, 40, 56)
+_BASE_WEIGHT = 0.2  # every attribute's, beside a mean of 1, since some only matter together
+_MISMATCH = 1.5  # two categories differ by about as much as two unequal z-scores
+
+
+class AdaptiveHFSC(NeighbourClassifier):
+    """The classifier to try first: nothing to tune, everything learned in `fit`.
+
+    The distance is a weighted sum of per-attribute differences, with numbers on a scale half-way
+    between z-scores and ranks. Weights start from each attribute's mutual information with the
+    class and are refined on the training rows' neighbourhoods. A vote fades to 0 at the query's
+    (k + 1)-th neighbour, and k has the best leave-one-out Brier score.
+
+    Parameters
+    ----------
+    categorical_features, interval_features, n_jobs, verbose
+        As in `HKFD`.
+
+    Attributes
+    ----------
+    feature_weights_ : ndarray of shape (n_features_in_,)
+        Each input column's weight in the distance, adding up to 1.
+    n_neighbors_ : int
+        The chosen k.
+    classes_ : ndarray
+    feature_kinds_ : dict
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from pyod_granular import AdaptiveHFSC
+    >>> X = np.random.default_rng(0).normal(size=(200, 4))
+    >>> int(AdaptiveHFSC().fit(X, X[:, 2] > 0).feature_weights_.argmax())
+    2
+    """
+
+    _extra_neighbours = 1
+
+    def __init__(
+        self,
+        *,
+        categorical_features: Any = "auto",
+        interval_features: Any = None,
+        n_jobs: int | None = -1,
+        verbose: bool = False,
+    ) -> None:
+        self.categorical_features = categorical_features
+        self.interval_features = interval_features
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _learn(self, table: Table, labels: np.ndarray) -> None:
+        scaling = RankBlend.fit(table, self._workers)
+        relevance = np.sqrt(mutual_information(table, labels))
+        weights = relevance / (relevance.mean() or 1) + _BASE_WEIGHT
+        weights[table.n_numbers :] *= _MISMATCH
+        varies = _varies(table)
+        weights *= varies if varies.any() else 1
+        if table.n_rows > 2:
+            first = Neighbours.of(Space.weighted_sum(scaling, weights), table, labels)
+            weights[first.space.attributes] = refined_weights(first, self._workers)
+        weights /= weights.sum()
+        self._neighbours = Neighbours.of(Space.weighted_sum(scaling, weights), table, labels)
+        self.feature_weights_ = table.schema.sum_by_column(weights)
+        self.n_neighbors_ = self._n_neighbors = self._best_size(table.n_rows)
+
+    def _best_size(self, n_rows: int) -> int:
+        sizes, neighbours = [k for k in _SIZES if k < n_rows - 1], self._neighbours
+        if not sizes:
+            return 1
+        chosen = anchors(neighbours)
+
+        def brier_scores(found: Found, batch: np.ndarray) -> np.ndarray:
+            found, scores = found.without_one_row_of(chosen[batch]), []
+            for k in sizes:
+                errors = self._tally(found, _fading_votes(found, k))
+                errors[np.arange(len(batch)), neighbours.labels[chosen[batch]]] -= 1
+                scores.append((errors**2).sum(axis=1))
+            return np.column_stack(scores)
+
+        scores = neighbours.search(
+            neighbours.points[chosen], sizes[-1] + 2, brier_scores, self._workers
+        )
+        return sizes[scores.mean(axis=0).round(9).argmin()]
+
+    def _votes(self, found: Found) -> np.ndarray:
+        return _fading_votes(found, self._n_neighbors)
+
+
+def _fading_votes(found: Found, k: int) -> np.ndarray:
+    """1 at the nearest row, falling as a square to 0 at the (k + 1)-th. Ties vote alike."""
+    nearest, edge = (found.kth_distance(rank)[found.queries] for rank in (1, k + 1))
+    closeness = np.maximum(edge - found.distances, 0) / np.maximum(edge - nearest, TIE)
+    return found.counts * np.where(
+        edge - nearest > TIE, closeness**2, found.distances <= edge + TIE
+    )
+
+
+def _varies(table: Table) -> np.ndarray:
+    ranges = table.ranges
+    numeric = (ranges.span > 0) | (ranges.n_missing % table.n_rows > 0)
+    return np.array([*numeric, *(codes.min() < codes.max() for codes in table.stored_codes)])

@@ -1,0 +1,85 @@
+"""HFSC: the k-nearest-neighbour classifier on hybrid-attribute fuzzy similarity."""
+
+from typing import Any
+
+import numpy as np
+
+from ..metric.search import Found, Neighbours
+from ..table import Table
+from ..utils.checks import require_choice, require_count, require_positive
+from .classifier import NeighbourClassifier, seats
+from .neighbours import named_space
+
+
+class HFSC(NeighbourClassifier):
+    """The k most similar training rows vote, with similarity exp(-p * (d_n + d_i + d_c)).
+
+    d_n, d_i and d_c are the distances over the numeric, interval and categorical columns. Rows
+    tied at the k-th distance share the remaining votes, so the order of the rows cannot matter.
+    `AdaptiveHFSC` is usually more accurate.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=5
+        The number of votes. With fewer training rows than this, all of them vote.
+    p : float, default=1.0
+        How fast similarity falls with distance. It matters only with ``weights="similarity"``.
+    weights : {"uniform", "similarity"}, default="uniform"
+        Whether votes are equal or count by similarity.
+    scaling, interval_metric
+        As in `HybridMetric`.
+    categorical_features, interval_features, n_jobs, verbose
+        As in `HKFD`.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+    feature_kinds_ : dict
+
+    Examples
+    --------
+    >>> from pyod_granular import HFSC
+    >>> rows = [[30, "[35, 40]"], [34, "[36, 40]"], [61, "[5, 20]"], [66, "[0, 10]"]]
+    >>> HFSC(n_neighbors=3).fit(rows, ["full", "full", "part", "part"]).predict([[58, "[8, 16]"]])
+    array(['part'], dtype='<U4')
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        p: float = 1.0,
+        weights: str = "uniform",
+        scaling: str | None = "minmax",
+        interval_metric: str = "aligned",
+        *,
+        categorical_features: Any = "auto",
+        interval_features: Any = None,
+        n_jobs: int | None = -1,
+        verbose: bool = False,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.p = p
+        self.weights = weights
+        self.scaling = scaling
+        self.interval_metric = interval_metric
+        self.categorical_features = categorical_features
+        self.interval_features = interval_features
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        require_count("n_neighbors", self.n_neighbors)
+        require_positive("p", self.p)
+        require_choice("weights", self.weights, ("uniform", "similarity"))
+
+    def _learn(self, table: Table, labels: np.ndarray) -> None:
+        space = named_space("hfsc", self.scaling, self.interval_metric, table, self._workers)
+        self._neighbours = Neighbours.of(space, table, labels)
+        self._n_neighbors = min(int(self.n_neighbors), table.n_rows)
+        self._decay = float(self.p) if self.weights == "similarity" else 0.0
+
+    def _votes(self, found: Found) -> np.ndarray:
+        # Measured from the nearest row, since the similarity itself underflows.
+        excess = found.distances - found.kth_distance(1)[found.queries]
+        return seats(found, self._n_neighbors) * np.exp(-self._decay * excess)
