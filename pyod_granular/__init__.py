@@ -8,15 +8,30 @@ if TYPE_CHECKING:
     from .models.hfsc import HFSC
     from .models.hkfd import HKFD
     from .models.hybrid_metric import HybridMetric
+    from .models.mixed_encoder import MixedEncoder
+    from .models.mixed_ensemble import MixedEnsemble
+    from .models.mixed_od import MixedOD
     from .models.mreod import MREOD
 
 __version__ = "0.1.0"
-__all__ = ["HFSC", "HKFD", "MREOD", "AdaptiveHFSC", "HybridMetric"]
+__all__ = [
+    "HFSC",
+    "HKFD",
+    "MREOD",
+    "AdaptiveHFSC",
+    "HybridMetric",
+    "MixedEncoder",
+    "MixedEnsemble",
+    "MixedOD",
+]
 
 # Imported on first use, so that the command line's --help does not wait for scikit-learn.
 _MODULES = {
     "HKFD": "hkfd",
     "MREOD": "mreod",
+    "MixedOD": "mixed_od",
+    "MixedEncoder": "mixed_encoder",
+    "MixedEnsemble": "mixed_ensemble",
     "HFSC": "hfsc",
     "AdaptiveHFSC": "adaptive_hfsc",
     "HybridMetric": "hybrid_metric",

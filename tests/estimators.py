@@ -10,6 +10,9 @@ import pyod_granular as pg
 ESTIMATORS = [
     pg.HKFD(),
     pg.MREOD(),
+    pg.MixedOD(),
+    pg.MixedEnsemble([pg.HKFD(), pg.MixedOD()]),
+    pg.MixedEncoder(),
     pg.HybridMetric(),
     pg.HFSC(),
     pg.AdaptiveHFSC(),

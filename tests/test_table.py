@@ -22,8 +22,10 @@ def frame(cells):
     return pd.DataFrame({"c": cells})
 
 
-def kind_of(cells, **declared):
-    return read_training(frame(cells).assign(other=1), **declared).schema.columns[0].kind
+def kind_of(cells, categorical="auto", intervals=None):
+    return (
+        read_training(frame(cells).assign(other=1), (categorical, intervals)).schema.columns[0].kind
+    )
 
 
 @pytest.mark.parametrize(
@@ -137,7 +139,7 @@ def test_declarations_come_first():
 
 def test_large_integer_codes_stay_distinct():
     X = pd.DataFrame({"code": [2**60, 2**60 + 1], "size": [0.5, 1.5]})
-    assert read_training(X, ["code"]).codes()[:, 0].tolist() == [1, 2]
+    assert read_training(X, (["code"], None)).codes()[:, 0].tolist() == [1, 2]
 
 
 @pytest.mark.parametrize(
@@ -158,7 +160,7 @@ def test_large_integer_codes_stay_distinct():
     ],
 )
 def test_a_category_survives_a_change_of_dtype(fitted, new):
-    schema = read_training(frame(fitted), ["c"]).schema
+    schema = read_training(frame(fitted), (["c"], None)).schema
     assert read_new(frame(new), schema, "model").codes()[:, 0].tolist() == [1, 2]
 
 

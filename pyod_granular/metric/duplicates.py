@@ -34,3 +34,10 @@ def distinct_rows(
     examples = np.empty(groups.max() + 1, dtype=np.intp)
     examples[groups] = np.arange(len(points))
     return examples, groups
+
+
+def line_order(points: np.ndarray, labels: np.ndarray | int = 0) -> np.ndarray:
+    """The rows in order along a fixed random line. Unlike keys, this survives rounding errors."""
+    direction = np.random.default_rng(0).normal(size=points.shape[1] + 1)
+    along = np.einsum("ij,j", np.nan_to_num(points, nan=np.e), direction[1:])
+    return np.argsort(along + direction[0] * labels)

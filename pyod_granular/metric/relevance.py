@@ -9,6 +9,7 @@ from ..utils.jit import kernel
 from ..utils.parallel import Workers
 from .descent import TIE
 from .distance import difference
+from .duplicates import line_order
 from .search import Found, Neighbours
 
 _N_CANDIDATES = 40  # neighbours per anchor
@@ -49,9 +50,7 @@ def mutual_information(table: Table, labels: np.ndarray) -> np.ndarray:
 
 def anchors(neighbours: Neighbours, most: int = _MOST_ANCHORS) -> np.ndarray:
     """The points of up to `most` rows, spread evenly along a line, so row order cannot matter."""
-    direction = np.random.default_rng(0).normal(size=neighbours.points.shape[1] + 1)
-    along = np.einsum("ij,j", np.nan_to_num(neighbours.points, nan=np.e), direction[1:])
-    order = np.argsort(along + direction[0] * neighbours.labels)
+    order = line_order(neighbours.points, neighbours.labels)
     rows = np.repeat(order, neighbours.counts[order])
     return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(np.intp)]
 

@@ -36,9 +36,11 @@ class Scaling:
         return cls.of(ranges, ranges.low, ranges.span)
 
     @classmethod
-    def named(cls, name: str | None, table: Table, workers: Workers) -> "Scaling":
+    def named(
+        cls, name: str | None, table: Table, workers: Workers, spread: "Spread | None" = None
+    ) -> "Scaling":
         if name == "standard":
-            spread = Spread.of(table, workers)
+            spread = spread or Spread.of(table, workers)
             return cls.of(table.ranges, spread.mean, spread.std)
         return cls.minmax(table.ranges) if name == "minmax" else cls.of(table.ranges, 0.0, 1.0)
 

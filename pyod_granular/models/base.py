@@ -10,6 +10,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from ..table import Schema, Table, read_new, read_training
+from ..table.declarations import Declaration
 from ..utils import storage
 from ..utils.checks import is_integer, require
 from ..utils.parallel import Workers
@@ -62,8 +63,11 @@ class TableEstimator(BaseEstimator):
         yield draft
         self.__dict__ = draft.__dict__
 
+    def _declarations(self) -> list[Declaration]:
+        return [(self.categorical_features, self.interval_features)]
+
     def _read_training(self, X: Any) -> Table:
-        table = read_training(X, self.categorical_features, self.interval_features, self._workers)
+        table = read_training(X, *self._declarations(), workers=self._workers)
         self._schema = table.schema
         return table
 

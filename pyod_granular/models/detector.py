@@ -26,6 +26,7 @@ class Detector(TableEstimator, BaseDetector):
     contamination: Any
     random_state: Any
     _classes = 2  # PyOD sizes predict_proba by this
+    _warns_of_ties = True
 
     # PyOD's versions edit the global warning filters, which is not safe across threads.
     get_params = BaseEstimator.get_params
@@ -33,7 +34,7 @@ class Detector(TableEstimator, BaseDetector):
     __repr__ = BaseEstimator.__repr__
 
     def _summarise(self, table: Table) -> Any:
-        """What the model needs to know of every row, as an object with a `merge` method."""
+        """What the model needs to know of every row, as an object with `columns` and `merge`."""
         return Summary.of(table)
 
     def _rows_needed(self, schema: Schema, n_rows: int) -> int:
@@ -41,8 +42,8 @@ class Detector(TableEstimator, BaseDetector):
         return sample_size(schema)
 
     @abstractmethod
-    def _learn(self, summary: Any, table: Table) -> Summary:
-        """Fit the model from that and the rows, or a sample of them. Return the columns' part."""
+    def _learn(self, summary: Any, table: Table) -> None:
+        """Fit the model from that and the rows, or a sample of them."""
 
     @abstractmethod
     def _score(self, table: Table) -> np.ndarray:
@@ -137,16 +138,20 @@ class Detector(TableEstimator, BaseDetector):
 
     def _fit_summary(self, summary: Any, table: Table) -> None:
         """Streams and clusters pass a sample as `table`."""
-        columns = self._learn(summary, table)
+        self._learn(summary, table)
+        columns = summary.columns
         self._schema, self._profile = columns.schema, Profile.of(columns, self._sample_of(table))
-        self._set_scores(self._rounded_scores(table))
+        self._set_scores(self._training_scores(table))
+
+    def _training_scores(self, table: Table) -> np.ndarray:
+        return self._rounded_scores(table)
 
     def _sample_of(self, table: Table) -> Table:
         return table.take(sample_rows(table.n_rows, sample_size(table.schema), self._seed))
 
     def _set_scores(self, scores: np.ndarray) -> None:
         self.decision_scores_ = scores
-        self.threshold_ = find_threshold(scores, self.contamination)
+        self.threshold_ = find_threshold(scores, self.contamination, self._warns_of_ties)
         self.labels_ = (scores > self.threshold_).astype(int)
         low, high = self._score_range = float(scores.min()), float(scores.max())
         self._mu = float(scores.mean()) if low < high else low
@@ -173,15 +178,18 @@ class Detector(TableEstimator, BaseDetector):
         """For each row, its leading cells: up to three, each at least half the first."""
         contributions = self._explain(table)
         contributions[[column.kind == "ignored" for column in self._schema.columns]] = -np.inf
-        reasons = []
-        for row, shares in enumerate(contributions.T):
-            first, *others = np.argsort(-shares, kind="stable")[:_MOST_REASONS]
-            leading = [first, *(p for p in others if shares[p] > max(shares[first] / 2, 0))]
-            reasons.append(" | ".join(self._describe(table, row, leading)))
-        return reasons
+        leading = []
+        for shares in contributions.T:
+            first, *others = np.argsort(-shares, kind="stable")[:_MOST_REASONS].tolist()
+            leading.append([first, *(p for p in others if shares[p] > max(shares[first] / 2, 0))])
+        return [" | ".join(phrases) for phrases in self._describe(table, leading)]
 
-    def _describe(self, table: Table, row: int, positions: list[int]) -> list[str]:
-        return [self._profile.describe(table, row, position) for position in positions]
+    def _describe(self, table: Table, leading: list[list[int]]) -> list[list[str]]:
+        """For each row, a phrase for each of the given columns."""
+        return [
+            [self._profile.describe(table, row, position) for position in positions]
+            for row, positions in enumerate(leading)
+        ]
 
 
 def top_rows(scores: np.ndarray, n: int) -> np.ndarray:

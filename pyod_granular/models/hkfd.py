@@ -7,7 +7,6 @@ import numpy as np
 from ..granules.density import Densities, KernelSummary
 from ..table import Table, read_next
 from ..table.sampling import extend_sample
-from ..table.summary import Summary
 from ..utils.checks import draw_seed, is_number, require
 from .detector import Detector
 
@@ -92,7 +91,8 @@ class HKFD(Detector):
                 require(self.delta == fitted, "delta", f"{fitted} until the next fit", self.delta)
                 chunk = read_next(X, self._schema, type(self).__name__, self._workers)
                 summary = self._summary.merge(self._summarise(chunk))
-                sample = extend_sample(self._sample, self.n_samples_seen_, chunk, self._seed)
+                schema, n_seen = summary.columns.schema, self.n_samples_seen_
+                sample = extend_sample(self._sample, n_seen, chunk, schema, self._seed)
             else:
                 draft._seed, chunk = draw_seed(self.random_state), draft._read_training(X)
                 summary, sample = self._summarise(chunk), draft._sample_of(chunk)
@@ -107,7 +107,7 @@ class HKFD(Detector):
     def _summarise(self, table: Table) -> KernelSummary:
         return KernelSummary.of(table, float(self.delta), self._workers)
 
-    def _learn(self, summary: KernelSummary, table: Table) -> Summary:
+    def _learn(self, summary: KernelSummary, table: Table) -> None:
         self._summary, self._sample = summary, self._sample_of(table)
         self._densities = Densities.of(summary, self._workers)
         entropies = self._densities.entropies
@@ -115,7 +115,6 @@ class HKFD(Detector):
         self._weights = self._weights / self._weights.sum()
         self.feature_weights_ = summary.columns.schema.sum_by_column(self._weights)
         self.n_samples_seen_ = summary.columns.n_rows
-        return summary.columns
 
     def _score(self, table: Table) -> np.ndarray:
         one_total = np.zeros(table.n_attributes, dtype=np.intp)

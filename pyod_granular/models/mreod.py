@@ -9,7 +9,6 @@ from ..granules.reference import Reference
 from ..metric.scaling import Scaling, Spread
 from ..table import Schema, Table
 from ..table.sampling import sample_rows
-from ..table.summary import Summary
 from ..table.table import ALL, Rows
 from ..utils.checks import is_integer, require, require_positive
 from .detector import Detector
@@ -95,7 +94,7 @@ class MREOD(Detector):
     def _summarise(self, table: Table) -> Spread:
         return Spread.of(table, self._workers)
 
-    def _learn(self, summary: Spread, table: Table) -> Summary:
+    def _learn(self, summary: Spread, table: Table) -> None:
         schema, n_rows = summary.columns.schema, summary.columns.n_rows
         scaling = self._scaling = Scaling.minmax(summary.columns.ranges)
         radii = np.zeros(table.n_attributes)
@@ -122,7 +121,6 @@ class MREOD(Detector):
         matched = scaling.matched(table.n_attributes)
         self._reference = Reference.fit(rows, matched[order], radii[order], self._workers)
         self._mean_terms = self._single_terms(pool).mean(axis=1)
-        return summary.columns
 
     def _points(self, table: Table, rows: Rows) -> np.ndarray:
         return np.ascontiguousarray(self._scaling.points(table, rows)[:, self._order])

@@ -59,7 +59,7 @@ class Profile:
         return f"{cell}; {rare}in {count:,} of {self.summary.n_rows:,} rows"
 
 
-def show_cell(table: Table, row: int, position: int) -> str:
+def show_cell(table: Table, row: int, position: int, gap: str = "is missing") -> str:
     """Text such as "job = pilot" or "income is missing"."""
     schema = table.schema
     column = schema.columns[position]
@@ -67,13 +67,13 @@ def show_cell(table: Table, row: int, position: int) -> str:
     if column.kind == "categorical":
         code = table.stored_codes[int(np.searchsorted(schema.category_columns, position))][row]
         if code == MISSING_CODE:
-            return f"{name} is missing"
+            return f"{name} {gap}"
         text = column.categories[code - 1]
         # Quotes reveal a stray space, which may be the very fault.
         return f"{name} = {printable(text) if text and text == text.strip() else repr(text)}"
     values = table.numbers(slice(row, row + 1))[0, schema.number_columns == position]
     if np.isnan(values).any():
-        return f"{name} is missing"
+        return f"{name} {gap}"
     if column.categories:  # words in a column that was empty at fit
         return f"{name} has a value"
     return f"{name} = {_show_numbers(values, column.unit)}"

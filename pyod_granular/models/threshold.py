@@ -17,7 +17,7 @@ def check_contamination(contamination: Any) -> None:
     require(valid, "contamination", "in (0, 0.5] or a PyThresh object", contamination)
 
 
-def find_threshold(scores: np.ndarray, contamination: Any) -> float:
+def find_threshold(scores: np.ndarray, contamination: Any, warns: bool = True) -> float:
     if not is_number(contamination):
         return _threshold_from_pythresh(scores, contamination)
     # PyOD's percentile, with one partition in place of NumPy's several.
@@ -27,17 +27,17 @@ def find_threshold(scores: np.ndarray, contamination: Any) -> float:
     parted = np.partition(scores, cut)
     below, above = parted[cut], parted[min(cut + 1, n_rows - 1) :].min()
     if below == above:
-        return _threshold_between_ties(scores, below, share * n_rows)
+        return _threshold_between_ties(scores, below, share * n_rows, warns)
     return min(float(np.quantile([below, above], position - cut)), np.nextafter(above, -np.inf))
 
 
-def _threshold_between_ties(scores: np.ndarray, tied: float, expected: float) -> float:
+def _threshold_between_ties(scores: np.ndarray, tied: float, expected: float, warns: bool) -> float:
     """Flag all rows whose score is `tied`, or none of them."""
     fewer, more = np.count_nonzero(scores > tied), np.count_nonzero(scores >= tied)
     fewer_is_nearer = expected - fewer <= more - expected + 1e-7
     if 2 * more > len(scores) or (fewer > 0 and fewer_is_nearer):
         return float(tied)
-    if more > 2 * expected + 1e-7:
+    if warns and more > 2 * expected + 1e-7:
         warn(
             f"{more} rows are flagged where contamination asks for {expected:.6g}, because rows "
             "with tied scores share a label."

@@ -9,7 +9,10 @@ from ..utils.checks import is_integer, require
 from .schema import Column
 
 
-def declared_columns(names: list[Hashable], categorical: Any, intervals: Any) -> list[Column]:
+Declaration = tuple[Any, Any]  # categorical_features and interval_features
+
+
+def declared_columns(names: list[Hashable], declarations: Iterable[Declaration]) -> list[Column]:
     """One `Column` per name, with a kind only where one was declared."""
     declared: dict[int, Column] = {}
     positions = {name: position for position, name in enumerate(names)}
@@ -22,18 +25,19 @@ def declared_columns(names: list[Hashable], categorical: Any, intervals: Any) ->
                 "categorical_features or interval_features."
             )
 
-    if not (isinstance(categorical, str) and categorical == "auto"):
-        for position in _locate("categorical_features", categorical, positions):
-            declare(position, "categorical")
-    if isinstance(intervals, Mapping):
-        for pair, ends in intervals.items():
-            found = _locate("interval_features", ends, positions)
-            require(len(found) == 2, f"interval_features[{pair!r}]", "two columns", ends)
-            for end, position in enumerate(found):
-                declare(position, "interval", pair, end)
-    else:
-        for position in _locate("interval_features", intervals, positions):
-            declare(position, "interval")
+    for categorical, intervals in declarations:
+        if not (isinstance(categorical, str) and categorical == "auto"):
+            for position in _locate("categorical_features", categorical, positions):
+                declare(position, "categorical")
+        if isinstance(intervals, Mapping):
+            for pair, ends in intervals.items():
+                found = _locate("interval_features", ends, positions)
+                require(len(found) == 2, f"interval_features[{pair!r}]", "two columns", ends)
+                for end, position in enumerate(found):
+                    declare(position, "interval", pair, end)
+        else:
+            for position in _locate("interval_features", intervals, positions):
+                declare(position, "interval")
     return [declared.get(position) or Column(name) for position, name in enumerate(names)]
 
 

@@ -8,7 +8,7 @@ from ..utils.jit import kernel
 from ..utils.storage import record
 
 ROW_TILE = 256  # rows that stay in cache while a loop walks their columns, in any memory order
-_SMALLEST_SPAN = 1e-290  # one over anything less could overflow
+SMALLEST_SPAN = 1e-290  # one over anything less could overflow
 
 
 @record("ranges")
@@ -35,7 +35,7 @@ class Ranges:
     def span(self) -> np.ndarray:
         """0 for an attribute that is constant or has no values."""
         span = self.high - self.low
-        return np.where(span > _SMALLEST_SPAN, span, 0.0)
+        return np.where(span > SMALLEST_SPAN, span, 0.0)
 
     def take(self, attributes: slice | np.ndarray) -> "Ranges":
         return Ranges(self.low[attributes], self.high[attributes], self.n_missing[attributes])

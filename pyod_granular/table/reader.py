@@ -9,7 +9,7 @@ import numpy as np
 from ..utils.checks import warn
 from ..utils.parallel import SERIAL, Workers
 from .columns import Encoded, encode_column
-from .declarations import declared_columns
+from .declarations import Declaration, declared_columns
 from .ranges import Ranges
 from .schema import Column, Schema
 from .sources import Source, open_source
@@ -20,15 +20,13 @@ _ROWS_WORTH_THREADS = 20_000
 _CELLS_WORTH_ONE_MATRIX = 2**17
 
 
-def read_training(
-    X: Any, categorical: Any = "auto", intervals: Any = None, workers: Workers = SERIAL
-) -> Table:
+def read_training(X: Any, *declarations: Declaration, workers: Workers = SERIAL) -> Table:
     """Settle each column's kind and encode the table."""
     if isinstance(X, Table):
         return X
     source = open_source(X)
     names = source.names or list(range(source.shape[1]))
-    schema = Schema(declared_columns(names, categorical, intervals), source.names is not None)
+    schema = Schema(declared_columns(names, declarations), source.names is not None)
     table = _read(source, range(len(names)), schema, workers, learning=True)
     _warn_of_identifiers(schema, table.schema)
     return table

@@ -19,14 +19,14 @@ def sample_size(schema: Schema) -> int:
     return min(max(1_000_000 // len(schema.columns), 500), 10_000)
 
 
-def extend_sample(sample: Table, n_seen: int, chunk: Table, seed: int) -> Table:
+def extend_sample(sample: Table, n_seen: int, chunk: Table, schema: Schema, seed: int) -> Table:
     """A uniform sample of all rows, from one of the first `n_seen` and the next chunk."""
-    chosen = sample_rows(n_seen + chunk.n_rows, sample_size(chunk.schema), seed + n_seen)
+    chosen = sample_rows(n_seen + chunk.n_rows, sample_size(schema), seed + n_seen)
     fresh = chosen[chosen >= n_seen] - n_seen
-    kept = sample_rows(sample.n_rows, len(chosen) - len(fresh), seed + n_seen + 1)
-    old, new = _recoded(sample.take(kept), chunk.schema), chunk.take(fresh)
+    kept = sample_rows(sample.n_rows, len(chosen) - len(fresh), seed + n_seen + 2**32)
+    old, new = _recoded(sample.take(kept), schema), _recoded(chunk.take(fresh), schema)
     codes = [np.concatenate(pair) for pair in zip(old.stored_codes, new.stored_codes, strict=True)]
-    return Table(chunk.schema, len(chosen), np.vstack([old.numbers(), new.numbers()]), codes)
+    return Table(schema, len(chosen), np.vstack([old.numbers(), new.numbers()]), codes)
 
 
 def _recoded(table: Table, schema: Schema) -> Table:

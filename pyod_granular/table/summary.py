@@ -6,7 +6,7 @@ import numpy as np
 
 from ..utils.storage import record
 from .ranges import Ranges
-from .schema import MISSING_CODE, Schema
+from .schema import MISSING_CODE, Column, Schema
 from .table import Table
 
 
@@ -26,10 +26,14 @@ class Summary:
         ]
         return cls(table.schema, table.n_rows, table.ranges, counts)
 
+    @property
+    def columns(self) -> "Summary":
+        """Richer summaries hold a `Summary` under this name."""
+        return self
+
     def merge(self, other: "Summary") -> "Summary":
-        """This summary's categories keep their codes."""
         columns = [
-            theirs if ours.empty else ours.with_categories(theirs.categories)
+            theirs if ours.empty else _with_all_categories(ours, theirs)
             for ours, theirs in zip(self.schema.columns, other.schema.columns, strict=True)
         ]
         schema, n_rows = replace(self.schema, columns=columns), self.n_rows + other.n_rows
@@ -44,6 +48,12 @@ class Summary:
         for by_code in counts:
             by_code[MISSING_CODE] += n_rows - by_code.sum()
         return Summary(schema, n_rows, ranges, counts)
+
+
+def _with_all_categories(ours: Column, theirs: Column) -> Column:
+    """Sorted, so that the codes are those of one table with all the rows."""
+    categories = tuple(sorted(ours.with_categories(theirs.categories).categories))
+    return ours if categories == ours.categories else replace(ours, categories=categories)
 
 
 def shared_numbers(old: Schema, new: Schema) -> tuple[np.ndarray, np.ndarray]:

@@ -94,6 +94,8 @@ class Table:
     def select(self, positions: Sequence[int]) -> "Table":
         """The input columns at the given rising positions."""
         schema = self.schema
+        if len(positions) == len(schema.columns):
+            return self
         chosen = Schema([schema.columns[position] for position in positions], schema.named)
         numbers = np.flatnonzero(np.isin(schema.number_columns, positions))
         codes = np.flatnonzero(np.isin(schema.category_columns, positions))

@@ -1,0 +1,154 @@
+"""Fit and score on Dask frames. Needs the `dask` extra.
+
+The table is never gathered: only summaries and a bounded sample of rows leave the workers.
+"""
+
+from copy import copy
+from functools import reduce
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from .models.classifier import NeighbourClassifier
+from .models.detector import Detector
+from .table import Schema, read_new, read_next
+from .table.declarations import declared_columns
+from .table.sampling import sample_rows
+from .utils.checks import draw_seed
+from .utils.parallel import spans
+
+try:
+    import dask
+    import dask.dataframe as dd
+except ImportError as error:
+    raise ImportError("pyod_granular.distributed needs Dask: install the `dask` extra.") from error
+
+AnyDetector = TypeVar("AnyDetector", bound=Detector)
+
+_FAN_IN = 8
+
+
+def fit(estimator: AnyDetector, ddf: Any) -> AnyDetector:
+    """Fit a detector on a Dask frame, and return it.
+
+    The frame is read three times: to count rows, to draw a uniform sample that settles the
+    columns' kinds, and to summarise. `threshold_`, `decision_scores_` and `labels_` come from
+    that sample. `HKFD` is exact; `MixedOD` and `MREOD` use the merged summaries and the sample;
+    the members of a `MixedEnsemble` see only the sample.
+    """
+    if not isinstance(estimator, Detector):
+        raise TypeError(
+            f"distributed.fit takes this library's detectors, not {type(estimator).__name__}. A "
+            "classifier keeps its training rows: fit it locally, then use distributed.score."
+        )
+    _check_frame(ddf)
+    with estimator._draft() as draft:
+        draft._seed, owner = draw_seed(estimator.random_state), type(estimator).__name__
+        declared = Schema(declared_columns(list(ddf.columns), draft._declarations()), named=True)
+        lengths = ddf.map_partitions(len, meta=(None, int)).compute().to_numpy()
+        if not lengths.any():
+            raise ValueError("ddf has no rows. Pass at least one.")
+        partitions = [part for part, n in zip(ddf.to_delayed(), lengths, strict=True) if n]
+        size = draft._rows_needed(declared, int(lengths.sum()))
+        sample, witnesses = _draw(ddf, partitions, lengths[lengths > 0], size, draft._seed)
+        schema = draft._read_training(sample).schema
+        if len(witnesses) and any(column.empty for column in schema.columns):
+            schema = read_next(witnesses, schema, owner).schema
+
+        shared = dask.delayed((_for_one_core(clone(estimator)), schema), traverse=False)
+        level = [dask.delayed(_summarise)(part, shared) for part in partitions]
+        while len(level) > 1:
+            level = [dask.delayed(_merge)(*level[group]) for group in spans(len(level), _FAN_IN)]
+        summary = level[0].compute()
+        draft._fit_summary(summary, read_new(sample, summary.columns.schema, owner))
+    return estimator
+
+
+def score(estimator: Detector | NeighbourClassifier, ddf: Any) -> Any:
+    """A lazy Dask frame with `score` and `label`, on the input's index.
+
+    For a classifier, `label` is the predicted class and `score` is its share of the votes.
+    """
+    if not isinstance(estimator, Detector | NeighbourClassifier):
+        raise TypeError(
+            f"distributed.score takes this library's detectors and classifiers, not "
+            f"{type(estimator).__name__}. Wrap a stock detector in MixedEnsemble."
+        )
+    _check_frame(ddf)
+    estimator._fitted_schema()
+    labels = np.array([0]) if isinstance(estimator, Detector) else estimator.classes_
+    meta = pd.DataFrame({"score": 0.0, "label": labels})[:0].set_index(ddf._meta.index)
+    shared = dask.delayed(_for_one_core(estimator), traverse=False)
+    return ddf.map_partitions(_score_partition, shared, meta.dtypes.to_dict(), meta=meta)
+
+
+def _check_frame(ddf: Any) -> None:
+    if not isinstance(ddf, dd.DataFrame):
+        raise TypeError(
+            f"ddf must be a Dask DataFrame, not {type(ddf).__name__}. For a table in memory, call "
+            "the estimator's own methods."
+        )
+
+
+def _for_one_core(estimator: Any) -> Any:
+    """Dask already runs a task on every core. The copy also shields lazy work from a later fit."""
+    quiet = copy(estimator).set_params(n_jobs=1, verbose=False)
+    if hasattr(quiet, "detectors_"):
+        members = quiet.detectors_
+        quiet.detectors_ = [_for_one_core(m) if isinstance(m, Detector) else m for m in members]
+    return quiet
+
+
+def _draw(
+    ddf: Any, partitions: list[Any], lengths: np.ndarray, size: int, seed: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows that a local fit would sample, and rows with values for the columns they miss."""
+    starts = np.cumsum(lengths) - lengths
+    chosen = sample_rows(int(lengths.sum()), size, seed)
+    shares = np.split(chosen, np.searchsorted(chosen, starts[1:]))
+    tasks = zip(partitions, shares, starts, strict=True)
+    pieces = dask.compute(*(dask.delayed(_pick)(part, rows - start) for part, rows, start in tasks))
+    # Joining partitions whose categories differ would lose the dtype, and with it the kind.
+    categorical = dict.fromkeys(ddf.select_dtypes("category").columns, "category")
+    sample, witnesses = (
+        pd.concat([frame for frame in frames if len(frame)] or frames[:1]).astype(categorical)
+        for frames in zip(*pieces, strict=True)
+    )
+    return sample, witnesses
+
+
+def _pick(partition: pd.DataFrame, rows: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
+    picked = partition.iloc[rows]
+    present = partition.loc[:, picked.isna().all().to_numpy()].notna().to_numpy()
+    witnesses = partition.iloc[np.unique(present.argmax(axis=0)[present.any(axis=0)])]
+    return _trimmed(picked), _trimmed(witnesses)
+
+
+def _trimmed(frame: pd.DataFrame) -> pd.DataFrame:
+    """Without the partition's whole lists of categories."""
+    return frame.astype(dict.fromkeys(frame.select_dtypes("category").columns, object))
+
+
+def _summarise(partition: pd.DataFrame, shared: tuple[Detector, Schema]) -> Any:
+    detector, schema = shared
+    return detector._summarise(read_new(partition, schema, type(detector).__name__))
+
+
+def _merge(*summaries: Any) -> Any:
+    return reduce(lambda merged, summary: merged.merge(summary), summaries)
+
+
+def _score_partition(
+    partition: pd.DataFrame, estimator: Any, dtypes: dict[str, Any]
+) -> pd.DataFrame:
+    if not len(partition):
+        scores = labels = np.empty(0)
+    elif isinstance(estimator, Detector):
+        scores = estimator.decision_function(partition)
+        labels = scores > estimator.threshold_
+    else:
+        shares = estimator.predict_proba(partition)
+        scores, labels = shares.max(axis=1), estimator.classes_[shares.argmax(axis=1)]
+    return pd.DataFrame({"score": scores, "label": labels}, index=partition.index).astype(dtypes)

@@ -1,0 +1,229 @@
+"""MixedEnsemble: any PyOD detectors, combined on a mixed table."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+from pyod.models.base import BaseDetector
+from sklearn.base import clone
+
+from ..table import Schema, Table
+from ..table.declarations import Declaration
+from ..table.summary import Summary
+from ..utils.checks import is_integer, is_number, require, require_choice, require_count
+from .detector import Detector
+from .mixed_encoder import MixedEncoder
+
+# Within each bucket of members, then across the buckets.
+_COMBINATIONS: dict[str, tuple[Any, Any]] = {
+    "average": (None, np.mean),
+    "maximum": (None, np.max),
+    "median": (None, np.median),
+    "aom": (np.max, np.mean),
+    "moa": (np.mean, np.max),
+}
+
+
+class MixedEnsemble(Detector):
+    """Combine this library's detectors and stock PyOD ones.
+
+    Ours get the table as it is, and stock ones get it through `MixedEncoder`. Each member's scores
+    are standardised by the mean and deviation of its `decision_scores_`. A column declared here or
+    on any member has that kind for all. `explain` is the fall in score when a cell is replaced by
+    its column's median or commonest value, so it scores X once per column.
+
+    Parameters
+    ----------
+    detectors : list
+        Unfitted detectors. They are cloned, and those with ``random_state=None`` get a seed.
+    combination : {"average", "maximum", "median", "aom", "moa"}, default="average"
+        "aom" is the average of each bucket's maximum, and "moa" the maximum of their averages.
+    weights : list of float, default=None
+        Each member's standardised scores are multiplied by its weight over the mean weight.
+    n_buckets : int, default=None
+        For "aom" and "moa", which deal the members into buckets at random. None takes the square
+        root of their number.
+    max_features : int or float, default=1.0
+        Feature bagging: the number or share of columns that each member gets, drawn at random.
+        Columns keep their kinds, and an interval keeps both ends.
+    contamination, categorical_features, interval_features, n_jobs, verbose
+        As in `HKFD`.
+    random_state : int, generator or None, default=0
+        Seeds the buckets, the bagging and the unseeded members.
+
+    Attributes
+    ----------
+    detectors_ : list
+        The fitted members.
+    detector_features_ : list of list
+        The columns that each member got.
+    decision_scores_, labels_, threshold_, feature_kinds_
+        As in `HKFD`.
+
+    Examples
+    --------
+    >>> from pyod.models.iforest import IForest
+    >>> from pyod_granular import HKFD, MixedEnsemble
+    >>> rows = [[30, "clerk"], [32, "clerk"], [31, "clerk"], [33, "clerk"], [70, "pilot"]]
+    >>> MixedEnsemble([HKFD(), IForest()], contamination=0.2).fit(rows).labels_
+    array([0, 0, 0, 0, 1])
+    """
+
+    def __init__(
+        self,
+        detectors: list[Any],
+        combination: str = "average",
+        *,
+        weights: Any = None,
+        n_buckets: int | None = None,
+        max_features: float = 1.0,
+        contamination: Any = 0.1,
+        categorical_features: Any = "auto",
+        interval_features: Any = None,
+        n_jobs: int | None = -1,
+        verbose: bool = False,
+        random_state: Any = 0,
+    ) -> None:
+        self.detectors = detectors
+        self.combination = combination
+        self.weights = weights
+        self.n_buckets = n_buckets
+        self.max_features = max_features
+        self.contamination = contamination
+        self.categorical_features = categorical_features
+        self.interval_features = interval_features
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.random_state = random_state
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        members, weights, most = self.detectors, self.weights, self.max_features
+        valid = isinstance(members, list | tuple) and len(members) > 0
+        valid = valid and all(isinstance(member, BaseDetector) for member in members)
+        require(
+            valid, "detectors", "a list of PyOD detectors, such as [HKFD(), IForest()]", members
+        )
+        require_choice("combination", self.combination, _COMBINATIONS)
+        if weights is not None:
+            valid = np.shape(weights) == (len(members),) and all(map(is_number, weights))
+            valid = valid and min(weights) >= 0 and max(weights) > 0
+            require(valid, "weights", "a number from 0 for each detector, not all 0", weights)
+        if self.n_buckets is not None:
+            require_count("n_buckets", self.n_buckets)
+            valid = self.n_buckets <= len(members)
+            require(valid, "n_buckets", "at most the number of detectors", self.n_buckets)
+        valid = most >= 1 if is_integer(most) else is_number(most) and 0 < most <= 1
+        require(valid, "max_features", "a number of columns, or a share in (0, 1]", most)
+
+    def _declarations(self) -> list[Declaration]:
+        ours = [member for member in self.detectors if isinstance(member, Detector)]
+        return super()._declarations() + [
+            pair for member in ours for pair in member._declarations()
+        ]
+
+    def _learn(self, summary: Summary, table: Table) -> None:
+        rng = np.random.default_rng(self._seed)
+        self.detectors_ = [self._prepared(member, rng) for member in self.detectors]
+        self._columns = [self._bag(table.schema, rng) for _ in self.detectors]
+        self.detector_features_ = [[table.schema.names[p] for p in bag] for bag in self._columns]
+
+        @cache
+        def encoded(columns: tuple[int, ...]) -> tuple[MixedEncoder, np.ndarray]:
+            encoder = MixedEncoder(n_jobs=self.n_jobs).fit(table.select(columns))
+            return encoder, encoder._encode(table.select(columns))
+
+        self._encoders: list[MixedEncoder | None] = []
+        for member, columns in zip(self.detectors_, self._columns, strict=True):
+            encoder, X = (
+                (None, table.select(columns)) if isinstance(member, Detector) else encoded(columns)
+            )
+            member.fit(X)
+            self._encoders.append(encoder)
+
+        scores = self._checked([member.decision_scores_ for member in self.detectors_])
+        weights = np.ones(len(scores)) if self.weights is None else np.array(self.weights, float)
+        spreads = np.where(np.ptp(scores, axis=1) > 0, scores.std(axis=1), 1)
+        self._means, self._factors = (
+            scores.mean(axis=1),
+            weights / weights[weights > 0].mean() / spreads,
+        )
+        self._combination, voters = self.combination, np.flatnonzero(weights)
+        n_buckets = min(self.n_buckets or round(len(voters) ** 0.5), len(voters))
+        self._buckets = np.array_split(rng.permutation(voters), n_buckets)
+        self._typical = _typical_row(summary, self._sample_of(table))
+
+    def _prepared(self, detector: Any, rng: np.random.Generator) -> Any:
+        member, seed = clone(detector), int(rng.integers(2**31))
+        if member.get_params(deep=False).get("random_state", 0) is None:
+            member.set_params(random_state=seed)
+        if isinstance(member, Detector):
+            member._warns_of_ties = False  # its own labels are not used
+            member.verbose = member.verbose or self.verbose
+            member.n_jobs = self.n_jobs if member.n_jobs == -1 else member.n_jobs
+        return member
+
+    def _bag(self, schema: Schema, rng: np.random.Generator) -> tuple[int, ...]:
+        if not is_integer(self.max_features) and self.max_features == 1:
+            return tuple(range(len(schema.columns)))
+        units: dict[Hashable, list[int]] = {}
+        for position, column in enumerate(schema.columns):
+            if column.kind != "ignored":
+                units.setdefault(position if column.end is None else (column.pair,), []).append(
+                    position
+                )
+        most, groups = self.max_features, list(units.values())
+        size = int(most) if is_integer(most) else max(round(most * len(groups)), 1)
+        require(
+            size <= len(groups), "max_features", f"at most the {len(groups)} usable columns", most
+        )
+        return tuple(
+            sorted(p for unit in rng.permutation(len(groups))[:size] for p in groups[unit])
+        )
+
+    def _checked(self, scores: list[np.ndarray]) -> np.ndarray:
+        for member, own in zip(self.detectors_, scores, strict=True):
+            if not np.isfinite(own).all():
+                raise ValueError(
+                    f"{type(member).__name__} gave scores that are not finite on this table. Remove "
+                    "it from detectors or change its parameters."
+                )
+        return np.array([np.ravel(own) for own in scores], dtype=float)
+
+    def _combine(self, scores: list[np.ndarray]) -> np.ndarray:
+        standard = (self._checked(scores) - self._means[:, None]) * self._factors[:, None]
+        within, across = _COMBINATIONS[self._combination]
+        if within is None:
+            return across(standard[np.concatenate(self._buckets)], axis=0)
+        return across([within(standard[bucket], axis=0) for bucket in self._buckets], axis=0)
+
+    def _training_scores(self, table: Table) -> np.ndarray:
+        return self._combine([member.decision_scores_ for member in self.detectors_]).round(12)
+
+    def _score(self, table: Table) -> np.ndarray:
+        @cache
+        def view(columns: tuple[int, ...], encoder: MixedEncoder | None) -> Any:
+            return encoder._encode(table.select(columns)) if encoder else table.select(columns)
+
+        members = zip(self.detectors_, self._columns, self._encoders, strict=True)
+        return self._combine([member.decision_function(view(*rest)) for member, *rest in members])
+
+    def _explain(self, table: Table) -> np.ndarray:
+        schema, scores = table.schema, self._score(table)
+        falls = np.zeros((len(schema.columns), table.n_rows))
+        for position in np.unique(schema.attribute_columns):
+            cells = [*table.numbers().T, *table.stored_codes]
+            for attribute in np.flatnonzero(schema.attribute_columns == position):
+                cells[attribute] = np.full_like(cells[attribute], self._typical[attribute])
+            numbers, codes = cells[: table.n_numbers], cells[table.n_numbers :]
+            changed = replace(table, stored_numbers=numbers, stored_codes=codes, known_ranges=None)
+            falls[position] = scores - self._score(changed)
+        return falls
+
+
+def _typical_row(summary: Summary, sample: Table) -> np.ndarray:
+    medians = np.ma.median(np.ma.masked_invalid(sample.numbers()), axis=0)
+    modes = [counts.argmax() for counts in summary.category_counts]
+    return np.append(np.ma.filled(medians, np.nan), modes)
