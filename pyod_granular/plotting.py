@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from .models.detector import Detector
-from .models.reasons import show_cell
+from .models.reasons import show_cells
 from .utils.checks import require_count
 from .utils.text import printable
 
@@ -89,7 +89,7 @@ def plot_explanation(
     shown = used[np.argsort(-values[used], kind="stable")][:max_columns][::-1]
     ax.barh(range(len(shown)), values[shown], color=np.where(values[shown] > 0, _UNUSUAL, _USUAL))
     # Without parse_math=False, a cell with two dollar signs would be typeset as a formula.
-    cells = [_shortened(show_cell(one, 0, position)) for position in shown]
+    cells = [_shortened(show_cells(one, np.array([0]), position)[0]) for position in shown]
     ax.set_yticks(range(len(shown)), cells, parse_math=False)
     title = f"Row {_shortened(printable(labels[positions[0]]))}: score {detector.decision_function(one)[0]:.3g}"
     ax.set_title(title, parse_math=False)

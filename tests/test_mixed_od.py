@@ -38,7 +38,7 @@ def test_cells_match_the_formula():
 def test_remoteness_matches_the_formula():
     rng = np.random.default_rng(0)
     points = np.column_stack([rng.normal(size=(100, 2)), rng.integers(0, 3, 100)])
-    view = Remoteness.fit(points[:70], n_numbers=2, seed=0)
+    view = Remoteness.fit(points, np.arange(70), n_numbers=2, seed=0)
     gaps = np.abs(points[:, None] - view.members.T)
     distances = gaps[..., :2].sum(axis=2) + (gaps[..., 2] > 0)
     expected = (

@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from ..metric.distance import Rule, difference, fill_distances
-from ..metric.duplicates import line_order
 from ..utils.jit import kernel
 from ..utils.storage import record
 
@@ -22,9 +21,11 @@ class Remoteness:
     n_numbers: int
 
     @classmethod
-    def fit(cls, points: np.ndarray, n_numbers: int, seed: int) -> "Remoteness":
-        order, rng = line_order(points), np.random.default_rng(seed)
-        rounds = [rng.permutation(order) for _ in range(-(-_N_MEMBERS // len(order)))]
+    def fit(
+        cls, points: np.ndarray, eligible: np.ndarray, n_numbers: int, seed: int
+    ) -> "Remoteness":
+        rng = np.random.default_rng(seed)
+        rounds = [rng.permutation(eligible) for _ in range(-(-_N_MEMBERS // len(eligible)))]
         sources = np.concatenate(rounds)[:_N_MEMBERS]
         return cls(np.ascontiguousarray(points[sources].T), sources, n_numbers)
 

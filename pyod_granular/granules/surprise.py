@@ -93,7 +93,9 @@ def _of_counts(counts: np.ndarray, summary: Summary, sample: Table) -> tuple[np.
 def _smoothed(counts: np.ndarray, bandwidth: float) -> np.ndarray:
     """Scaled so that a value counts itself as 1."""
     sigma = bandwidth / _GRID_STEP
-    return gaussian_filter1d(counts, sigma, mode="constant", truncate=6) * sigma * np.sqrt(2 * np.pi)
+    return (
+        gaussian_filter1d(counts, sigma, mode="constant", truncate=6) * sigma * np.sqrt(2 * np.pi)
+    )
 
 
 def _bulk(values: np.ndarray) -> np.ndarray:

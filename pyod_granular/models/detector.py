@@ -1,6 +1,7 @@
 """The base of all detectors: PyOD's interface on mixed tables."""
 
 from abc import abstractmethod
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from ..table.sampling import sample_rows, sample_size
 from ..table.summary import Summary
 from ..utils.checks import draw_seed, is_number, require_choice, require_count
 from .base import TableEstimator
-from .reasons import Profile
+from .reasons import Profile, by_column
 from .threshold import check_contamination, find_threshold
 
 _MOST_REASONS = 3
@@ -178,18 +179,14 @@ class Detector(TableEstimator, BaseDetector):
         """For each row, its leading cells: up to three, each at least half the first."""
         contributions = self._explain(table)
         contributions[[column.kind == "ignored" for column in self._schema.columns]] = -np.inf
-        leading = []
-        for shares in contributions.T:
-            first, *others = np.argsort(-shares, kind="stable")[:_MOST_REASONS].tolist()
-            leading.append([first, *(p for p in others if shares[p] > max(shares[first] / 2, 0))])
-        return [" | ".join(phrases) for phrases in self._describe(table, leading)]
+        leading = np.argsort(-contributions, axis=0, kind="stable")[:_MOST_REASONS]
+        shares = np.take_along_axis(contributions, leading, axis=0)
+        leading[1:][shares[1:] <= np.maximum(shares[0] / 2, 0)] = -1
+        return [" | ".join(filter(None, phrases)) for phrases in self._describe(table, leading.T)]
 
-    def _describe(self, table: Table, leading: list[list[int]]) -> list[list[str]]:
-        """For each row, a phrase for each of the given columns."""
-        return [
-            [self._profile.describe(table, row, position) for position in positions]
-            for row, positions in enumerate(leading)
-        ]
+    def _describe(self, table: Table, leading: np.ndarray) -> np.ndarray:
+        """A phrase or None for each entry of `leading`, which is rows by column positions."""
+        return by_column(partial(self._profile.describe, table), leading)
 
 
 def top_rows(scores: np.ndarray, n: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """MixedOD: a detector for mixed tables that needs no tuning."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,12 +8,13 @@ import numpy as np
 from ..granules.cooccurrence import Cooccurrence
 from ..granules.remoteness import Remoteness
 from ..granules.surprise import Cells, Surprise
+from ..metric.duplicates import line_order
 from ..table import Schema, Table
 from ..table.sampling import sample_rows, sample_size
 from ..table.summary import Summary
 from ..utils.parallel import spans
 from .detector import Detector
-from .reasons import show_cell
+from .reasons import by_column, show_cells
 
 _LEAST_SAMPLE = 2000
 _ORDINARY_SHARE = 0.9  # rows beyond this quantile of either view do not serve as neighbours
@@ -79,12 +81,18 @@ class MixedOD(Detector):
         self._surprise = Surprise.fit(summary, sample)
         cells = self._surprise.cells(sample)
 
+        # An order to sample in that ignores the order of the rows and the names of the categories.
+        is_number = np.arange(table.n_attributes) < table.n_numbers
+        order = line_order(np.where(is_number, cells.points, cells.surprises + 1e-7 * cells.points))
+
         # Leaving the likely outliers out keeps a cluster of them from vouching for each other.
         views = np.column_stack([cells.surprises.sum(axis=1), np.zeros(sample.n_rows)])
         for _ in range(2):  # first by surprise alone, then by remoteness too
             limits = np.quantile(views, _ORDINARY_SHARE, axis=0, method="higher") + 1e-6
             ordinary = (views <= limits).all(axis=1)
-            self._remoteness = Remoteness.fit(cells.points[ordinary], table.n_numbers, self._seed)
+            self._remoteness = Remoteness.fit(
+                cells.points, order[ordinary[order]], table.n_numbers, self._seed
+            )
             parts = self._workers.map(
                 lambda rows: self._remoteness.distances(cells.points[rows]), self._blocks(sample)
             )
@@ -139,22 +147,22 @@ class MixedOD(Detector):
 
         return np.hstack(list(self._workers.map(of_rows, self._blocks(table), "Explaining")))
 
-    def _describe(self, table: Table, leading: list[list[int]]) -> list[list[str]]:
-        described = super()._describe(table, leading)
-        cells = self._surprise.cells(table)
-        (alarms, culprits), lone = self._pair_alarms(cells), self._cell_alarms(cells)
-        for row in np.flatnonzero(alarms >= 1):
-            pair = table.schema.attribute_columns[culprits[row]].tolist()
-            named = [place for place, position in enumerate(leading[row]) if position in pair]
-            if named and pair[0] != pair[1] and not lone[row, culprits[row]].any():
-                first = leading[row][named[0]]
-                cell, other = (
-                    show_cell(table, row, p, gap="missing") for p in (first, sum(pair) - first)
-                )
-                phrases = [text for place, text in enumerate(described[row]) if place not in named]
-                phrases.insert(named[0], f"{cell} is rare with {other}")
-                described[row] = phrases
-        return described
+    def _describe(self, table: Table, leading: np.ndarray) -> np.ndarray:
+        """Where a pair's alarm is why a cell leads, one phrase names both of its cells."""
+        phrases, cells = super()._describe(table, leading), self._surprise.cells(table)
+        alarms, culprits = self._pair_alarms(cells)
+        pairs = table.schema.attribute_columns[culprits]
+        named = (leading == pairs[:, :1]) | (leading == pairs[:, 1:])
+        lone = np.take_along_axis(self._cell_alarms(cells), culprits, axis=1).sum(axis=1)
+        chosen = (alarms > np.maximum(lone, 1)) & named.any(axis=1) & (pairs[:, 0] != pairs[:, 1])
+        shown = by_column(
+            partial(show_cells, table, gap="missing"), np.where(chosen[:, None], pairs, -1)
+        )
+        phrases[named & chosen[:, None]] = None
+        phrases[chosen, named[chosen].argmax(axis=1)] = [
+            f"{a} is rare with {b}" for a, b in shown[chosen]
+        ]
+        return phrases
 
     @staticmethod
     def _blocks(table: Table) -> list[slice]:

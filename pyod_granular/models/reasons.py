@@ -1,7 +1,9 @@
 """Say why a cell is unusual, in the table's own names and units."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
+from math import isnan
 
 import numpy as np
 
@@ -33,24 +35,25 @@ class Profile:
             typical[:, attributes] = np.take_along_axis(ordered, ranks, axis=0)
         return cls(summary, typical)
 
-    def describe(self, table: Table, row: int, position: int) -> str:
-        """A cell beside what is usual, such as "amount = 48,200; typical 12 to 950"."""
-        column, cell = table.schema.columns[position], show_cell(table, row, position)
-        if column.kind == "categorical":
-            attribute = int(np.searchsorted(table.schema.category_columns, position))
-            counts, code = (
-                self.summary.category_counts[attribute],
-                table.stored_codes[attribute][row],
-            )
-            return self._with_count(cell, counts[code] if code < len(counts) else 0)
-        attributes = np.flatnonzero(table.schema.number_columns == position)
-        gaps = np.isnan(table.numbers(slice(row, row + 1))[0, attributes])
-        if gaps.any():
-            return self._with_count(cell, self.summary.ranges.n_missing[attributes[gaps][0]])
-        if np.isnan(self.typical[:, attributes]).any():
-            return f"{cell}; typically missing"
-        low, high = (_show_numbers(ends[attributes], column.unit) for ends in self.typical)
-        return f"{cell}; typical {low}" + ("" if low == high else f" to {high}")
+    def describe(self, table: Table, rows: np.ndarray, position: int) -> list[str]:
+        """Cells of one column beside what is usual, such as "amount = 48,200; typical 12 to 950"."""
+        schema, cells = table.schema, show_cells(table, rows, position)
+        if schema.columns[position].kind == "categorical":
+            place = schema.places[position].start
+            counts = np.append(self.summary.category_counts[place], 0)
+            found = counts.take(table.stored_codes[place][rows], mode="clip")
+            return list(map(self._with_count, cells, found.tolist()))
+        places, usual = schema.places[position], "typically missing"
+        if not np.isnan(self.typical[:, places]).any():
+            unit = schema.columns[position].unit
+            low, high = (_show_numbers(ends.tolist(), unit) for ends in self.typical[:, places])
+            usual = f"typical {low}" + ("" if low == high else f" to {high}")
+        gaps = np.isnan(table.numbers(rows, places)).any(axis=1)
+        n_missing = int(self.summary.ranges.n_missing[places].max())
+        return [
+            self._with_count(cell, n_missing) if gap else f"{cell}; {usual}"
+            for cell, gap in zip(cells, gaps, strict=True)
+        ]
 
     def _with_count(self, cell: str, count: int) -> str:
         if count == 0:
@@ -59,28 +62,33 @@ class Profile:
         return f"{cell}; {rare}in {count:,} of {self.summary.n_rows:,} rows"
 
 
-def show_cell(table: Table, row: int, position: int, gap: str = "is missing") -> str:
+def show_cells(table: Table, rows: np.ndarray, position: int, gap: str = "is missing") -> list[str]:
     """Text such as "job = pilot" or "income is missing"."""
-    schema = table.schema
-    column = schema.columns[position]
-    name = printable(column.name) if schema.named else f"column {column.name}"
-    if column.kind == "categorical":
-        code = table.stored_codes[int(np.searchsorted(schema.category_columns, position))][row]
+    column, places = table.schema.columns[position], table.schema.places[position]
+    name = printable(column.name) if table.schema.named else f"column {column.name}"
+
+    def category(code: int) -> str:
         if code == MISSING_CODE:
-            return f"{name} {gap}"
+            return gap
         text = column.categories[code - 1]
         # Quotes reveal a stray space, which may be the very fault.
-        return f"{name} = {printable(text) if text and text == text.strip() else repr(text)}"
-    values = table.numbers(slice(row, row + 1))[0, schema.number_columns == position]
-    if np.isnan(values).any():
-        return f"{name} {gap}"
-    if column.categories:  # words in a column that was empty at fit
-        return f"{name} has a value"
-    return f"{name} = {_show_numbers(values, column.unit)}"
+        return "= " + (printable(text) if text and text == text.strip() else repr(text))
+
+    def quantity(values: list[float]) -> str:
+        if any(map(isnan, values)):
+            return gap
+        # Categories here are words in a column that was empty at fit.
+        return "has a value" if column.categories else "= " + _show_numbers(values, column.unit)
+
+    if column.kind == "categorical":
+        return [
+            f"{name} {category(code)}" for code in table.stored_codes[places.start][rows].tolist()
+        ]
+    return [f"{name} {quantity(values)}" for values in table.numbers(rows, places).tolist()]
 
 
-def _show_numbers(values: np.ndarray, unit: str) -> str:
-    shown = [_show_number(float(value), unit) for value in values]
+def _show_numbers(values: list[float], unit: str) -> str:
+    shown = [_show_number(value, unit) for value in values]
     return shown[0] if len(shown) == 1 else f"[{shown[0]}, {shown[1]}]"
 
 
@@ -94,3 +102,12 @@ def _show_number(value: float, unit: str) -> str:
     if 10_000 <= abs(value) < 1e15:
         return f"{value:,.2f}".removesuffix(".00")
     return f"{value:.6g}"  # no separator, since four digits are often a year
+
+
+def by_column(phrase: Callable[[np.ndarray, int], list[str]], positions: np.ndarray) -> np.ndarray:
+    """For an array of rows by column positions, the phrase of each cell; None where it is -1."""
+    phrases = np.full(positions.shape, None)
+    for position in np.unique(positions[positions >= 0]):
+        rows, slots = np.nonzero(positions == position)
+        phrases[rows, slots] = phrase(rows, position)
+    return phrases

@@ -31,6 +31,9 @@ def declared_columns(names: list[Hashable], declarations: Iterable[Declaration])
                 declare(position, "categorical")
         if isinstance(intervals, Mapping):
             for pair, ends in intervals.items():
+                if isinstance(ends, str):  # one column that holds whole intervals
+                    declare(_locate("interval_features", [ends], positions)[0], "interval")
+                    continue
                 found = _locate("interval_features", ends, positions)
                 require(len(found) == 2, f"interval_features[{pair!r}]", "two columns", ends)
                 for end, position in enumerate(found):

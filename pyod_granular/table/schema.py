@@ -81,6 +81,17 @@ class Schema:
         return np.concatenate([self.number_columns, self.category_columns])
 
     @cached_property
+    def places(self) -> list[slice]:
+        """Each column's attributes, among the numeric or among the categorical ones."""
+        places, n_before = [], {True: 0, False: 0}
+        for column in self.columns:
+            is_category = column.kind == "categorical"
+            start = n_before[is_category]
+            n_before[is_category] += is_category + column.n_numbers
+            places.append(slice(start, n_before[is_category]))
+        return places
+
+    @cached_property
     def categorical(self) -> list[Column]:
         return [self.columns[position] for position in self.category_columns]
 

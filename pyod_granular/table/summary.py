@@ -71,6 +71,5 @@ def shared_categories(old: Schema, new: Schema) -> list[tuple[int, int, np.ndarr
     for source, position in enumerate(old.category_columns):
         if categories := old.columns[position].categories:
             codes = [MISSING_CODE, *map(new.columns[position].code_of.__getitem__, categories)]
-            target = int(np.searchsorted(new.category_columns, position))
-            shared.append((source, target, np.array(codes)))
+            shared.append((source, new.places[position].start, np.array(codes)))
     return shared

@@ -3,4 +3,9 @@
 
 def printable(value: object) -> str:
     """The value as text on one line, with control and invisible characters spelled out."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))
+    text = str(value)
+    return (
+        text
+        if text.isprintable()
+        else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    )

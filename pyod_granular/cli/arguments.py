@@ -1,0 +1,122 @@
+"""The command line's options."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from .. import __version__
+from .terminal import note
+
+DETECTORS = {"mixedod": "MixedOD", "hkfd": "HKFD", "mreod": "MREOD"}
+CLASSIFIERS = {"adaptivehfsc": "AdaptiveHFSC", "hfsc": "HFSC"}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        note(f"error: {message} (see {self.prog} --help)")
+        self.exit(2)
+
+
+def whole_number(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"expected a whole number, not {text!r}")
+    return int(text)
+
+
+def share(text: str) -> float:
+    if not 0 < float(text) <= 0.5:
+        raise argparse.ArgumentTypeError(f"expected a share above 0 and up to 0.5, not {text!r}")
+    return float(text)
+
+
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = _build_parser()
+    options, rest = parser.parse_known_args(argv)
+    # argparse gives up on an optional positional once it has passed an option.
+    if options.command == "classify" and options.new is None and rest and rest[0][:1] != "-":
+        options.new = Path(rest.pop(0))
+    if rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    return options
+
+
+def _build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="pyod-granular",
+        description="Find unusual rows in, or classify, a CSV, TSV, Parquet or xlsx table.",
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    about = "print the most unusual rows, with reasons"
+    detect = commands.add_parser("detect", help=about, description=about)
+    detect.add_argument("file", type=Path, metavar="FILE")
+    _add_method(detect, DETECTORS)
+    amount = detect.add_mutually_exclusive_group()
+    amount.add_argument(
+        "--contamination",
+        type=share,
+        default=0.1,
+        metavar="SHARE",
+        help="share of rows to flag (default: 0.1)",
+    )
+    amount.add_argument("--count", type=whole_number, metavar="N", help="number of rows to flag")
+    detect.add_argument(
+        "--top", type=whole_number, metavar="N", help="rows to print (default: --count, or 10)"
+    )
+    detect.add_argument(
+        "--plot",
+        type=Path,
+        metavar="PATH",
+        help="draw the scores and the worst row (.png, .svg, .pdf)",
+    )
+    _add_shared(detect, "row, score, label and reason for every row")
+
+    about = "cross-validate a classifier, or predict the rows of NEW"
+    classify = commands.add_parser("classify", help=about, description=about)
+    classify.add_argument("file", type=Path, metavar="TRAIN")
+    classify.add_argument("new", type=Path, nargs="?", metavar="NEW")
+    classify.add_argument("--target", required=True, metavar="COLUMN", help="the column of classes")
+    _add_method(classify, CLASSIFIERS)
+    _add_shared(classify, "row, prediction and probability")
+    return parser
+
+
+def _add_method(parser: argparse.ArgumentParser, methods: dict[str, str]) -> None:
+    default = next(iter(methods))
+    parser.add_argument(
+        "--method",
+        type=str.lower,
+        choices=methods,
+        default=default,
+        metavar="NAME",
+        help=f"{', '.join(methods.values())} (default: {methods[default]})",
+    )
+
+
+def _add_shared(parser: argparse.ArgumentParser, written: str) -> None:
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="PATH", help=f"write {written} (.csv, .parquet)"
+    )
+    columns = parser.add_argument_group("columns", "Repeat an option, or join names with commas.")
+    for option, meaning in {
+        "--categorical": "treat as categories, whatever the values",
+        "--interval": "treat as intervals; LOW:HIGH makes one from two columns",
+        "--ignore": "leave out",
+    }.items():
+        columns.add_argument(option, action="append", default=[], metavar="COLUMNS", help=meaning)
+    reading = parser.add_argument_group("reading", "Needed only where a message asks for one.")
+    reading.add_argument("--encoding", metavar="NAME", help="such as utf-8 or cp1250")
+    reading.add_argument("--delimiter", metavar="CHARACTER", help="one character, or 'tab'")
+    reading.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ','")
+    reading.add_argument(
+        "--dates", choices=["dmy", "mdy"], help="whether 01/02/2024 has the day or the month first"
+    )
+    reading.add_argument(
+        "--header-row",
+        type=whole_number,
+        metavar="N",
+        help="the line with the column names; 0 if there is none",
+    )
+    reading.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")

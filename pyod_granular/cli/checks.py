@@ -1,0 +1,60 @@
+"""Refuse what cannot work, before anything slow starts."""
+
+import os
+import zipfile
+from argparse import Namespace
+from pathlib import Path
+
+import psutil
+
+PARQUET, WORKBOOKS = (".parquet", ".pq"), (".xlsx", ".xlsm")
+
+# Peak memory per byte of text, per byte of a workbook's XML and per Parquet cell, as measured.
+_PER_TEXT_BYTE, _PER_XML_BYTE, _PER_CELL = 10, 4, 40
+
+
+def check_files(options: Namespace) -> None:
+    inputs = [path for path in (options.file, getattr(options, "new", None)) if path]
+    for path in inputs:
+        if not path.is_file():
+            raise ValueError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
+    _check_output("--output", options.output, (".csv", *PARQUET), inputs)
+    _check_output("--plot", getattr(options, "plot", None), (".png", ".svg", ".pdf"), inputs)
+    needed, free = sum(map(_memory_needed, inputs)), psutil.virtual_memory().available
+    if needed > free:
+        raise ValueError(
+            f"{' with '.join(map(str, inputs))} is too large for memory: it needs about "
+            f"{needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free. Use pyod_granular.distributed "
+            "instead; see the Dask page, docs/large-data.md."
+        )
+
+
+def _check_output(
+    option: str, path: Path | None, suffixes: tuple[str, ...], inputs: list[Path]
+) -> None:
+    if path is None:
+        return
+    if path.suffix.lower() not in suffixes:
+        raise ValueError(f"{option} must end in one of {', '.join(suffixes)}; got {path}.")
+    if path.is_dir() or not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+        raise ValueError(
+            f"Cannot write {path}. Give {option} a file in a folder that you may write to."
+        )
+    if path.exists() and any(map(path.samefile, inputs)):
+        raise ValueError(f"{option} would overwrite the input {path}. Choose another name.")
+
+
+def _memory_needed(path: Path) -> int:
+    suffix = path.suffix.lower()
+    try:
+        if suffix in PARQUET:
+            from pyarrow.parquet import read_metadata
+
+            shape = read_metadata(path)
+            return _PER_CELL * shape.num_rows * shape.num_columns
+        if suffix in WORKBOOKS:
+            with zipfile.ZipFile(path) as archive:
+                return _PER_XML_BYTE * sum(part.file_size for part in archive.infolist())
+    except (ValueError, zipfile.BadZipFile):
+        raise ValueError(f"{path} is damaged, or is not a {suffix} file.") from None
+    return _PER_TEXT_BYTE * path.stat().st_size

@@ -1,0 +1,94 @@
+"""`pyod-granular classify`."""
+
+import warnings
+from argparse import Namespace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.model_selection import StratifiedKFold
+from tqdm import tqdm
+
+import pyod_granular
+
+from ..table.values import category_name
+from .arguments import CLASSIFIERS
+from .files import model_input, read_table, require_column, write_results
+from .terminal import say, say_kinds, say_table
+
+_MOST_FOLDS = 10
+
+
+def run(options: Namespace) -> None:
+    table = read_table(options.file, options, [options.target])
+    require_column("--target", options.target, table)
+    y = _classes(table.pop(options.target))
+    _check_classes(y)
+    X, parameters = model_input(table, options)
+    model = getattr(pyod_granular, CLASSIFIERS[options.method])(**parameters).fit(X, y)
+    kinds = model.feature_kinds_
+    categorical = [name for name in kinds if kinds[name] == "categorical"]
+    if options.new:
+        new = read_table(options.new, options, [*categorical, options.target])
+        used = [name for name in kinds if kinds[name] != "ignored"]
+        if absent := [name for name in used if name not in new]:
+            raise ValueError(f"{options.new} lacks the columns {absent}.")
+        results = _predictions(model, new.reindex(columns=X.columns))
+    else:  # every fold gets the kinds of the whole table
+        folded = clone(model).set_params(categorical_features=categorical, verbose=False)
+        results, n_folds = _cross_validate(
+            folded, X[[n for n in kinds if kinds[n] != "ignored"]], y
+        )
+    if options.output:
+        write_results(results, options.output)
+
+    say_kinds(options.file, len(X), dict.fromkeys(table, "ignored") | kinds)
+    if not options.new:
+        accuracy, baseline = (results.prediction == y).mean(), y.value_counts(normalize=True).max()
+        say(f"{type(model).__name__} accuracy: {accuracy:.3f} ({n_folds}-fold cross-validation)")
+        say(f"Always guessing the commonest class gives {baseline:.3f}.")
+    elif options.output:
+        say(f"Wrote {len(results):,} predictions to {options.output}.")
+    else:
+        rows = [(str(row + 1), f"{share:.3f}", label) for row, label, share in results.itertuples()]
+        say_table(("row", "probability", "prediction"), rows)
+
+
+def _classes(cells: pd.Series) -> pd.Series:
+    return cells.astype(object).map(lambda cell: category_name(cell).strip(), na_action="ignore")
+
+
+def _check_classes(y: pd.Series) -> None:
+    if y.isna().any():
+        raise ValueError(
+            f"--target {y.name!r} is missing in {y.isna().sum():,} row(s), first in row "
+            f"{y.isna().argmax() + 1}. Fill those in, or move them to a file of new rows."
+        )
+    if y.nunique() < 2 or y.nunique() > len(y) / 2:
+        raise ValueError(
+            f"--target {y.name!r} has {y.nunique():,} distinct value(s) in {len(y):,} rows. It needs "
+            "two classes or more, with several rows each."
+        )
+
+
+def _predictions(model: Any, X: pd.DataFrame) -> pd.DataFrame:
+    shares = model.predict_proba(X)
+    columns = {
+        "prediction": model.classes_[shares.argmax(axis=1)],
+        "probability": shares.max(axis=1),
+    }
+    return pd.DataFrame(columns, X.index).round(6)
+
+
+def _cross_validate(model: Any, X: pd.DataFrame, y: pd.Series) -> tuple[pd.DataFrame, int]:
+    n_folds = min(_MOST_FOLDS, y.value_counts().max())
+    with warnings.catch_warnings(action="ignore"):  # a rare class is absent from some folds
+        folds = list(
+            StratifiedKFold(n_folds, shuffle=True, random_state=0).split(np.zeros(len(y)), y)
+        )
+    parts = [
+        _predictions(model.fit(X.iloc[train], y.iloc[train]), X.iloc[test])
+        for train, test in tqdm(folds, "Cross-validating", delay=1, leave=False, unit="fold")
+    ]
+    return pd.concat(parts).sort_index(), n_folds

@@ -1,0 +1,90 @@
+"""Read a table as the options describe it, and write results whole or not at all."""
+
+import csv
+import os
+from argparse import Namespace
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+
+from .checks import PARQUET, WORKBOOKS
+from .grids import read_text, read_workbook
+from .header import table_in
+from .spelling import with_values
+
+_ROWS_WORTH_PROGRESS = 20_000
+_FORMULA = r"^(?![+-]?[\d.]*$)\s*[=+@-]|^[\t\r]"
+
+
+def read_table(path: Path, options: Namespace, left_as_text: Collection[str] = ()) -> pd.DataFrame:
+    if path.suffix.lower() in PARQUET:
+        table = pd.read_parquet(path).rename(columns=str)
+        return table.reset_index(drop=True)
+    read = read_workbook if path.suffix.lower() in WORKBOOKS else read_text
+    table = table_in(read(path, options), path, options.header_row)
+    if table.columns.has_duplicates:
+        repeated = table.columns[table.columns.duplicated()].tolist()
+        raise ValueError(f"{path} repeats the column names {repeated}. Give each its own name.")
+    named = _split([*options.categorical, *options.ignore], table)
+    return with_values(table, {*named, *left_as_text}, options)
+
+
+def model_input(table: pd.DataFrame, options: Namespace) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The columns that are not ignored, and the estimator's parameters for them."""
+    table = table.drop(columns=_known("--ignore", _split(options.ignore, table), table))
+    if table.columns.empty:
+        raise ValueError("No column is left to work on.")
+    intervals: dict[str, Any] = {}
+    for name in _split(options.interval, table):
+        ends = _known("--interval", [name] if name in table else name.split(":", 1), table)
+        intervals[name] = ends if len(ends) == 2 else name
+    return table, {
+        "categorical_features": _known("--categorical", _split(options.categorical, table), table),
+        "interval_features": intervals,
+        "verbose": len(table) >= _ROWS_WORTH_PROGRESS,
+    }
+
+
+def _split(arguments: list[str], table: pd.DataFrame) -> list[str]:
+    """A comma joins names, unless it is part of one."""
+    groups = [[text] if text in table else text.split(",") for text in arguments]
+    return [name if name in table else name.strip() for group in groups for name in group]
+
+
+def _known(option: str, names: list[str], table: pd.DataFrame) -> list[str]:
+    for name in names:
+        require_column(option, name, table)
+    return names
+
+
+def require_column(option: str, name: str, table: pd.DataFrame) -> None:
+    if name not in table:
+        raise ValueError(
+            f"{option} names {name!r}, which is not among {table.columns[:40].tolist()}."
+        )
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A path to write to, which takes the place of `path` only once it is complete."""
+    with TemporaryDirectory(dir=path.parent, prefix=".pyod-granular-") as folder:
+        yield Path(folder, path.name)
+        os.replace(Path(folder, path.name), path)
+
+
+def write_results(results: pd.DataFrame, path: Path) -> None:
+    """With rows numbered from 1."""
+    results = results.set_axis(pd.RangeIndex(1, len(results) + 1, name="row")).reset_index()
+    with replacing(path) as draft:
+        if path.suffix.lower() in PARQUET:
+            results.to_parquet(draft, index=False)
+            return
+        for name in results.select_dtypes(exclude=["number", "bool", "datetime"]):
+            text = results[name].dropna().map(str).astype(object)
+            # A leading apostrophe keeps a spreadsheet from running the cell.
+            results[name] = text.mask(text.str.contains(_FORMULA), "'" + text)
+        results.to_csv(draft, index=False, quoting=csv.QUOTE_NONNUMERIC)
