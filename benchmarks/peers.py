@@ -1,14 +1,23 @@
 """Stock models, and the encoding that gives them a fair chance on mixed tables."""
 
+import numpy as np
 import pandas as pd
+from pyod.models.copod import COPOD
+from pyod.models.ecod import ECOD
+from pyod.models.hbos import HBOS
+from pyod.models.iforest import IForest
+from pyod.models.knn import KNN
+from sklearn.base import clone
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler, scale
+
+from .datasets import Dataset
 
 
 def _plain_columns(X: pd.DataFrame, categorical: list[str]) -> pd.DataFrame:
-    """Categories as text, and each "[lo, hi]" column as two numeric ones."""
+    """Categories with that dtype, and each "[lo, hi]" column as two numeric ones."""
     columns = {}
     for name, cells in X.items():
         if name in categorical:
@@ -32,3 +41,23 @@ def one_hot(categorical: list[str], scaler=None):
             (categories, make_column_selector(dtype_include="category")),
         ),
     )
+
+
+def default_detectors() -> dict:
+    return {
+        "IForest": IForest(random_state=0),
+        "ECOD": ECOD(),
+        "COPOD": COPOD(),
+        "HBOS": HBOS(),
+        "KNN5": KNN(),
+        "KNN50": KNN(n_neighbors=50),
+    }
+
+
+def training_scores(detector, data: Dataset, scale_categories: bool = False) -> np.ndarray:
+    """Ours get the table with its declared categories, and others get it encoded. No labels."""
+    if "categorical_features" in detector.get_params():
+        model = clone(detector).set_params(categorical_features=data.categorical)
+        return model.fit(data.X).decision_scores_
+    X = one_hot(data.categorical).fit_transform(data.X)
+    return clone(detector).fit(scale(X) if scale_categories else X).decision_scores_

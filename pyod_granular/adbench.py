@@ -16,8 +16,9 @@ def adbench_model(detector: Any) -> type:
     --------
     >>> from pyod_granular import MixedOD
     >>> model = adbench_model(MixedOD())(seed=1, model_name="Customized")
-    >>> model.fit(X_train=[[1], [2], [3]], y_train=[0, 0, 0]).predict_score([[2], [50]]).argmax().item()
-    1
+    >>> scores = model.fit(X_train=[[1], [2], [3]], y_train=[0, 0, 0]).predict_score([[2], [50]])
+    >>> bool(scores[1] > scores[0])
+    True
     """
 
     class Model:

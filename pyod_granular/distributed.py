@@ -143,6 +143,7 @@ def _merge(*summaries: Any) -> Any:
 def _score_partition(
     partition: pd.DataFrame, estimator: Any, dtypes: dict[str, Any]
 ) -> pd.DataFrame:
+    labels: np.ndarray
     if not len(partition):
         scores = labels = np.empty(0)
     elif isinstance(estimator, Detector):

@@ -91,9 +91,7 @@ class Comparison:
             ax=ax,
             label_props={"parse_math": False},
         )
-        ax.set_title(
-            f"Mean rank (critical difference {self.critical_difference:.3f} at alpha = {self.alpha:g})"
-        )
+        ax.set_title(f"Mean rank (CD = {self.critical_difference:.3f} at alpha = {self.alpha:g})")
         return ax
 
 

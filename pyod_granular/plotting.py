@@ -79,7 +79,7 @@ def plot_explanation(
     table = detector._read_new(X)
     labels = table.row_labels()
     if row is None:
-        positions = detector.decision_function(table).argmax(keepdims=True)
+        positions = np.array([detector.decision_function(table).argmax()])
     else:
         positions = labels.get_indexer_for([row])
         if len(positions) > 1 or positions[0] < 0:
@@ -91,8 +91,8 @@ def plot_explanation(
     # Without parse_math=False, a cell with two dollar signs would be typeset as a formula.
     cells = [_shortened(show_cells(one, np.array([0]), position)[0]) for position in shown]
     ax.set_yticks(range(len(shown)), cells, parse_math=False)
-    title = f"Row {_shortened(printable(labels[positions[0]]))}: score {detector.decision_function(one)[0]:.3g}"
-    ax.set_title(title, parse_math=False)
+    name, score = _shortened(printable(labels[positions[0]])), detector.decision_function(one)[0]
+    ax.set_title(f"Row {name}: score {score:.3g}", parse_math=False)
     ax.set_xlabel("contribution (higher is more unusual)")
     ax.axvline(0, color="black", linewidth=0.8)
     return ax

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
-from sklearn.preprocessing import scale
 
+from benchmarks.classifiers import as_in_the_paper
 from benchmarks.datasets import published
 from pyod_granular import HFSC, AdaptiveHFSC
 
@@ -47,15 +47,10 @@ def test_a_tied_vote_goes_to_the_nearest_row_then_the_first_class():
     "name", ["wine", "iris", "cancer", "sonar", "yeast", "pima", "wdbc", "ionosphere", "gallstone"]
 )
 def test_published_accuracy(name, load):
-    data = load("classification", name)
-    categorical = [] if name == "cancer" else data.categorical
-    numbers = data.X.drop(columns=categorical)
-    X = data.X.assign(**dict(zip(numbers, scale(numbers.fillna(numbers.median())).T, strict=True)))
-    model, folds = (
-        HFSC(scaling=None, categorical_features=categorical),
-        KFold(10, shuffle=True, random_state=42),
-    )
-    scores, paper = cross_val_score(model, X, data.y, cv=folds), published("hfsc_paper_accuracy")
+    data = as_in_the_paper(load("classification", name))
+    model = HFSC(scaling=None, categorical_features=data.categorical)
+    scores = cross_val_score(model, data.X, data.y, cv=KFold(10, shuffle=True, random_state=42))
+    paper = published("hfsc_paper_accuracy")
     assert_allclose(
         [scores.mean(), scores.std()], paper.loc[name, ["HFSC", "HFSC_sd"]], atol=5.1e-5
     )

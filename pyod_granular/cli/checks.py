@@ -24,8 +24,8 @@ def check_files(options: Namespace) -> None:
     if needed > free:
         raise ValueError(
             f"{' with '.join(map(str, inputs))} is too large for memory: it needs about "
-            f"{needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free. Use pyod_granular.distributed "
-            "instead; see the Dask page, docs/large-data.md."
+            f"{needed / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free. Use "
+            "pyod_granular.distributed instead; see the Dask page, docs/large-data.md."
         )
 
 

@@ -67,8 +67,8 @@ def _check_classes(y: pd.Series) -> None:
         )
     if y.nunique() < 2 or y.nunique() > len(y) / 2:
         raise ValueError(
-            f"--target {y.name!r} has {y.nunique():,} distinct value(s) in {len(y):,} rows. It needs "
-            "two classes or more, with several rows each."
+            f"--target {y.name!r} has {y.nunique():,} distinct value(s) in {len(y):,} rows. "
+            "It needs two classes or more, with several rows each."
         )
 
 

@@ -42,7 +42,8 @@ def run(options: Namespace) -> None:
 
     say_kinds(options.file, n_rows, dict.fromkeys(table, "ignored") | detector.feature_kinds_)
     say(
-        f"{method} flagged {n_flagged:,} of {n_rows:,} rows (score above {detector.threshold_:.3f})."
+        f"{method} flagged {n_flagged:,} of {n_rows:,} rows "
+        f"(score above {detector.threshold_:.3f})."
     )
     if n_shown:
         rows = [

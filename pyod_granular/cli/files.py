@@ -12,10 +12,13 @@ from typing import Any
 import pandas as pd
 
 from .checks import PARQUET, WORKBOOKS
-from .grids import read_text, read_workbook
+from .dates import date_columns
+from .grids import TEXT, read_text, read_workbook
 from .header import table_in
-from .spelling import with_values
+from .numbers import number_columns
 
+# What pandas.read_csv takes for missing, but for "None", which is often a category.
+_MISSING = ["", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "null"]
 _ROWS_WORTH_PROGRESS = 20_000
 _FORMULA = r"^(?![+-]?[\d.]*$)\s*[=+@-]|^[\t\r]"
 
@@ -25,12 +28,29 @@ def read_table(path: Path, options: Namespace, left_as_text: Collection[str] = (
         table = pd.read_parquet(path).rename(columns=str)
         return table.reset_index(drop=True)
     read = read_workbook if path.suffix.lower() in WORKBOOKS else read_text
-    table = table_in(read(path, options), path, options.header_row)
+    grid, delimiter = read(path, options)
+    table = table_in(grid, path, options.header_row)
     if table.columns.has_duplicates:
         repeated = table.columns[table.columns.duplicated()].tolist()
         raise ValueError(f"{path} repeats the column names {repeated}. Give each its own name.")
-    named = _split([*options.categorical, *options.ignore], table)
-    return with_values(table, {*named, *left_as_text}, options)
+    columns = {name: _without_missing(cells) for name, cells in table.items()}
+    untouched = {*left_as_text, *_split([*options.categorical, *options.ignore], table)}
+    text = {
+        name: cells.str.strip().replace("?", None)
+        for name, cells in columns.items()
+        if cells.dtype == TEXT and name not in untouched
+    }
+    columns |= date_columns(text, options.dates)
+    return pd.DataFrame(columns | number_columns(text, options.decimal, delimiter))
+
+
+def _without_missing(cells: pd.Series) -> pd.Series:
+    if cells.dtype == object:  # from a workbook, where cells have types of their own
+        cells = cells.mask(cells.isin(_MISSING))
+        if not any(isinstance(cell, str) for cell in cells):
+            return cells
+        cells = cells.map(str, na_action="ignore").astype(TEXT)
+    return cells.mask(cells.str.strip().isin(_MISSING))
 
 
 def model_input(table: pd.DataFrame, options: Namespace) -> tuple[pd.DataFrame, dict[str, Any]]:

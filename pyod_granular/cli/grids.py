@@ -16,6 +16,7 @@ from tqdm import tqdm
 from ..utils.text import printable
 from .terminal import note
 
+Grid = tuple[pd.DataFrame, str | None]  # the cells, and the delimiter if there was one
 TEXT = pd.ArrowDtype(pa.large_string())
 
 # Left to choose among all code pages, the detector takes most Western text for something rarer.
@@ -24,21 +25,25 @@ _SAMPLE_LINES, _SAMPLE_CHARACTERS = 100, 200_000
 _ROWS_AT_ONCE = 500
 
 
-def read_workbook(path: Path, options: Namespace) -> pd.DataFrame:
+def read_workbook(path: Path, options: Namespace) -> Grid:
     try:
         sheets = pd.read_excel(
             path, None, header=None, dtype=object, na_filter=False, engine="calamine"
         )
     except CalamineError as error:
         raise ValueError(f"{path} cannot be read as a workbook: {error}") from None
-    filled = [name for name, sheet in sheets.items() if sheet.size]
-    if options.sheet not in sheets and (options.sheet or len(filled) > 1):
-        raise ValueError(f"{path} has the sheets {filled}. Choose one with --sheet.")
-    grid = sheets[options.sheet or next(iter(filled or sheets))]
-    return grid.set_axis(grid.index + 1)
+    tables = [name for name, sheet in sheets.items() if min(sheet.shape) > 1]
+    tables = tables or [name for name, sheet in sheets.items() if sheet.size] or list(sheets)[:1]
+    if options.sheet not in sheets:
+        if options.sheet or len(tables) > 1:
+            raise ValueError(f"{path} has the sheets {list(sheets)}. Choose one with --sheet.")
+        if sum(sheet.size > 0 for sheet in sheets.values()) > 1:
+            note(f"Reading the sheet {tables[0]!r} of {path}; use --sheet for another.")
+    grid = sheets[options.sheet or tables[0]]
+    return grid.set_axis(grid.index + 1), None
 
 
-def read_text(path: Path, options: Namespace) -> pd.DataFrame:
+def read_text(path: Path, options: Namespace) -> Grid:
     encoding = _encoding(path, options.encoding)
     csv.field_size_limit(2**31 - 1)
     try:
@@ -46,7 +51,7 @@ def read_text(path: Path, options: Namespace) -> pd.DataFrame:
             sample = "".join(islice(file, _SAMPLE_LINES))[:_SAMPLE_CHARACTERS]
             if "\0" in sample:
                 raise ValueError(
-                    f"{path} is not CSV, TSV, Parquet or xlsx, or has the wrong suffix."
+                    f"{path} holds NUL bytes, so it is not CSV. Parquet and xlsx need their suffix."
                 )
             delimiter = _delimiter(sample, path, options.delimiter)
             padded = 2 * sample.count(delimiter + " ") > sample.count(delimiter)  # typed as "a, b"
@@ -72,18 +77,21 @@ def read_text(path: Path, options: Namespace) -> pd.DataFrame:
         ) from None
     except csv.Error as error:
         raise ValueError(
-            f'{path}, line {lines[-1]}: a quote is not closed properly ({error}). Write a quote inside a quoted cell as "".'
+            f"{path}, line {lines[-1]}: a quote is not closed properly ({error}). "
+            'Write a quote inside a quoted cell as "".'
         ) from None
     if not blocks:
-        return pd.DataFrame()
+        return pd.DataFrame(), delimiter
     grid = pa.concat_tables(blocks, promote_options="default").combine_chunks()
-    return grid.to_pandas(types_mapper=pd.ArrowDtype).fillna("").set_axis(lines[:-1])
+    return grid.to_pandas(types_mapper=pd.ArrowDtype).fillna("").set_axis(lines[:-1]), delimiter
 
 
 def _encoding(path: Path, given: str | None) -> str:
     if given is None:
         # threshold=1: a table of codes is not prose, and must not be rejected as noise.
-        match = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=1).best()
+        matches = charset_normalizer.from_path(path, cp_isolation=_ENCODINGS, threshold=1)
+        # Code pages accept almost any bytes, so a Unicode reading that works is the right one.
+        match = min(matches, key=lambda found: found.encoding.startswith("cp"), default=None)
         if match is None:
             raise ValueError(
                 f"{path} is not text in a known encoding. If it is a CSV file, use --encoding."

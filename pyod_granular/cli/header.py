@@ -1,5 +1,6 @@
 """Find the table in a grid of cells: under any title, and without the blank rows."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from ..table.values import read_value
 from .terminal import note
 
 _ROWS_COMPARED = 200
+_TOTAL = re.compile(r"\s*(grand )?totals?:?\s*", re.IGNORECASE)
 
 
 def table_in(grid: pd.DataFrame, path: Path, header_row: int | None) -> pd.DataFrame:
@@ -38,6 +40,9 @@ def table_in(grid: pd.DataFrame, path: Path, header_row: int | None) -> pd.DataF
         note(f"Skipped {n_titles} line(s) above the header, which is line {header_row} of {path}.")
     if n_blank := np.count_nonzero(~rows.loc[header_row : lines[-1]]):
         note(f"Skipped {n_blank:,} blank row(s) in {path}.")
+    if _ends_with_totals(body):
+        note(f"Left out line {lines[-1]} of {path}, a row of totals.")
+        body, lines = body[:-1], lines[:-1]
     return _named(body, names, filled.loc[lines], path).reset_index(drop=True)
 
 
@@ -58,6 +63,13 @@ def _looks_like_data(names: list[str], body: pd.DataFrame) -> bool:
     return 2 * sum(like_cells) >= len(like_cells)
 
 
+def _ends_with_totals(body: pd.DataFrame) -> bool:
+    labels = [
+        (place, cell) for place, cell in enumerate(body.iloc[-1]) if _TOTAL.fullmatch(str(cell))
+    ]
+    return len(body) > 2 and any((body.iloc[:, place] == cell).sum() == 1 for place, cell in labels)
+
+
 def _named(body: pd.DataFrame, names: list[str], filled: pd.DataFrame, path: Path) -> pd.DataFrame:
     """A column with no name is a saved index if it comes first, and a fault anywhere else."""
     for place in np.flatnonzero([not name for name in names]):
@@ -66,7 +78,7 @@ def _named(body: pd.DataFrame, names: list[str], filled: pd.DataFrame, path: Pat
             note(f"Left out the unnamed first column of {path}, which labels the rows.")
         elif has_value.any():
             raise ValueError(
-                f"Line {has_value.idxmax()} of {path} has a cell in column {place + 1}, which has no "
-                "name. Name the column or quote the cell, or use --header-row or --delimiter."
+                f"Line {has_value.idxmax()} of {path} has a cell in column {place + 1}, which "
+                "has no name. Name the column or quote the cell, or use --header-row or --delimiter."
             )
     return body.set_axis(names, axis=1).loc[:, [bool(name) for name in names]]

@@ -8,7 +8,7 @@ from ..utils.jit import kernel
 
 
 class Rule(NamedTuple):
-    """A distance: the sum, over groups of adjacent attributes, of a norm of weighted differences."""
+    """A distance: the sum, over groups of attributes, of a norm of weighted differences."""
 
     weights: np.ndarray
     matched: np.ndarray  # compared by equality

@@ -36,8 +36,11 @@ def distinct_rows(
     return examples, groups
 
 
-def line_order(points: np.ndarray, labels: np.ndarray | int = 0) -> np.ndarray:
-    """The rows in order along a fixed random line. Unlike keys, this survives rounding errors."""
+def line_order(points: np.ndarray, extra: np.ndarray) -> np.ndarray:
+    """The rows in order along a fixed random line through the points and one extra coordinate.
+
+    Unlike keys, this order survives rounding errors.
+    """
     direction = np.random.default_rng(0).normal(size=points.shape[1] + 1)
     along = np.einsum("ij,j", np.nan_to_num(points, nan=np.e), direction[1:])
-    return np.argsort(along + direction[0] * labels)
+    return np.argsort(along + direction[0] * extra)

@@ -27,7 +27,8 @@ def mutual_information(table: Table, labels: np.ndarray) -> np.ndarray:
     def binned(attribute: int) -> np.ndarray:
         values = table.numbers(ALL, slice(attribute, attribute + 1))[:, 0]
         present = np.sort(values[values == values])
-        edges = present[np.arange(1, n_bins) * (len(present) - 1) // n_bins] if len(present) else []
+        ranks = np.arange(1, n_bins) * (len(present) - 1) // n_bins
+        edges = present[ranks] if len(present) else present
         return np.where(values == values, np.searchsorted(edges, values), n_bins)
 
     def entropy(codes: np.ndarray) -> tuple[float, int]:

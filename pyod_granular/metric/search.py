@@ -134,7 +134,7 @@ class Neighbours:
         )
         heaps = np.full((len(queries), k), np.inf)
         pairs, distances = np.empty((2, room), dtype=np.int64), np.empty(room)
-        prepared = queries, coordinates, missing.any(axis=1), slack
+        prepared = queries, coordinates, np.asarray(missing.any(axis=1)), slack
         n_found = collect(
             *prepared, self.points, order, self.space.rule, layout, tree, heaps, pairs, distances
         )

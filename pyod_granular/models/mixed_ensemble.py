@@ -187,8 +187,8 @@ class MixedEnsemble(Detector):
         for member, own in zip(self.detectors_, scores, strict=True):
             if not np.isfinite(own).all():
                 raise ValueError(
-                    f"{type(member).__name__} gave scores that are not finite on this table. Remove "
-                    "it from detectors or change its parameters."
+                    f"{type(member).__name__} gave scores that are not finite on this table. "
+                    "Remove it from detectors or change its parameters."
                 )
         return np.array([np.ravel(own) for own in scores], dtype=float)
 

@@ -81,9 +81,8 @@ class MixedOD(Detector):
         self._surprise = Surprise.fit(summary, sample)
         cells = self._surprise.cells(sample)
 
-        # An order to sample in that ignores the order of the rows and the names of the categories.
-        is_number = np.arange(table.n_attributes) < table.n_numbers
-        order = line_order(np.where(is_number, cells.points, cells.surprises + 1e-7 * cells.points))
+        # An order to sample in, which the order of rows and columns and the spelling leave alone.
+        order = line_order(1e-7 * cells.points, cells.surprises.sum(axis=1))
 
         # Leaving the likely outliers out keeps a cluster of them from vouching for each other.
         views = np.column_stack([cells.surprises.sum(axis=1), np.zeros(sample.n_rows)])

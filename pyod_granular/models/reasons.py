@@ -36,7 +36,7 @@ class Profile:
         return cls(summary, typical)
 
     def describe(self, table: Table, rows: np.ndarray, position: int) -> list[str]:
-        """Cells of one column beside what is usual, such as "amount = 48,200; typical 12 to 950"."""
+        """A column's cells beside what is usual, as in "amount = 48,200; typical 12 to 950"."""
         schema, cells = table.schema, show_cells(table, rows, position)
         if schema.columns[position].kind == "categorical":
             place = schema.places[position].start

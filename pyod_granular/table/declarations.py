@@ -8,7 +8,6 @@ import numpy as np
 from ..utils.checks import is_integer, require
 from .schema import Column
 
-
 Declaration = tuple[Any, Any]  # categorical_features and interval_features
 
 

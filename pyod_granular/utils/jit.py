@@ -33,4 +33,4 @@ def loose_kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """Paste into each compiled caller, where constant arguments remove its branches."""
-    return njit(inline="always")(function)
+    return _compile(function, inline="always")

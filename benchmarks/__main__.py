@@ -1,0 +1,76 @@
+"""The one entry point: `python -m benchmarks NAME ...`."""
+
+import argparse
+import pkgutil
+import warnings
+from pathlib import Path
+
+from . import classifiers, cluster, detectors, papers, speed
+from .run import Run
+
+BENCHMARKS = {
+    "hkfd": papers.hkfd,
+    "mreod": papers.mreod,
+    "hfsc": classifiers.paper,
+    "quality": detectors.quality,
+    "planted": detectors.planted,
+    "accuracy": classifiers.accuracy,
+    "speed": speed.side_by_side,
+    "scaling": speed.scaling,
+    "cluster": cluster.larger_than_memory,
+}
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(
+        prog="python -m benchmarks",
+        description="Write tables and plots. Data sets are read from PYOD_GRANULAR_DATA.",
+        epilog="\n".join(f"{name:9} {f.__doc__.splitlines()[0]}" for name, f in BENCHMARKS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument(
+        "names",
+        nargs="+",
+        choices=[*BENCHMARKS, "papers", "all"],
+        metavar="NAME",
+        help="those below, 'papers' for the first three, or 'all'",
+    )
+    parser.add_argument(
+        "--detector",
+        action="append",
+        default=[],
+        metavar="CLASS",
+        type=_detector,
+        help="also run this PyOD detector, such as pyod.models.lof.LOF; may be repeated",
+    )
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        default=[],
+        metavar="TEXT",
+        help="only the data sets or cases whose names hold one of these",
+    )
+    parser.add_argument("--seeds", type=int, default=3, help="repeats (default: 3)")
+    parser.add_argument(
+        "--out", type=Path, default=Path("results"), help="folder (default: results)"
+    )
+    options = parser.parse_args(argv)
+
+    groups = {"all": list(BENCHMARKS), "papers": list(BENCHMARKS)[:3]}
+    extra = {type(detector).__name__: detector for detector in options.detector}
+    run = Run(options.out, extra, options.only, options.seeds)
+    with warnings.catch_warnings(action="ignore"):  # of ties, rare classes and slow peers
+        for given in options.names:
+            for name in groups.get(given, [given]):
+                BENCHMARKS[name](run)
+
+
+def _detector(path: str):
+    try:
+        return pkgutil.resolve_name(path)()
+    except (ImportError, AttributeError) as error:
+        raise argparse.ArgumentTypeError(f"cannot load {path}: {error}") from None
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,134 @@
+"""The classifiers: the paper's experiment, and default settings against a forest."""
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import accuracy_score, f1_score, roc_auc_score
+from sklearn.model_selection import KFold, StratifiedKFold, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors, RadiusNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, scale
+from sklearn.svm import LinearSVC
+
+from pyod_granular import HFSC, AdaptiveHFSC
+
+from .datasets import Dataset, published, suite
+from .peers import one_hot
+from .run import Run, with_mean
+
+_PAPER_FOLDS = KFold(10, shuffle=True, random_state=42)
+_MOST_ROWS = 5000
+
+
+def as_in_the_paper(data: Dataset) -> Dataset:
+    """Numbers filled and z-scored on all rows beforehand, which is what gives the paper's table."""
+    categorical = (
+        [] if data.name == "cancer" else data.categorical
+    )  # it reads the grades as numbers
+    X, numeric = data.X.copy(), [name for name in data.X if name not in categorical]
+    if numeric:
+        X[numeric] = scale(X[numeric].fillna(X[numeric].median()))
+    return Dataset(data.name, X, data.y, categorical)
+
+
+def _measures(model, data: Dataset) -> dict:
+    folds = []
+    for train, test in _PAPER_FOLDS.split(data.X):
+        fitted, X, y = (
+            clone(model).fit(data.X.iloc[train], data.y[train]),
+            data.X.iloc[test],
+            data.y[test],
+        )
+        scores = (
+            fitted.predict_proba if hasattr(fitted, "predict_proba") else fitted.decision_function
+        )(X)
+        scores = scores if scores.ndim == 2 else np.column_stack([-scores, scores])
+        by_class = [
+            roc_auc_score(y == c, s)
+            for c, s in zip(fitted.classes_, scores.T, strict=True)
+            if 0 < (y == c).mean() < 1
+        ]
+        predicted = fitted.predict(X)
+        folds.append(
+            [
+                accuracy_score(y, predicted),
+                f1_score(y, predicted, average="weighted"),
+                np.mean(by_class or np.nan),
+            ]
+        )
+    return dict(zip(["accuracy", "f1", "auc"], np.nanmean(folds, axis=0), strict=True))
+
+
+def paper(run: Run) -> None:
+    """HFSC's accuracy, F1 and AUC beside the paper's peers, and sensitivity to k."""
+    results, by_k = {}, {}
+    for data in map(
+        as_in_the_paper, run.datasets("classification", suite("classification", "hfsc_paper"))
+    ):
+        encoder, ours = (
+            one_hot(data.categorical),
+            HFSC(scaling=None, categorical_features=data.categorical),
+        )
+        # A radius within which nine rows in ten have five neighbours.
+        reach = NearestNeighbors().fit(clone(encoder).fit_transform(data.X)).kneighbors()[0][:, -1]
+        peers = {
+            "LSVM": LinearSVC(random_state=0),
+            "MLP": MLPClassifier(random_state=0),
+            "WKNN": KNeighborsClassifier(weights="distance"),
+            "RKNN": RadiusNeighborsClassifier(
+                np.quantile(reach, 0.9), outlier_label="most_frequent"
+            ),
+        }
+        paper_row = published("hfsc_paper_accuracy").loc[data.name, ["HFSC", "HFSC_f1", "HFSC_auc"]]
+        results[data.name, "paper"] = dict(zip(["accuracy", "f1", "auc"], paper_row, strict=True))
+        results[data.name, "HFSC"] = _measures(ours, data)
+        for name, peer in peers.items():
+            results[data.name, name] = _measures(make_pipeline(encoder, peer), data)
+        by_k[data.name] = {
+            k: cross_val_score(
+                ours.set_params(n_neighbors=k), data.X, data.y, cv=_PAPER_FOLDS
+            ).mean()
+            for k in (1, 3, 5, 7, 9, 11, 15, 21)
+        }
+    if not results:
+        return
+    for measure, values in pd.DataFrame(results).T.items():
+        run.table(f"hfsc_{measure}", with_mean(values.unstack(sort=False)))
+    sensitivity = pd.DataFrame(by_k).rename_axis("k")
+    run.table("hfsc_k", sensitivity, show=False)
+    with run.panels("hfsc_k", size=(8, 5)) as (ax,):
+        sensitivity.plot(ax=ax, ylabel="accuracy", title="HFSC", colormap="tab20")
+        ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+
+
+def accuracy(run: Run) -> None:
+    """Accuracy with default settings, everything fitted inside stratified folds."""
+    rows = {}
+    for group in ("hfsc_paper", "mixed", "interval"):
+        for whole in run.datasets("classification", suite("classification", group)):
+            data = whole.sampled(_MOST_ROWS)
+            models = {
+                "AdaptiveHFSC": AdaptiveHFSC(categorical_features=data.categorical),
+                "HFSC": HFSC(categorical_features=data.categorical),
+                "kNN, z-scores": make_pipeline(one_hot(data.categorical), KNeighborsClassifier()),
+                "kNN, min-max": make_pipeline(
+                    one_hot(data.categorical, MinMaxScaler()), KNeighborsClassifier()
+                ),
+                "forest": make_pipeline(
+                    one_hot(data.categorical), RandomForestClassifier(random_state=0)
+                ),
+            }
+            splitters = [
+                StratifiedKFold(10, shuffle=True, random_state=100 + s) for s in range(run.seeds)
+            ]
+            folds = [fold for splitter in splitters for fold in splitter.split(data.X, data.y)]
+            rows[group, data.name] = {
+                name: cross_val_score(model, data.X, data.y, cv=folds, error_score="raise").mean()
+                for name, model in models.items()
+            }
+    if rows:
+        table = pd.DataFrame(rows).T
+        run.table("accuracy_by_table", table)
+        run.table("accuracy", table.groupby(level=0, sort=False).mean())

@@ -1,0 +1,246 @@
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from pyod_granular import HFSC, HKFD, MixedOD
+from pyod_granular.cli import main
+
+from .tables import people
+
+TABLE = people(120).drop(columns="hours").round(2).replace("cook", "pâtissier")
+TABLE["pay"] = (TABLE.age * 37.5).round(2)
+TABLE["hired"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(120) * 7 % 400, "D")
+CSV = TABLE.to_csv(index=False, lineterminator="\n")
+GERMAN = TABLE.to_csv(
+    index=False, sep=";", decimal=",", date_format="%d.%m.%Y", lineterminator="\n"
+)
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def write(content, name="in.csv"):
+    with open(name, "wb") as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+    return name
+
+
+def detect(name, *options):
+    assert main(["detect", name, "--output", "out.csv", *options]) == 0
+    return pd.read_csv("out.csv")
+
+
+def with_pay(template):
+    return TABLE.assign(pay=TABLE.pay.map(template.format)).to_csv(index=False)
+
+
+SAVED_AS = {
+    "clean": CSV,
+    "tabs": CSV.replace(",", "\t"),
+    "typed with spaces": CSV.replace(",", ", "),
+    "semicolons": GERMAN,
+    "bom": CSV.encode("utf-8-sig"),
+    "windows": GERMAN.replace("\n", "\r\n").encode("cp1252"),
+    "utf-16": CSV.replace(",", "\t").encode("utf-16"),
+    "old mac": CSV.replace("\n", "\r"),
+    "blank rows": CSV.replace("\n", "\n\n,,,,,\n", 9) + "\n\n",
+    "title": "Staff, 2024\n\n" + GERMAN,
+    "title from a spreadsheet": "Staff;;;;;\n;;;;;\n" + GERMAN,
+    "totals": CSV + ",Total,,,180000,\n",
+    "saved index": TABLE.to_csv(),
+    "trailing delimiters": CSV.replace("\n", ",\n"),
+    "missing words": TABLE.to_csv(index=False, na_rep="#N/A"),
+    "money": with_pay("${:,.2f}"),
+    "units": with_pay("{} EUR"),
+    "american dates": TABLE.to_csv(index=False, date_format="%m/%d/%Y"),
+    "month names": TABLE.to_csv(index=False, date_format="%d %b %Y"),
+    "other spelling": CSV.replace("True", "ja").replace("False", "nein"),
+    "other column order": TABLE.iloc[:, ::-1].to_csv(index=False),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_every_way_to_save_gives_the_librarys_scores(form):
+    assert_allclose(
+        detect(write(SAVED_AS[form])).score, MixedOD().fit(TABLE).decision_scores_, atol=1e-9
+    )
+
+
+def test_only_numbers_with_decimal_commas():
+    numbers = TABLE[["age", "pay"]]
+    found = detect(write(numbers.to_csv(index=False, sep=";", decimal=",")))
+    assert_allclose(found.score, MixedOD().fit(numbers).decision_scores_, atol=1e-9)
+
+
+def test_parquet_and_workbooks(capsys):
+    TABLE.to_parquet("in.parquet")
+    with pd.ExcelWriter("in.xlsx") as book:
+        pd.DataFrame({"Read me": ["notes"]}).to_excel(book, sheet_name="notes", index=False)
+        TABLE.to_excel(book, sheet_name="staff", index=False, startrow=2, startcol=1)
+        book.sheets["staff"]["A1"] = "Staff"
+        book.sheets["staff"]["F5"] = str(TABLE.pay[1])
+    for name in ("in.parquet", "in.xlsx"):
+        assert_allclose(detect(name).score, MixedOD().fit(TABLE).decision_scores_, atol=1e-9)
+    assert "Skipped 1 line(s) above the header, which is line 3" in capsys.readouterr().err
+
+
+def test_output_and_options(capsys, tmp_path):
+    X = TABLE.assign(top=TABLE.age + 1, span="[1, 2]", code=["007", "7"] * 60)
+    options = "--method hkfd --count 4 --ignore hired,owner --categorical pay --interval age:top"
+    name = write(X.to_csv(index=False))
+    assert (
+        main(
+            [
+                "detect",
+                name,
+                *options.split(),
+                "--interval",
+                "span",
+                "-o",
+                "out.parquet",
+                "--plot",
+                "p.png",
+            ]
+        )
+        == 0
+    )
+    model = HKFD(
+        categorical_features=["pay"], interval_features={"x": ("age", "top")}, contamination=4 / 120
+    )
+    model.fit(X := X.drop(columns=["hired", "owner"]))
+    found, top = pd.read_parquet("out.parquet"), model.top_outliers(X, 4)
+    assert found.row.tolist() == list(range(1, 121))
+    assert_allclose(found.score, model.decision_scores_)
+    assert found.label.tolist() == model.labels_.tolist()
+    assert found.reason.dropna().to_dict() == top.reason.to_dict()
+    printed = capsys.readouterr().out
+    assert "interval: age, top, span\n  ignored: owner, hired" in printed
+    assert printed.splitlines()[-4].split()[0] == str(top.index[0] + 1)
+    assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_cell_text_stays_text(capsys):
+    X = TABLE.rename(columns={"job": "=cmd()\x07"})
+    X.iloc[3, 1] = "\x1b[2J[bold]\u202e"
+    reason = detect(write(X.to_csv(index=False))).reason[3]
+    assert reason.startswith(r"'=cmd()\x07 = \x1b[2J[bold]\u202e")
+    assert capsys.readouterr().out.replace("\n", "").isprintable()
+
+
+def test_a_failed_write_leaves_the_old_file(monkeypatch, tmp_path):
+    def fail(_, path, **__):
+        path.write_text("half")
+        raise OSError("No space left on device")
+
+    write("old", "out.csv")
+    monkeypatch.setattr(pd.DataFrame, "to_csv", fail)
+    assert main(["detect", write(CSV), "-o", "out.csv"]) == 1
+    assert {path.name for path in tmp_path.iterdir()} == {"in.csv", "out.csv"}
+    assert (tmp_path / "out.csv").read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    ("content", "option", "same_as"),
+    [
+        ('a,b\n"1,234",x\n950,y\n"2,100",x\n', ["--decimal", "."], [1234, 950, 2100]),
+        ("a;b\n1.234;x\n950;y\n2.100;x\n", ["--decimal", ","], [1234, 950, 2100]),
+        ("a,b\n01/02/2024,x\n02/02/2024,y\n01/03/2024,x\n", ["--dates", "dmy"], [0, 1, 29]),
+        ("a,b\n01/02/2024,x\n02/02/2024,y\n01/03/2024,x\n", ["--dates", "mdy"], [0, 31, 1]),
+        ("1,x\n2,y\n7,x\n", ["--header-row", "0"], [1, 2, 7]),
+    ],
+)
+def test_an_ambiguous_file_names_the_option(content, option, same_as, capsys):
+    assert main(["detect", write(content)]) == 1
+    assert option[0] in capsys.readouterr().err
+    expected = HKFD().fit(pd.DataFrame({"a": same_as, "b": list("xyx")})).decision_scores_
+    assert_allclose(detect("in.csv", "--method", "HKFD", *option).score, expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("content", "arguments", "message"),
+    [
+        (CSV, "detect absent.csv", "absent.csv does not exist"),
+        ("", "detect in.csv", "is empty"),
+        ("a,b\n", "detect in.csv", "no rows"),
+        (bytes(range(256)), "detect in.csv", "in.csv"),
+        ("a,a\n1,2\n", "detect in.csv", "repeats the column names"),
+        (
+            CSV + "1,a,2,True,3,2020-01-01,extra\n",
+            "detect in.csv",
+            "Line 122 of in.csv has a cell in column 7",
+        ),
+        (CSV + '1,"open,2\n1,b,2\n', "detect in.csv", "line 122: a quote is not closed"),
+        (CSV + "old,a,2,True,3,2020-01-01\n", "detect in.csv", "also 'old'"),
+        (CSV, "detect in.csv --ignore wage", "--ignore names 'wage'"),
+        (CSV, "detect in.csv --count 61", "--count must be from 1 to 60"),
+        (CSV, "detect in.csv --encoding klingon", "--encoding klingon is unknown"),
+        (CSV, "detect in.csv --encoding ascii", "is not ascii text"),
+        (CSV, "detect in.csv -o in.csv", "would overwrite the input"),
+        (CSV, "detect in.csv -o out.txt", "--output must end in"),
+        (CSV, "detect in.csv -o nowhere/out.csv", "Cannot write"),
+        (CSV, "classify in.csv --target wage", "--target names 'wage'"),
+        (CSV, "classify in.csv --target income", "is missing in"),
+        (CSV, "classify in.csv --target age", "distinct value(s)"),
+    ],
+    ids=range(18),
+)
+def test_bad_input_gets_one_line(content, arguments, message, capsys):
+    write(content)
+    assert main(arguments.split()) == 1
+    printed = capsys.readouterr()
+    assert (printed.out, printed.err.count("\n")) == ("", 1)
+    assert message in printed.err
+
+
+@pytest.mark.parametrize("name", ["in.xlsx", "in.parquet"])
+def test_a_damaged_file(name, capsys):
+    assert main(["detect", write(CSV, name)]) == 1
+    assert "is damaged" in capsys.readouterr().err
+
+
+def test_a_file_too_large_for_memory(monkeypatch, capsys):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=len(CSV)))
+    assert main(["detect", write(CSV)]) == 1
+    assert "docs/large-data.md" in capsys.readouterr().err
+
+
+def test_classify(capsys):
+    train = TABLE.assign(group=np.where(TABLE.age > 40, "=old", "-1"))
+    write(train.to_csv(index=False))
+    assert main(["classify", "in.csv", "--target", "group"]) == 0
+    assert 0.9 < float(capsys.readouterr().out.split("accuracy: ")[1][:5]) <= 1
+    write(GERMAN, "new.csv")
+    assert (
+        main(
+            [
+                "classify",
+                "in.csv",
+                "--target",
+                "group",
+                "new.csv",
+                "--method",
+                "HFSC",
+                "-o",
+                "out.csv",
+            ]
+        )
+        == 0
+    )
+    expected = HFSC().fit(TABLE, train.group).predict(TABLE)
+    assert pd.read_csv("out.csv").prediction.tolist() == [
+        label.replace("=", "'=") for label in expected
+    ]
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "pyod_granular", "detect", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "--contamination" in result.stdout
+    assert "numpy" not in result.stderr
