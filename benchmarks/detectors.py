@@ -75,7 +75,7 @@ def _clean_tables(run: Run) -> Iterator[tuple[str, Dataset]]:
     names = [name for name in suite("outliers", "mixed") if not name.startswith(repeats)]
     for data in run.datasets("outliers", names):
         inliers = data.X[data.y == 0].reset_index(drop=True)
-        yield "held out", replace(data, X=inliers, y=np.zeros(len(inliers))).sampled(_MOST_ROWS)
+        yield "further", replace(data, X=inliers, y=np.zeros(len(inliers))).sampled(_MOST_ROWS)
 
 
 def planted(run: Run) -> None:
@@ -103,8 +103,8 @@ def planted(run: Run) -> None:
         "tables"
     ):
         table = results.pivot_table("AP", "method", "kind", sort=False)
-        run.table(f"planted_{group.replace(' ', '_')}", table.assign(mean=table.mean(axis=1)))
-        with run.panels(f"planted_{group.replace(' ', '_')}", size=(8, 4.5)) as (ax,):
+        run.table(f"planted_{group}", table.assign(mean=table.mean(axis=1)))
+        with run.panels(f"planted_{group}", size=(8, 4.5)) as (ax,):
             table[::-1].plot.barh(
                 ax=ax,
                 xlabel="average precision",

@@ -79,6 +79,6 @@ def _named(body: pd.DataFrame, names: list[str], filled: pd.DataFrame, path: Pat
         elif has_value.any():
             raise ValueError(
                 f"Line {has_value.idxmax()} of {path} has a cell in column {place + 1}, which "
-                "has no name. Name the column or quote the cell, or use --header-row or --delimiter."
+                "has no name. Name it or quote the cell, or use --header-row or --delimiter."
             )
     return body.set_axis(names, axis=1).loc[:, [bool(name) for name in names]]

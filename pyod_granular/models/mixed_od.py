@@ -20,6 +20,7 @@ _LEAST_SAMPLE = 2000
 _ORDINARY_SHARE = 0.9  # rows beyond this quantile of either view do not serve as neighbours
 _VIEW_SHARES = np.array([0.15, 0.85])  # of summed surprise and of remoteness
 _QUIET_CELLS, _QUIET_PAIRS = 0.95, 0.97  # the share of rows that an alarm is silent for, at least
+_HIGHEST_FLOOR = 2.5  # nats; so an unknown category always stands out where its column has few
 _CELL_GAIN, _PAIR_GAIN = 5.0, 3.0  # standard deviations of score per nat of alarm
 _CELLS_PER_TASK = 2**15
 
@@ -101,10 +102,12 @@ class MixedOD(Detector):
         self._view_weights = _VIEW_SHARES / np.where(spreads > 1e-6, spreads, 1)
         self._offset = views.mean(axis=0) @ self._view_weights
 
-        # Where lone cells are common, in one column or in the table, they raise no alarm.
+        # Where lone cells are common, in one column or in all of a kind, they raise no alarm.
         floors = np.maximum(np.quantile(cells.rarities, _QUIET_CELLS, axis=0), 0)
-        worst = (cells.rarities - floors).max(axis=1)
-        self._cell_floors = floors + max(np.quantile(worst, _QUIET_CELLS), 0)
+        for kind in np.split(np.arange(table.n_attributes), [table.n_numbers]):
+            worst = (cells.rarities - floors)[:, kind].max(axis=1, initial=0)
+            floors[kind] += min(np.quantile(worst, _QUIET_CELLS), _HIGHEST_FLOOR)
+        self._cell_floors = floors
         self._pair_floor = np.quantile(self._cooccurrence.worst(cells.bins)[0], _QUIET_PAIRS)
         few = Cells(*(part[:: len(part) // 512 + 1].copy() for part in cells))
         self._mean_terms = self._terms(few).mean(axis=0)

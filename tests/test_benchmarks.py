@@ -1,0 +1,72 @@
+import hashlib
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks import datasets
+from benchmarks.__main__ import main
+from benchmarks.planting import plant
+
+from .tables import people
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch):
+    """A catalogue with one data set, which is on a local server and not on disk."""
+    X = np.random.default_rng(0).normal(size=(120, 3))
+    X[:6] += 9
+    np.savez(tmp_path / "toy.npz", X=X, y=np.arange(120) < 6)
+    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    entry = {
+        "file": "outliers/toy.npz",
+        "url": f"http://127.0.0.1:{server.server_port}/toy.npz",
+        "sha256": hashlib.sha256((tmp_path / "toy.npz").read_bytes()).hexdigest(),
+        "suites": ["numeric"],
+    }
+    monkeypatch.setitem(datasets.CATALOG, "outliers", {"toy": entry})
+    monkeypatch.setenv("PYOD_GRANULAR_DATA", str(tmp_path / "data"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    yield entry
+    server.shutdown()
+    server.server_close()
+
+
+def test_a_missing_file_is_downloaded_or_reported_with_its_source(served, tmp_path, capsys):
+    main(["quality", "--detector", "pyod.models.lof.LOF", "--out", str(tmp_path / "out")])
+    assert (tmp_path / "data/outliers/toy.npz").exists()
+    auc = pd.read_csv(tmp_path / "out/quality_auc.csv", index_col=0).numeric
+    assert auc["MixedOD"] == auc["LOF"] == 1
+    assert "Source: sklearn.datasets.load_wine" in capsys.readouterr().err
+
+
+def test_a_wrong_checksum_is_refused(served, tmp_path):
+    served["sha256"] = "0" * 64
+    with pytest.raises(datasets.DataUnavailableError, match="SHA256"):
+        datasets.load("outliers", "toy")
+    assert not (tmp_path / "data/outliers/toy.npz").exists()
+
+
+def test_the_papers_by_one_command(load, tmp_path):
+    for task, name in (("outliers", "lymphography"), ("outliers", "mreod_wbc"), ("classification", "wine")):
+        load(task, name)
+    main(["papers", "--only", "lymphography", "mreod_wbc", "wine", "--out", str(tmp_path)])
+    tables = {path.stem: pd.read_csv(path, index_col=0) for path in tmp_path.glob("*.csv")}
+    assert tables["hkfd"].loc["lymphography", "auc tuned"] == pytest.approx(0.993, abs=5e-4)
+    assert tables["mreod_wbc"].iloc[-1, 0] == 44
+    assert tables["hfsc_accuracy"].loc["wine", "HFSC"] == pytest.approx(0.9719, abs=5e-5)
+    assert {"hkfd_roc", "hkfd_delta", "mreod_wbc", "hfsc_k"} < {p.stem for p in tmp_path.glob("*.png")}
+
+
+@pytest.mark.parametrize("kind", ["scale", "category"])
+def test_planting_changes_exactly_the_cells_that_it_reports(kind):
+    X = people(500)[["age", "job"]]
+    data, columns = plant(datasets.Dataset("people", X, np.zeros(500), ["job"]), kind, seed=0)
+    changed = (data.X != X).stack()
+    assert sorted(changed.index[changed]) == sorted(columns.items())
+    assert np.flatnonzero(data.y).tolist() == sorted(columns.index)
+    assert len(columns) == 5
