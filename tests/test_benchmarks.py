@@ -52,14 +52,20 @@ def test_a_wrong_checksum_is_refused(served, tmp_path):
 
 
 def test_the_papers_by_one_command(load, tmp_path):
-    for task, name in (("outliers", "lymphography"), ("outliers", "mreod_wbc"), ("classification", "wine")):
+    for task, name in (
+        ("outliers", "lymphography"),
+        ("outliers", "mreod_wbc"),
+        ("classification", "wine"),
+    ):
         load(task, name)
     main(["papers", "--only", "lymphography", "mreod_wbc", "wine", "--out", str(tmp_path)])
     tables = {path.stem: pd.read_csv(path, index_col=0) for path in tmp_path.glob("*.csv")}
     assert tables["hkfd"].loc["lymphography", "auc tuned"] == pytest.approx(0.993, abs=5e-4)
     assert tables["mreod_wbc"].iloc[-1, 0] == 44
     assert tables["hfsc_accuracy"].loc["wine", "HFSC"] == pytest.approx(0.9719, abs=5e-5)
-    assert {"hkfd_roc", "hkfd_delta", "mreod_wbc", "hfsc_k"} < {p.stem for p in tmp_path.glob("*.png")}
+    assert {"hkfd_roc", "hkfd_delta", "mreod_wbc", "hfsc_k"} < {
+        p.stem for p in tmp_path.glob("*.png")
+    }
 
 
 @pytest.mark.parametrize("kind", ["scale", "category"])

@@ -9,8 +9,8 @@ import psutil
 
 PARQUET, WORKBOOKS = (".parquet", ".pq"), (".xlsx", ".xlsm")
 
-# Peak memory per byte of text, per byte of a workbook's XML and per Parquet cell, as measured.
-_PER_TEXT_BYTE, _PER_XML_BYTE, _PER_CELL = 10, 4, 40
+# Peak memory per byte of text, per byte of a workbook's XML and per cell, as measured.
+_PER_TEXT_BYTE, _PER_XML_BYTE, _PER_CELL = 4, 4, 45
 
 
 def check_files(options: Namespace) -> None:
@@ -57,4 +57,7 @@ def _memory_needed(path: Path) -> int:
                 return _PER_XML_BYTE * sum(part.file_size for part in archive.infolist())
     except (ValueError, zipfile.BadZipFile):
         raise ValueError(f"{path} is damaged, or is not a {suffix} file.") from None
-    return _PER_TEXT_BYTE * path.stat().st_size
+    with path.open("rb") as file:
+        head = file.read(2**16)
+    cells_per_byte = (max(map(head.count, b",;\t|")) + head.count(b"\n")) / max(len(head), 1)
+    return int(path.stat().st_size * (_PER_TEXT_BYTE + _PER_CELL * cells_per_byte))

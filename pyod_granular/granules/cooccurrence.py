@@ -7,7 +7,7 @@ import numpy as np
 from ..utils.jit import kernel
 from ..utils.storage import record
 
-_PAIRS_PER_ATTRIBUTE = 16  # kept for scoring
+_PAIRS_KEPT, _PAIRS_PER_ATTRIBUTE = 1024, 4  # for scoring; the strongest
 _PAIRS_TRIED = 8192  # in wide tables an attribute is tried with the next 32 only
 _LEAST_WINDOW = 32
 
@@ -28,7 +28,11 @@ class Cooccurrence:
         strengths = _tabulate(
             columns, n_bins, tried, np.zeros(len(tried), np.int64), np.empty(n_bins.max() ** 2)
         )
-        kept = tried[np.argsort(-strengths, kind="stable")[: _PAIRS_PER_ATTRIBUTE * n_attributes]]
+        kept = tried[
+            np.argsort(-strengths, kind="stable")[
+                : _PAIRS_KEPT + _PAIRS_PER_ATTRIBUTE * n_attributes
+            ]
+        ]
         starts = np.cumsum(np.append(0, n_bins[kept].prod(axis=1)))
         deficits = np.empty(starts[-1])
         _tabulate(columns, n_bins, kept, starts, deficits)
@@ -36,7 +40,7 @@ class Cooccurrence:
 
     def worst(self, bins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's largest deficit, at least 0, and the two attributes that have it."""
-        return _worst(bins, self.pairs, self.deficits)
+        return _worst(np.ascontiguousarray(bins.T), self.pairs, self.deficits)
 
 
 @kernel
@@ -65,13 +69,15 @@ def _tabulate(
 
 @kernel
 def _worst(
-    bins: np.ndarray, pairs: np.ndarray, deficits: np.ndarray
+    columns: np.ndarray, pairs: np.ndarray, deficits: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    largest, culprits = np.zeros(len(bins)), np.zeros((len(bins), 2), dtype=np.int64)
-    for row in range(len(bins)):
-        for pair in range(len(pairs)):
-            a, b = pairs[pair, 0], pairs[pair, 1]
-            deficit = deficits[pairs[pair, 3] + bins[row, a] * pairs[pair, 2] + bins[row, b]]
+    n_rows = columns.shape[1]
+    largest, culprits = np.zeros(n_rows), np.zeros((n_rows, 2), dtype=np.int64)
+    for pair in range(len(pairs)):
+        a, b = pairs[pair, 0], pairs[pair, 1]
+        width, start = np.uint64(pairs[pair, 2]), np.uint64(pairs[pair, 3])
+        for row in range(n_rows):
+            deficit = deficits[start + columns[a, row] * width + columns[b, row]]
             if deficit > largest[row]:
                 largest[row], culprits[row, 0], culprits[row, 1] = deficit, a, b
     return largest, culprits

@@ -113,7 +113,8 @@ def _bulk(values: np.ndarray) -> np.ndarray:
 def _scale(value: float, median: float, unit: float) -> float:
     if unit == 0:
         return _OFF_CONSTANT * np.sign(value - median)
-    return _KNEE * np.arcsinh(min(max((value - median) / unit / _KNEE, -1e150), 1e150))
+    size = min(abs(value - median) / unit / _KNEE, 1e150)
+    return np.copysign(_KNEE * np.log(size + np.sqrt(size * size + 1)), value - median)  # asinh
 
 
 @kernel

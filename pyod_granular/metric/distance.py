@@ -6,6 +6,8 @@ import numpy as np
 
 from ..utils.jit import kernel
 
+_ROWS, _WIDTH = 8, 256  # a block of distances that stays in the first-level cache
+
 
 class Rule(NamedTuple):
     """A distance: the sum, over groups of attributes, of a norm of weighted differences."""
@@ -23,10 +25,14 @@ class Rule(NamedTuple):
 @kernel
 def difference(a: float, b: float, matched: bool) -> float:
     """d_a of two scaled values or codes. NaN is 0 from NaN and 1 from anything else."""
-    gap = abs(a - b)
-    if gap != gap:
+    if (a != a) | (b != b):
         return 1.0 if (a == a) | (b == b) else 0.0
-    return 1.0 if matched & (gap > 0) else gap
+    return _present_difference(a, b, matched)
+
+
+@kernel
+def _present_difference(a: float, b: float, matched: bool) -> float:
+    return (1.0 if a != b else 0.0) if matched else abs(a - b)
 
 
 @kernel
@@ -44,18 +50,30 @@ def distance(a: np.ndarray, b: np.ndarray, rule: Rule) -> float:
 @kernel
 def fill_distances(points: np.ndarray, columns: np.ndarray, rule: Rule, out: np.ndarray) -> None:
     """`distance` from each point to each column, with the loops turned so that they vectorise."""
-    for first in range(0, columns.shape[1], 512):
-        norms = np.empty(min(512, columns.shape[1] - first))
-        for row in range(len(points)):
-            totals = out[row, first : first + len(norms)]
-            totals[:] = 0
+    norms = np.empty((_ROWS, _WIDTH))
+    for first in range(0, columns.shape[1], _WIDTH):
+        width = min(_WIDTH, columns.shape[1] - first)
+        for top in range(0, len(points), _ROWS):
+            n_rows = min(_ROWS, len(points) - top)
             for group in range(len(rule.euclidean)):
                 norms[:], euclidean = 0, rule.euclidean[group]
                 for place in range(rule.edges[group], rule.edges[group + 1]):
-                    value, others = points[row, place], columns[place, first:]
                     weight, matched = rule.weights[place], rule.matched[place]
-                    for other in range(len(norms)):
-                        term = weight * difference(value, others[other], matched)
-                        norms[other] += term * term if euclidean else term
-                for other in range(len(norms)):
-                    totals[other] += np.sqrt(norms[other]) if euclidean else norms[other]
+                    others, has_gaps = columns[place, first:], False
+                    for other in range(width):
+                        has_gaps |= others[other] != others[other]
+                    for row in range(n_rows):
+                        value = points[top + row, place]
+                        if has_gaps or value != value:
+                            for other in range(width):
+                                term = weight * difference(value, others[other], matched)
+                                norms[row, other] += term * term if euclidean else term
+                            continue
+                        for other in range(width):
+                            term = weight * _present_difference(value, others[other], matched)
+                            norms[row, other] += term * term if euclidean else term
+                for row in range(n_rows):
+                    totals = out[top + row, first:]
+                    for other in range(width):
+                        norm = np.sqrt(norms[row, other]) if euclidean else norms[row, other]
+                        totals[other] = totals[other] + norm if group else norm

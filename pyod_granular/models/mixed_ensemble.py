@@ -13,8 +13,11 @@ from ..table import Schema, Table
 from ..table.declarations import Declaration
 from ..table.summary import Summary
 from ..utils.checks import is_integer, is_number, require, require_choice, require_count
+from ..utils.parallel import spans
 from .detector import Detector
 from .mixed_encoder import MixedEncoder
+
+_MOST_CALLS = 32
 
 # Within each bucket of members, then across the buckets.
 _COMBINATIONS: dict[str, tuple[Any, Any]] = {
@@ -212,14 +215,22 @@ class MixedEnsemble(Detector):
 
     def _explain(self, table: Table) -> np.ndarray:
         schema, scores = table.schema, self._score(table)
-        falls = np.zeros((len(schema.columns), table.n_rows))
-        for position in np.unique(schema.attribute_columns):
-            cells = [*table.numbers().T, *table.stored_codes]
-            for attribute in np.flatnonzero(schema.attribute_columns == position):
-                cells[attribute] = np.full_like(cells[attribute], self._typical[attribute])
-            numbers, codes = cells[: table.n_numbers], cells[table.n_numbers :]
-            changed = replace(table, stored_numbers=numbers, stored_codes=codes, known_ranges=None)
-            falls[position] = scores - self._score(changed)
+        falls, used = (
+            np.zeros((len(schema.columns), table.n_rows)),
+            np.unique(schema.attribute_columns),
+        )
+        # A call costs time per column, so a few rows of a wide table are tried in stacks.
+        step = min(-(-len(used) // _MOST_CALLS), 2**22 // (table.n_rows * table.n_attributes))
+        for group in spans(len(used), step):
+            positions = used[group]
+            stack = table.take(np.tile(np.arange(table.n_rows), len(positions)))
+            replaced = np.repeat(positions, table.n_rows)[:, None] == schema.attribute_columns
+            cells = np.where(replaced, self._typical, np.hstack([stack.numbers(), stack.codes()]))
+            numbers, codes = np.hsplit(cells, [table.n_numbers])
+            stack = replace(
+                stack, stored_numbers=numbers, stored_codes=list(codes.T.astype(np.int32))
+            )
+            falls[positions] = scores - self._score(stack).reshape(len(positions), -1)
         return falls
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from .cells import Coded
+from .cells import Coded, as_coded
 
 _ROWS_WORTH_A_COPY = 1000  # up to here, pandas takes longer to hand out a column than to copy it
 
@@ -111,6 +111,9 @@ def _foreign(series: nw.Series[Any]) -> Any:
     if series.implementation.is_pyarrow():
         return series.to_native().to_pandas().array
     if dtype in (nw.String, nw.Categorical, nw.Enum):
+        if len(series) <= 5 * _ROWS_WORTH_A_COPY:  # a query costs more than that many strings
+            coded = as_coded(np.array(series.to_list(), dtype=object))
+            return replace(coded, is_category=dtype != nw.String)
         text = series.cast(nw.String)
         values = text.drop_nulls().unique().to_list()
         codes = text.replace_strict(
