@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -53,6 +54,10 @@ SAVED_AS = {
     "blank rows": CSV.replace("\n", "\n\n,,,,,\n", 9) + "\n\n",
     "title": "Staff, 2024\n\n" + GERMAN,
     "title from a spreadsheet": "Staff;;;;;\n;;;;;\n" + GERMAN,
+    "title as wide as the table": "Staff, north, south, east, west, 2024 to date\n\n" + CSV,
+    "preamble": "Report:,Staff,by,Bob\nDate:,2024-01-01\n" + CSV,
+    "footer": CSV + "\nSource: payroll\nAll rights reserved\n",
+    "money, but for the first cell": with_pay("${}").replace("$", "", 1),
     "totals": CSV + ",Total,,,180000,\n",
     "saved index": TABLE.to_csv(),
     "trailing delimiters": CSV.replace("\n", ",\n"),
@@ -178,6 +183,10 @@ def test_an_ambiguous_file_names_the_option(content, option, same_as, capsys):
         ),
         (CSV + '1,"open,2\n1,b,2\n', "detect in.csv", "line 122: a quote is not closed"),
         (CSV + "old,a,2,True,3,2020-01-01\n", "detect in.csv", "also 'old'"),
+        ("a,b,c,d,e,f\n" + CSV, "detect in.csv", "Lines 1 and 2 of in.csv both look like"),
+        (GERMAN + "1;a;2;True;3;31.02.2020\n", "detect in.csv", "dates, but also '31.02.2020'"),
+        (GERMAN, "detect in.csv --dates mdy", "check --dates"),
+        ("a\tb\n950\tx\n1.020\ty\n", "detect in.csv", "--decimal"),
         (CSV, "detect in.csv --ignore wage", "--ignore names 'wage'"),
         (CSV, "detect in.csv --count 61", "--count must be from 1 to 60"),
         (CSV, "detect in.csv --encoding klingon", "--encoding klingon is unknown"),
@@ -189,7 +198,7 @@ def test_an_ambiguous_file_names_the_option(content, option, same_as, capsys):
         (CSV, "classify in.csv --target income", "is missing in"),
         (CSV, "classify in.csv --target age", "distinct value(s)"),
     ],
-    ids=range(18),
+    ids=lambda value: str(value)[-30:],
 )
 def test_bad_input_gets_one_line(content, arguments, message, capsys):
     write(content)
@@ -241,6 +250,38 @@ def test_classify(capsys):
 
 def test_help_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "pyod_granular", "detect", "--help"]
-    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    result = subprocess.run(
+        command, capture_output=True, text=True, check=True, cwd=Path(__file__).parents[1]
+    )
     assert "--contamination" in result.stdout
     assert "numpy" not in result.stderr
+
+
+@pytest.mark.parametrize("n_rows", [100, 3000])
+def test_reasons_land_on_their_rows(n_rows, capsys):
+    X = people(n_rows)[["age", "income"]]
+    X.loc[80, "age"] = 500
+    found = detect(write(X.to_csv(index=False)))
+    assert found.reason.notna().equals(found.label == 1)
+    assert found.reason[80].startswith("age = 500;")
+    assert capsys.readouterr().out.split("reason\n")[1].split()[0] == "81"
+
+
+def test_a_workbooks_own_numbers_keep_their_values():
+    values = [1.234, 1.345, 1.456] * 9
+    pd.DataFrame({"x": [*values, "1,5"]}).to_excel("in.xlsx", index=False)
+    expected = HKFD().fit(np.c_[[*values, 1.5]]).decision_scores_
+    assert_allclose(detect("in.xlsx", "--method", "hkfd").score, expected)
+
+
+def test_two_digit_years_stay_in_one_run():
+    days = pd.DataFrame({"born": pd.date_range("1955-06-15", "2004-06-15", periods=40).normalize()})
+    found = detect(write(days.to_csv(index=False, date_format="%d/%m/%y")))
+    assert_allclose(found.score, MixedOD().fit(days).decision_scores_, atol=1e-9)
+
+
+def test_new_rows_follow_the_training_files_spelling(capsys):
+    write("x;day;class\n" + "1.401,5;13/01/2024;high\n3,5;13/01/2024;low\n" * 6)
+    write("x;day\n1.500;01/02/2024\n", "new.csv")
+    assert main(["classify", "in.csv", "new.csv", "--target", "class"]) == 0
+    assert capsys.readouterr().out.split()[-1] == "high"

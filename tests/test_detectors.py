@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from pyod.models.base import BaseDetector
 from pythresh.thresholds.iqr import IQR
+from pythresh.thresholds.ocsvm import OCSVM
 from sklearn.base import clone
 
 from pyod_granular.models.threshold import find_threshold
@@ -89,6 +90,12 @@ def test_probabilities_and_confidence_are_pyods(detector):
         assert_allclose(model.predict_confidence(X), expected, atol=1e-12)
         assert_allclose(model.predict(X, return_confidence=True)[1], expected, atol=1e-12)
     assert set(model.predict_with_rejection(TRAIN, c_r=0.1)) >= {-2, 0}
+
+
+@every_detector
+def test_a_pythresh_object_that_cannot_be_cloned(detector):
+    model = clone(detector).set_params(contamination=OCSVM()).fit(TRAIN)
+    assert 0 < model.labels_.sum() <= OCSVM().eval(model.decision_scores_).sum()
 
 
 @every_detector

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
 
-from .estimators import every_estimator, fit, output
+from .estimators import every_detector, every_estimator, fit, output
 from .tables import people
 
 
@@ -101,3 +101,25 @@ def test_degenerate_tables_work_quietly(estimator, X):
 def test_values_far_from_anything_seen(estimator):
     model = fit(estimator, TRAIN.assign(age=TRAIN.age * 1e-200, note=np.nan, same=1.0))
     assert np.isfinite(output(model, NEW.assign(age=1e300, note="late", same=-1e300))).all()
+
+
+@every_estimator
+@pytest.mark.parametrize("n_rows", [60, 1200])
+@pytest.mark.parametrize(
+    "convert", [pd.DataFrame, pl.from_pandas, pa.Table.from_pandas, pa.RecordBatch.from_pandas]
+)
+def test_all_numeric_tables_are_matched_by_name_too(estimator, n_rows, convert):
+    X = people(n_rows)[["age", "income"]]
+    model = fit(estimator, convert(X))
+    assert list(model.feature_kinds_) == ["age", "income"]
+    assert_allclose(output(model, convert(X[["income", "age"]])), output(model, X))
+
+
+@every_detector
+@pytest.mark.parametrize("n_rows", [60, 1200])
+@pytest.mark.parametrize("columns", [["age", "income"], ["age", "job"]])
+def test_results_keep_the_index(detector, n_rows, columns):
+    X = people(n_rows)[columns].rename(index="r{}".format)
+    model = fit(detector, X)
+    assert model.explain(X).index.equals(X.index)
+    assert model.top_outliers(X, 1).index[0] == X.index[model.decision_scores_.argmax()]

@@ -7,6 +7,7 @@ import pickle
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from inspect import signature
 
 import joblib
 import numpy as np
@@ -153,10 +154,11 @@ def test_saving_and_loading(estimator, tmp_path):
     model = fit(estimator, TRAIN)
     joblib.dump(model, tmp_path / "plain")
     persistence.save(model, tmp_path / "pyod")
+    trust = dict.fromkeys({"trusted"} & set(signature(persistence.load).parameters), True)
     for loaded in (
         pickle.loads(pickle.dumps(model)),
         joblib.load(tmp_path / "plain", mmap_mode="r"),
-        persistence.load(tmp_path / "pyod", trusted=True),
+        persistence.load(tmp_path / "pyod", **trust),
     ):
         assert_array_equal(output(loaded, NEW), output(model, NEW))
 

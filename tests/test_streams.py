@@ -91,3 +91,17 @@ def test_a_bad_chunk_leaves_the_model_as_it_was(spoil):
 def test_delta_cannot_change_in_a_stream():
     with pytest.raises(ValueError, match=r"delta must be 0\.04"):
         HKFD().partial_fit(people()).set_params(delta=0.1).partial_fit(people())
+
+
+@pytest.mark.parametrize("later", [["1", "?", "5", "7"], ["a", "?", "b", "b"]])
+def test_words_for_missing_do_not_fix_a_kind(later):
+    X = pd.DataFrame({"c": ["?", "?", None, *later]})
+    model, whole = streamed([X[:2], pd.DataFrame({"c": [np.nan]}), X[3:]]), HKFD().fit(X)
+    assert model.feature_kinds_ == whole.feature_kinds_
+    assert_allclose(model.decision_scores_, whole.decision_scores_, atol=1e-9)
+
+
+def test_chunks_are_matched_by_name():
+    X = people(40)[["age", "income"]].mask(np.arange(40)[:, None] < [5, 5])
+    model = streamed([X[:5], X[5:20].iloc[:, ::-1], X[20:]])
+    assert_allclose(model.decision_scores_, HKFD().fit(X).decision_scores_, atol=1e-9)

@@ -129,7 +129,15 @@ def test_interval_columns(cells):
 
 
 def test_declarations_come_first():
-    for declared in (["c"], [0], [-2], [True, False], np.array([True, False]), pd.Index(["c"])):
+    for declared in (
+        ["c"],
+        [0],
+        [-2],
+        [True, False],
+        np.array([True, False]),
+        pd.Index(["c"]),
+        pd.Series({"other": False, "c": True}),
+    ):
         assert kind_of([0.25, 0.5], categorical=declared) == "categorical"
     assert kind_of([f"id{i}" for i in range(99)], categorical=["c"]) == "categorical"
     assert kind_of(pd.cut([1, 5, 9], 2), intervals=["c"]) == "interval"
@@ -150,6 +158,8 @@ def test_large_integer_codes_stay_distinct():
         ([1, 2], ["1.0", "2.0"]),
         (["1", "2"], np.array([1, 2], dtype=np.uint8)),
         (["02139", "10001"], [2139, 10001]),
+        ([2139, 30001], ["02139", "30001"]),
+        ([1.5, 2.0], ["1.50", "2.00"]),
         ([False, True], [0.0, 1.0]),
         ([False, True], ["False", "True"]),
         ([0, 1], [False, True]),
@@ -192,7 +202,7 @@ def test_array_forms():
         (frame([1j]), ValueError, "Complex.*'c'"),
         (frame([1, np.inf]), ValueError, "'c' contains infinity"),
         (frame(["1", "-inf"]), ValueError, "'c' contains infinity"),
-        (frame([10**400, 1] * np.ones(2, dtype=object)), ValueError, "'c'"),
+        ([[10**400], [1]], ValueError, "Column 0 holds an integer too large"),
         (frame(["[1, 2]", "[5, 3]"]), ValueError, r"'c' has \[5, 3\] at position 1"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), ValueError, r"\['a'\] are repeated"),
         (pd.DataFrame([[1, 2]], columns=["a", None]), ValueError, "position 1 has no name"),
@@ -229,3 +239,16 @@ def test_errors_in_new_rows(fitted, new, message):
 def test_a_missing_cell_fits_any_column(fitted, gap):
     schema = read_training(frame(fitted)).schema
     assert np.isnan(read_new(frame([gap]), schema, "model").numbers()).all()
+
+
+def test_rarer_column_types():
+    views = pd.arrays.ArrowExtensionArray(pa.array(["a", "b"], pa.string_view()))
+    for cells in (views, [b"\xfe", b"\xff"]):
+        assert read_training(frame(cells)).codes()[:, 0].tolist() == [1, 2]
+    wide = pl.DataFrame({"c": [1, None]}, schema={"c": pl.Int128})
+    assert_array_equal(read_training(wide).numbers(), [[1], [nan]])
+
+
+def test_words_for_missing_among_number_codes():
+    schema = read_training(frame([1, 2, nan]), (["c"], None)).schema
+    assert read_new(frame(["2", "?"]), schema, "model").codes()[:, 0].tolist() == [2, 0]

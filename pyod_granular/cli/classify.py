@@ -14,14 +14,15 @@ import pyod_granular
 
 from ..table.values import category_name
 from .arguments import CLASSIFIERS
-from .files import model_input, read_table, require_column, write_results
+from .files import Reader, model_input, require_column, write_results
 from .terminal import say, say_kinds, say_table
 
 _MOST_FOLDS = 10
 
 
 def run(options: Namespace) -> None:
-    table = read_table(options.file, options, [options.target])
+    reader = Reader(options)
+    table = reader.read(options.file, [options.target])
     require_column("--target", options.target, table)
     y = _classes(table.pop(options.target))
     _check_classes(y)
@@ -30,7 +31,7 @@ def run(options: Namespace) -> None:
     kinds = model.feature_kinds_
     categorical = [name for name in kinds if kinds[name] == "categorical"]
     if options.new:
-        new = read_table(options.new, options, [*categorical, options.target])
+        new = reader.read(options.new, [*categorical, options.target])
         used = [name for name in kinds if kinds[name] != "ignored"]
         if absent := [name for name in used if name not in new]:
             raise ValueError(f"{options.new} lacks the columns {absent}.")

@@ -9,12 +9,12 @@ import pyod_granular
 
 from ..models.detector import Detector
 from .arguments import DETECTORS
-from .files import model_input, read_table, replacing, write_results
+from .files import Reader, model_input, replacing, write_results
 from .terminal import say, say_kinds, say_table
 
 
 def run(options: Namespace) -> None:
-    table = read_table(options.file, options)
+    table = Reader(options).read(options.file)
     X, parameters = model_input(table, options)
     n_rows, count, method = len(X), options.count, DETECTORS[options.method]
     if count is not None and not 1 <= count <= n_rows // 2:

@@ -5,6 +5,7 @@ import os
 from argparse import Namespace
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,44 +14,59 @@ import pandas as pd
 
 from .checks import PARQUET, WORKBOOKS
 from .dates import date_columns
-from .grids import TEXT, read_text, read_workbook
+from .grids import MISSING_WORDS, TEXT, read_text, read_workbook
 from .header import table_in
 from .numbers import number_columns
+from .terminal import note
 
-# What pandas.read_csv takes for missing, but for "None", which is often a category.
-_MISSING = ["", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "null"]
 _ROWS_WORTH_PROGRESS = 20_000
 _FORMULA = r"^(?![+-]?[\d.]*$)\s*[=+@-]|^[\t\r]"
 
 
-def read_table(path: Path, options: Namespace, left_as_text: Collection[str] = ()) -> pd.DataFrame:
-    if path.suffix.lower() in PARQUET:
-        table = pd.read_parquet(path).rename(columns=str)
-        return table.reset_index(drop=True)
-    read = read_workbook if path.suffix.lower() in WORKBOOKS else read_text
-    grid, delimiter = read(path, options)
-    table = table_in(grid, path, options.header_row)
-    if table.columns.has_duplicates:
-        repeated = table.columns[table.columns.duplicated()].tolist()
-        raise ValueError(f"{path} repeats the column names {repeated}. Give each its own name.")
-    columns = {name: _without_missing(cells) for name, cells in table.items()}
-    untouched = {*left_as_text, *_split([*options.categorical, *options.ignore], table)}
-    text = {
-        name: cells.str.strip().replace("?", None)
-        for name, cells in columns.items()
-        if cells.dtype == TEXT and name not in untouched
-    }
-    columns |= date_columns(text, options.dates)
-    return pd.DataFrame(columns | number_columns(text, options.decimal, delimiter))
+@dataclass
+class Reader:
+    """Reads a run's files. One that leaves its spelling open follows those before it."""
+
+    options: Namespace
+    decimal_marks: set[str] = field(default_factory=set)
+    date_orders: set[str] = field(default_factory=set)
+
+    def read(self, path: Path, left_as_text: Collection[str] = ()) -> pd.DataFrame:
+        options = self.options
+        if path.suffix.lower() in PARQUET:
+            table = pd.read_parquet(path).rename(columns=str)
+            if any(table.index.names):
+                note(f"Left out the index of {path}: {list(table.index.names)}.")
+            return table.reset_index(drop=True)
+        read = read_workbook if path.suffix.lower() in WORKBOOKS else read_text
+        grid, delimiter = read(path, options)
+        table = table_in(grid, path, options.header_row)
+        if table.columns.has_duplicates:
+            repeated = table.columns[table.columns.duplicated()].tolist()
+            raise ValueError(f"{path} repeats the column names {repeated}. Rename them.")
+
+        columns = {name: _without_missing(cells) for name, cells in table.items()}
+        untouched = {*left_as_text, *_split([*options.categorical, *options.ignore], table)}
+        text = {name: _text(cells) for name, cells in columns.items() if name not in untouched}
+        dates, self.date_orders = date_columns(text, options.dates, self.date_orders)
+        numbers, self.decimal_marks = number_columns(
+            text, options.decimal, self.decimal_marks, delimiter
+        )
+        for name, values in (dates | numbers).items():
+            if columns[name].dtype == object:  # a workbook's own numbers and dates stay
+                values = values.astype(object).where(text[name].notna(), columns[name])
+            columns[name] = values
+        return pd.DataFrame(columns)
 
 
 def _without_missing(cells: pd.Series) -> pd.Series:
-    if cells.dtype == object:  # from a workbook, where cells have types of their own
-        cells = cells.mask(cells.isin(_MISSING))
-        if not any(isinstance(cell, str) for cell in cells):
-            return cells
-        cells = cells.map(str, na_action="ignore").astype(TEXT)
-    return cells.mask(cells.str.strip().isin(_MISSING))
+    return cells.mask((cells if cells.dtype == object else cells.str.strip()).isin(MISSING_WORDS))
+
+
+def _text(cells: pd.Series) -> pd.Series:
+    if cells.dtype == object:
+        cells = cells.where([isinstance(cell, str) for cell in cells]).astype(TEXT)
+    return cells.str.strip().replace("?", None)
 
 
 def model_input(table: pd.DataFrame, options: Namespace) -> tuple[pd.DataFrame, dict[str, Any]]:

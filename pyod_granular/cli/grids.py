@@ -19,6 +19,9 @@ from .terminal import note
 Grid = tuple[pd.DataFrame, str | None]  # the cells, and the delimiter if there was one
 TEXT = pd.ArrowDtype(pa.large_string())
 
+# What pandas.read_csv takes for missing, but for "None", which is often a category.
+MISSING_WORDS = ["", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "null"]
+
 # Left to choose among all code pages, the detector takes most Western text for something rarer.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932"]
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 100, 200_000
@@ -94,7 +97,7 @@ def _encoding(path: Path, given: str | None) -> str:
         match = min(matches, key=lambda found: found.encoding.startswith("cp"), default=None)
         if match is None:
             raise ValueError(
-                f"{path} is not text in a known encoding. If it is a CSV file, use --encoding."
+                f"{path} is not Parquet, xlsx or text in a known encoding. For CSV, use --encoding."
             )
         if match.encoding.startswith("cp"):
             note(f"Reading {path} as {match.encoding}; if letters look wrong, use --encoding.")

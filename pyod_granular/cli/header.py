@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from ..table.values import read_value
+from .grids import MISSING_WORDS
 from .terminal import note
 
-_ROWS_COMPARED = 200
+_ROWS_COMPARED, _COLUMNS_COMPARED, _MOST_TITLE_LINES = 200, 50, 20
+_VALUE = re.compile(r"[^A-Za-z]*\d")
 _TOTAL = re.compile(r"\s*(grand )?totals?:?\s*", re.IGNORECASE)
 
 
@@ -19,9 +21,8 @@ def table_in(grid: pd.DataFrame, path: Path, header_row: int | None) -> pd.DataF
     if not rows.any():
         raise ValueError(f"{path} is empty.")
     filled, is_guess = filled.loc[rows, columns], header_row is None
-    if header_row is None:  # the first row that is more than a title
-        counts = filled.sum(axis=1)
-        header_row = int((2 * counts > counts[:_ROWS_COMPARED].quantile(0.75, "higher")).idxmax())
+    if header_row is None:
+        header_row = _find_header(grid.loc[filled.index[:_ROWS_COMPARED], columns], filled, path)
     elif header_row and header_row not in filled.index:
         raise ValueError(f"Line {header_row} of {path} is blank or absent. Check --header-row.")
     lines = filled.index[filled.index > header_row]
@@ -34,21 +35,58 @@ def table_in(grid: pd.DataFrame, path: Path, header_row: int | None) -> pd.DataF
     if is_guess and _looks_like_data(names, body):
         raise ValueError(
             f"Line {header_row} of {path} looks like data, not column names. Use --header-row 0 if "
-            f"there is no header, or --header-row {header_row} if these are the names."
+            f"there is no header, or --header-row {header_row} if these are the names; "
+            "check --delimiter too."
         )
     if n_titles := len(filled) - len(lines) - bool(header_row):
         note(f"Skipped {n_titles} line(s) above the header, which is line {header_row} of {path}.")
     if n_blank := np.count_nonzero(~rows.loc[header_row : lines[-1]]):
         note(f"Skipped {n_blank:,} blank row(s) in {path}.")
-    if _ends_with_totals(body):
-        note(f"Left out line {lines[-1]} of {path}, a row of totals.")
-        body, lines = body[:-1], lines[:-1]
+    n_kept = len(lines) - _count_footer(body, filled.loc[lines])
+    if n_kept < len(lines):
+        note(f"Left out the totals or notes from line {lines[n_kept]} of {path}.")
+        body, lines = body[:n_kept], lines[:n_kept]
     return _named(body, names, filled.loc[lines], path).reset_index(drop=True)
 
 
 def _filled(cells: pd.Series) -> np.ndarray:
     text = cells.map(str) if cells.dtype == object else cells
     return (text.str.strip() != "").to_numpy(dtype=bool)
+
+
+def _form(cell: object) -> str:
+    """Roughly what a cell is, in any spelling: "value", "word" or "blank"."""
+    text = str(cell)
+    if read_value(text).form == "blank" or text.strip() in MISSING_WORDS:
+        return "blank"
+    return "value" if _VALUE.match(text) else "word"
+
+
+def _find_header(top: pd.DataFrame, filled: pd.DataFrame, path: Path) -> int:
+    """The first row that is more than a title."""
+    counts = filled.loc[top.index].sum(axis=1)
+    width, cells = counts.quantile(0.75, "higher"), top.iloc[:, :_COLUMNS_COMPARED]
+    forms = cells.map(_form)
+    typed = (forms == "value").sum() > (forms == "word").sum()
+
+    def could_be_names(line: int) -> bool:
+        if typed.any():
+            return set(forms.loc[line, typed]) - {"blank"} == {"word"}
+        return not _looks_like_data([str(c) for c in cells.loc[line]], cells.loc[line + 1 :])
+
+    wide, full = (2 * counts > width).idxmax(), (counts >= width).idxmax()
+    line = full if could_be_names(full) else wide
+    later = counts.index[counts.index > line]
+    if len(later) < 2 or counts[later[0]] < width or not could_be_names(later[0]):
+        return int(line)
+    if later[0] > line + 1 and later[1] == later[0] + 1:  # a blank line sets a title apart
+        return int(later[0])
+    if typed.any():
+        raise ValueError(
+            f"Lines {line} and {later[0]} of {path} both look like column names. Choose one with "
+            "--header-row, and delete any row of units."
+        )
+    return int(line)
 
 
 def _looks_like_data(names: list[str], body: pd.DataFrame) -> bool:
@@ -63,11 +101,17 @@ def _looks_like_data(names: list[str], body: pd.DataFrame) -> bool:
     return 2 * sum(like_cells) >= len(like_cells)
 
 
-def _ends_with_totals(body: pd.DataFrame) -> bool:
-    labels = [
-        (place, cell) for place, cell in enumerate(body.iloc[-1]) if _TOTAL.fullmatch(str(cell))
-    ]
-    return len(body) > 2 and any((body.iloc[:, place] == cell).sum() == 1 for place, cell in labels)
+def _count_footer(body: pd.DataFrame, filled: pd.DataFrame) -> int:
+    """The last rows that are notes below a blank line, or one row labelled "Total"."""
+    end, is_note = len(body), filled.sum(axis=1).to_numpy() == 1
+    for row in range(len(body) - 1, max(len(body) - _MOST_TITLE_LINES, 1), -1):
+        if not is_note[row] or body.shape[1] < 2 or _form(body.iloc[row, 0]) != "word":
+            break
+        end = row if body.index[row] > body.index[row - 1] + 1 else end
+    for place, cell in enumerate(body.iloc[end - 1]):
+        if end > 2 and _TOTAL.fullmatch(str(cell)) and (body.iloc[:, place] == cell).sum() == 1:
+            return len(body) - end + 1
+    return len(body) - end
 
 
 def _named(body: pd.DataFrame, names: list[str], filled: pd.DataFrame, path: Path) -> pd.DataFrame:

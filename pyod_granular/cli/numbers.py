@@ -17,9 +17,12 @@ _MOSTLY = 0.9
 
 
 def number_columns(
-    text: dict[str, pd.Series], decimal: str | None, delimiter: str | None
-) -> dict[str, pd.Series]:
-    """The text columns that hold numbers. Stray words stay, for the library to name."""
+    text: dict[str, pd.Series], decimal: str | None, earlier: set[str], delimiter: str | None
+) -> tuple[dict[str, pd.Series], set[str]]:
+    """The text columns that hold numbers, and the decimal marks that they show.
+
+    Stray words stay, for the library to name.
+    """
     numbers, spelled, file_marks = {}, {}, set()
     for name, cells in text.items():
         present = cells.dropna()
@@ -41,7 +44,7 @@ def number_columns(
 
     # A column that fits both marks, as 1,234 does, follows the file's other columns.
     for name, (bare, fits, marks) in spelled.items():
-        mark = decimal or _settled_mark(name, bare, marks or file_marks, delimiter)
+        mark = decimal or _settled_mark(name, bare, marks or file_marks or earlier, delimiter)
         plain = bare.str.replace(rf"[^\d{mark}eE+-]", "", regex=True).str.replace(mark, ".")
         plain = plain.where(fits[mark], text[name])
         if fits[mark].sum() == plain.count():
@@ -51,14 +54,14 @@ def number_columns(
                 f"Column {name!r} has {misfits.iloc[0]!r}, which does not fit --decimal {mark!r}."
             )
         numbers[name] = plain
-    return numbers
+    return numbers, file_marks
 
 
 def _bare(cells: pd.Series) -> pd.Series:
-    """With ordinary spaces and minus signs, and without the unit of the first cell."""
+    """With ordinary spaces and minus signs, and without the commonest unit."""
     cells = cells.str.replace("[\u00a0\u202f]", " ", regex=True).str.replace("\u2212", "-")
-    units = cells.dropna()[:1].astype(object).str.extract(_UNIT).iloc[0].dropna()
-    for unit in units:
+    units = cells.dropna()[:100].astype(object).str.extract(_UNIT)
+    for unit in units.stack().dropna().mode()[:1]:
         cells = cells.str.replace(unit, "", regex=False)
     return cells.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
 
@@ -66,8 +69,11 @@ def _bare(cells: pd.Series) -> pd.Series:
 def _settled_mark(name: str, cells: pd.Series, marks: set[str], delimiter: str | None) -> str:
     if len(marks) == 1:
         return next(iter(marks))
-    # Semicolons come from the places where a point marks thousands.
-    doubtful = cells[cells.str.contains("[.,]" if delimiter == ";" else ",").fillna(False)]
+    doubtful = cells[cells.str.contains(",").fillna(False)]
+    with_point = cells.dropna().str.contains(".", regex=False)
+    # If all cells have a point, both readings give the same scores.
+    if doubtful.empty and delimiter in (";", "\t") and not with_point.all():
+        doubtful = cells.dropna()[with_point]
     if len(doubtful):
         raise ValueError(
             f"Column {name!r} has {doubtful.iloc[0]!r}, and the file does not show whether that "

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from pyod.models.base import BaseDetector
+from scipy.special import erf
 from scipy.stats import binom
 from sklearn.base import BaseEstimator
 
@@ -26,7 +27,7 @@ class Detector(TableEstimator, BaseDetector):
 
     contamination: Any
     random_state: Any
-    _classes = 2  # PyOD sizes predict_proba by this
+    _classes = 2  # PyOD's own methods read this, as they do _mu and _sigma
     _warns_of_ties = True
 
     # PyOD's versions edit the global warning filters, which is not safe across threads.
@@ -94,7 +95,12 @@ class Detector(TableEstimator, BaseDetector):
             low, high = self._score_range
             outlier = np.clip((scores - low) / (high - low or 1), 0, 1)
         else:
-            outlier = self._unify_scores(scores)
+            excess = scores - self._mu
+            outlier = (
+                erf(excess / (self._sigma * np.sqrt(2))).clip(0)
+                if self._sigma
+                else 1.0 * (excess > 0)
+            )
         probabilities = np.column_stack([1 - outlier, outlier])
         return (probabilities, self._confidence(scores)) if return_confidence else probabilities
 

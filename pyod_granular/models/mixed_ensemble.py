@@ -210,8 +210,16 @@ class MixedEnsemble(Detector):
         def view(columns: tuple[int, ...], encoder: MixedEncoder | None) -> Any:
             return encoder._encode(table.select(columns)) if encoder else table.select(columns)
 
-        members = zip(self.detectors_, self._columns, self._encoders, strict=True)
-        return self._combine([member.decision_function(view(*rest)) for member, *rest in members])
+        scores = []
+        for member, *rest in zip(self.detectors_, self._columns, self._encoders, strict=True):
+            try:
+                scores.append(member.decision_function(view(*rest)))
+            except (IndexError, ValueError) as error:  # COF and SOD need many rows in each call
+                raise ValueError(
+                    f"{type(member).__name__} could not score these {table.n_rows} rows ({error}). "
+                    "Ask for more rows, or remove it from detectors."
+                ) from error
+        return self._combine(scores)
 
     def _explain(self, table: Table) -> np.ndarray:
         schema, scores = table.schema, self._score(table)

@@ -37,16 +37,20 @@ class Profile:
 
     def describe(self, table: Table, rows: np.ndarray, position: int) -> list[str]:
         """A column's cells beside what is usual, as in "amount = 48,200; typical 12 to 950"."""
-        schema, cells = table.schema, show_cells(table, rows, position)
+        schema = table.schema
         if schema.columns[position].kind == "categorical":
             place = schema.places[position].start
             counts = np.append(self.summary.category_counts[place], 0)
             found = counts.take(table.stored_codes[place][rows], mode="clip")
-            return list(map(self._with_count, cells, found.tolist()))
+            return list(map(self._with_count, show_cells(table, rows, position), found.tolist()))
         places, usual = schema.places[position], "typically missing"
+        # A narrow column needs more digits to show how a value differs.
+        least, greatest = self.typical[:, places]
+        digits = 12 if np.allclose(least, greatest, rtol=1e-3, atol=0) else 6
+        cells = show_cells(table, rows, position, digits=digits)
         if not np.isnan(self.typical[:, places]).any():
             unit = schema.columns[position].unit
-            low, high = (_show_numbers(ends.tolist(), unit) for ends in self.typical[:, places])
+            low, high = (_show_numbers(ends.tolist(), unit, digits) for ends in (least, greatest))
             usual = f"typical {low}" + ("" if low == high else f" to {high}")
         gaps = np.isnan(table.numbers(rows, places)).any(axis=1)
         n_missing = int(self.summary.ranges.n_missing[places].max())
@@ -62,7 +66,9 @@ class Profile:
         return f"{cell}; {rare}in {count:,} of {self.summary.n_rows:,} rows"
 
 
-def show_cells(table: Table, rows: np.ndarray, position: int, gap: str = "is missing") -> list[str]:
+def show_cells(
+    table: Table, rows: np.ndarray, position: int, gap: str = "is missing", digits: int = 6
+) -> list[str]:
     """Text such as "job = pilot" or "income is missing"."""
     column, places = table.schema.columns[position], table.schema.places[position]
     name = printable(column.name) if table.schema.named else f"column {column.name}"
@@ -78,7 +84,11 @@ def show_cells(table: Table, rows: np.ndarray, position: int, gap: str = "is mis
         if any(map(isnan, values)):
             return gap
         # Categories here are words in a column that was empty at fit.
-        return "has a value" if column.categories else "= " + _show_numbers(values, column.unit)
+        return (
+            "has a value"
+            if column.categories
+            else "= " + _show_numbers(values, column.unit, digits)
+        )
 
     if column.kind == "categorical":
         return [
@@ -87,21 +97,21 @@ def show_cells(table: Table, rows: np.ndarray, position: int, gap: str = "is mis
     return [f"{name} {quantity(values)}" for values in table.numbers(rows, places).tolist()]
 
 
-def _show_numbers(values: list[float], unit: str) -> str:
-    shown = [_show_number(value, unit) for value in values]
+def _show_numbers(values: list[float], unit: str, digits: int) -> str:
+    shown = [_show_number(value, unit, digits) for value in values]
     return shown[0] if len(shown) == 1 else f"[{shown[0]}, {shown[1]}]"
 
 
-def _show_number(value: float, unit: str) -> str:
+def _show_number(value: float, unit: str, digits: int) -> str:
     if unit == "duration":
         return "-" * (value < 0) + str(timedelta(seconds=abs(value)))
     if unit == "date":
         return str(np.datetime64(round(value), "s")).removesuffix("T00:00:00").replace("T", " ")
     if unit == "time":
         return f"{EPOCH + timedelta(seconds=value):%H:%M:%S}"
-    if 10_000 <= abs(value) < 1e15:
+    if 10_000 <= abs(value) < 1e15 and (digits <= 6 or value.is_integer()):
         return f"{value:,.2f}".removesuffix(".00")
-    return f"{value:.6g}"  # no separator, since four digits are often a year
+    return f"{value:.{digits}g}"  # no separator, since four digits are often a year
 
 
 def by_column(phrase: Callable[[np.ndarray, int], list[str]], positions: np.ndarray) -> np.ndarray:

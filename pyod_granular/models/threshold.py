@@ -1,9 +1,9 @@
 """Choose the score above which a row is an outlier."""
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from ..utils.checks import is_number, require, warn
 
@@ -49,5 +49,5 @@ def _threshold_from_pythresh(scores: np.ndarray, thresholder: Any) -> float:
     """The highest score that it leaves unflagged; its own `thresh_` is on another scale."""
     if scores.min() == scores.max():
         return float(scores[0])
-    flagged = np.asarray(clone(thresholder).fit(scores.copy()).labels_, dtype=bool)
+    flagged = np.asarray(deepcopy(thresholder).fit(scores.copy()).labels_, dtype=bool)
     return float(scores[~flagged].max(initial=scores.min()))

@@ -58,6 +58,13 @@ def unwrap(cells: Any, name: Hashable) -> Any:
     """The NumPy array behind a pandas array, where there is one."""
     if type(cells) is pd.arrays.NumpyExtensionArray or isinstance(cells, pd.arrays.SparseArray):
         cells = np.asarray(cells)
+    elif (
+        isinstance(cells, pd.arrays.ArrowExtensionArray)
+        and str(cells.dtype) == "string_view[pyarrow]"
+    ):
+        cells = pd.array(
+            cells.__arrow_array__().cast("large_string"), dtype="large_string[pyarrow]"
+        )
     if isinstance(cells, np.ndarray) and cells.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: split column {name!r} into two real ones.")
     return cells

@@ -48,26 +48,37 @@ def _encode(cells: Any, column: Column, learning: bool) -> Encoded:
 
 def _encode_categories(cells: Coded, column: Column) -> Encoded:
     """Unknown categories get new codes, so that two of them still differ from each other."""
-    names = [category_name(value) for value in cells.values]
+    names: list[Any] = [category_name(value) for value in cells.values]
     if column.categories:
-        for place, value in enumerate(cells.values):
-            if names[place] not in column.code_of and not isinstance(value, str):
-                reading = read_value(value)
-                if reading.form in ("number", "flag") and reading.low in column.code_of_number:
-                    names[place] = column.categories[column.code_of_number[reading.low] - 1]
-    if column.empty and names:
-        column = replace(column, empty=False)
-    column = column.with_categories(names)
-    codes = [*map(column.code_of.__getitem__, names), MISSING_CODE]
+        names = [
+            name if name in column.code_of else _respelled(name, value, column)
+            for name, value in zip(names, cells.values, strict=True)
+        ]
+    if column.empty and any(read_value(value).form != "blank" for value in cells.values):
+        by_number = not any(isinstance(value, str | bytes) for value in cells.values)
+        column = replace(column, empty=False, coded_by_number=by_number)
+    column = column.with_categories(name for name in names if name is not None)
+    codes = [*(column.code_of.get(name, MISSING_CODE) for name in names), MISSING_CODE]
     lookup = np.array(codes, dtype=np.min_scalar_type(len(column.categories)))
     return column, [lookup[cells.codes]]
+
+
+def _respelled(name: str, value: Any, column: Column) -> str | None:
+    """The known category that is the same number, unless both are text. None means missing."""
+    if isinstance(value, str) and not column.coded_by_number:
+        return name
+    reading = read_value(value)
+    if reading.form in ("number", "padded", "flag") and reading.low in column.code_of_number:
+        return column.categories[column.code_of_number[reading.low] - 1]
+    return None if reading.form == "blank" else name
 
 
 def _encode_words_in_empty_column(cells: Coded, column: Column) -> Encoded:
     """A column with no training values only looked numeric. Equality is all that counts there."""
     known = column.with_categories(map(category_name, cells.values))
-    numbers = [known.code_of[category_name(value)] for value in cells.values]
-    return known, [np.array([*numbers, np.nan])[cells.codes]] * column.n_numbers
+    codes = [known.code_of[category_name(value)] for value in cells.values]
+    numbers = np.append(np.where(cells.have_form("blank"), np.nan, codes), np.nan)
+    return known, [numbers[cells.codes]] * column.n_numbers
 
 
 def _parse(cells: Coded, column: Column) -> Quantities:

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..utils.checks import is_integer, require
 from .schema import Column
@@ -49,6 +50,8 @@ def _locate(parameter: str, keys: Any, positions: dict[Hashable, int]) -> list[i
         return []
     is_list = isinstance(keys, Iterable) and not isinstance(keys, str | bytes)
     require(is_list, parameter, "a list of column names or positions, or a mask", keys)
+    if isinstance(keys, pd.Series) and keys.dtype == bool and set(keys.index) == set(positions):
+        keys = keys.index[keys]
     keys, n_columns = list(keys), len(positions)
     if keys and all(isinstance(key, bool | np.bool_) for key in keys):
         require(len(keys) == n_columns, f"The mask in {parameter}", f"{n_columns} long", keys)

@@ -75,11 +75,14 @@ def _read(
     source: Source, positions: Sequence[int], schema: Schema, workers: Workers, learning: bool
 ) -> Table:
     n_rows, matrix = source.shape[0], source.matrix
+    if matrix is not None and positions != range(len(positions)):
+        matrix = matrix[:, positions]
     if matrix is not None and not learning and schema.only_plain_numbers:
-        return _checked(Table(schema, n_rows, matrix, []), workers)
+        return _checked(Table(schema, n_rows, matrix, [], source.index), workers)
     if matrix is not None and not any(column.kind for column in schema.columns):
         columns = [Column(name, "numeric", empty=False) for name in schema.names]
-        table = _checked(Table(replace(schema, columns=columns), n_rows, matrix, []), workers)
+        schema = replace(schema, columns=columns)
+        table = _checked(Table(schema, n_rows, matrix, [], source.index), workers)
         for position in np.flatnonzero(table.ranges.n_missing == n_rows):
             columns[position] = replace(columns[position], empty=True)
         return table
@@ -119,7 +122,8 @@ def _checked(table: Table, workers: Workers) -> Table:
         name = table.schema.names[table.schema.number_columns[too_large.argmax()]]
         raise ValueError(
             f"Column {name!r} contains infinity or a number beyond {_LARGEST_NUMBER:g}. Replace it "
-            "with a finite value, or with NaN to mark it as missing."
+            "with a finite value, or with NaN to mark it as missing, or name the column in "
+            "categorical_features."
         )
     return replace(table, known_ranges=ranges)
 

@@ -20,9 +20,10 @@ class Column:
     name: Hashable
     kind: str | None = None  # numeric, categorical, interval or ignored; None until settled
     declared: bool = False
-    empty: bool = True  # no value seen yet
+    empty: bool = True  # no value seen yet, or only words for "missing"
     unit: str = "number"  # or date, time, duration
     categories: tuple[str, ...] = ()
+    coded_by_number: bool = False  # its categories first came as numbers, not as text
     pair: Hashable = None  # the name of the two-column interval that this is an end of
     end: int | None = None  # which end: 0 or 1
 

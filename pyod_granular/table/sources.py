@@ -1,5 +1,6 @@
 """Take frames, arrays and lists apart into columns, copying as little as possible."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
@@ -51,6 +52,8 @@ def _open(X: Any) -> Source:
         raise TypeError("X is a sparse matrix, which is not supported. Pass X.toarray().")
     if isinstance(X, list | tuple):
         return _from_rows(X)
+    if (pyarrow := sys.modules.get("pyarrow")) and isinstance(X, pyarrow.RecordBatch):
+        X = pyarrow.Table.from_batches([X])
     frame = nw.from_native(X, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         raise TypeError(
@@ -120,7 +123,8 @@ def _foreign(series: nw.Series[Any]) -> Any:
             [*values, None], [*range(len(values)), -1], return_dtype=nw.Int32
         )
         return Coded(codes.to_numpy(), values, is_category=dtype != nw.String)
-    if dtype.is_numeric() or dtype in (nw.Boolean, nw.Date, nw.Datetime, nw.Duration):
+    fits_numpy = dtype.is_numeric() and dtype not in (nw.Int128, nw.UInt128)
+    if fits_numpy or dtype in (nw.Boolean, nw.Date, nw.Datetime, nw.Duration):
         return series.to_native().to_numpy()
     return np.fromiter(series.to_list(), dtype=object, count=len(series))
 

@@ -32,10 +32,7 @@ class Summary:
         return self
 
     def merge(self, other: "Summary") -> "Summary":
-        columns = [
-            theirs if ours.empty else _with_all_categories(ours, theirs)
-            for ours, theirs in zip(self.schema.columns, other.schema.columns, strict=True)
-        ]
+        columns = list(map(_merged_column, self.schema.columns, other.schema.columns))
         schema, n_rows = replace(self.schema, columns=columns), self.n_rows + other.n_rows
         ranges = Ranges.blank(len(schema.number_columns), n_rows)
         counts = [np.zeros(len(c.categories) + 1, dtype=np.int64) for c in schema.categorical]
@@ -50,8 +47,12 @@ class Summary:
         return Summary(schema, n_rows, ranges, counts)
 
 
-def _with_all_categories(ours: Column, theirs: Column) -> Column:
-    """Sorted, so that the codes are those of one table with all the rows."""
+def _merged_column(ours: Column, theirs: Column) -> Column:
+    """Categories are sorted, so that the codes are those of one table with all the rows."""
+    if ours.empty and not (theirs.empty and ours.categories):
+        ours, theirs = theirs, ours
+    if ours.kind != "categorical":
+        return ours
     categories = tuple(sorted(ours.with_categories(theirs.categories).categories))
     return ours if categories == ours.categories else replace(ours, categories=categories)
 
@@ -69,7 +70,8 @@ def shared_categories(old: Schema, new: Schema) -> list[tuple[int, int, np.ndarr
     """The same for categorical attributes, each with the new code of every old code."""
     shared = []
     for source, position in enumerate(old.category_columns):
-        if categories := old.columns[position].categories:
+        categories = old.columns[position].categories
+        if categories and new.columns[position].kind == "categorical":
             codes = [MISSING_CODE, *map(new.columns[position].code_of.__getitem__, categories)]
             shared.append((source, new.places[position].start, np.array(codes)))
     return shared

@@ -47,7 +47,7 @@ def read_value(value: Any) -> Reading:
     if isinstance(value, str):
         return _read_text(value.strip())
     if isinstance(value, bytes):
-        return read_value(value.decode())
+        return read_value(value.decode(errors="backslashreplace"))
     if isinstance(value, bool | np.bool_):
         return Reading("flag", float(value), float(value))
     if isinstance(value, date | np.datetime64 | pd.Period):
@@ -105,7 +105,7 @@ def category_name(value: Any) -> str:
     if isinstance(value, str):
         return value[:-2] if value.endswith(".0") and _WHOLE_FLOAT.fullmatch(value) else str(value)
     if isinstance(value, bytes):
-        return category_name(value.decode())
+        return category_name(value.decode(errors="backslashreplace"))
     reading = read_value(value)
     if reading.form == "number" and reading.low.is_integer():
         return str(int(value))
