@@ -9,7 +9,7 @@ import pandas as pd
 from distributed import Client, LocalCluster
 from tqdm import tqdm
 
-from pyod_granular import HKFD, MREOD, MixedOD, distributed
+from pyod_granular import HKFD, MixedOD, distributed
 
 from .run import Run
 from .synthetic import categories, numbers
@@ -36,10 +36,7 @@ def larger_than_memory(run: Run) -> None:
             Client(cluster),
         ):
             ddf = dd.read_parquet(source)
-            models = [
-                model for model in (HKFD(), MixedOD(), MREOD()) if run.wants(type(model).__name__)
-            ]
-            for model in tqdm(models, leave=False):
+            for model in tqdm([HKFD(), MixedOD()], leave=False):
                 start = time.perf_counter()
                 distributed.fit(model, ddf)
                 fitted = time.perf_counter()

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import spearmanr
 
 from pyod_granular import HFSC, HKFD, MREOD, MixedEnsemble, MixedOD, distributed
 
@@ -56,6 +57,13 @@ def test_a_cluster_gives_the_local_scores(detector, client):
     assert_allclose(result.score, local.decision_scores_, rtol=0, atol=1e-9)
     assert_array_equal(result.label, model.predict(X))
     assert result.label.mean() == pytest.approx(0.1, abs=0.01)
+
+
+def test_mreod_beyond_its_sample_ranks_like_a_local_fit(client):
+    X = people(70_000).drop(columns="hours")
+    ddf = dd.from_pandas(X, npartitions=7)
+    scores = distributed.score(distributed.fit(MREOD(), ddf), ddf).score.compute()
+    assert spearmanr(scores, MREOD().fit(X).decision_scores_)[0] >= 0.97
 
 
 def test_a_worker_lost_in_the_middle_changes_nothing(client, tmp_path):
