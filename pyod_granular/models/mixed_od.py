@@ -109,7 +109,7 @@ class MixedOD(Detector):
             floors[kind] += min(np.quantile(worst, _QUIET_CELLS), _HIGHEST_FLOOR)
         self._cell_floors = floors
         self._pair_floor = np.quantile(self._cooccurrence.worst(cells.bins)[0], _QUIET_PAIRS)
-        few = Cells(*(part[:: len(part) // 512 + 1].copy() for part in cells))
+        few = Cells(*(part[order[:: len(order) // 512 + 1]] for part in cells))
         self._mean_terms = self._terms(few).mean(axis=0)
 
     def _cell_alarms(self, cells: Cells) -> np.ndarray:
