@@ -13,8 +13,9 @@ from sklearn.base import clone
 
 from .models.classifier import NeighbourClassifier
 from .models.detector import Detector
-from .table import Schema, read_new, read_next
+from .table import Schema, read_new
 from .table.declarations import declared_columns
+from .table.kinds import deciding_row
 from .table.sampling import sample_rows
 from .utils.checks import draw_seed
 from .utils.parallel import spans
@@ -52,10 +53,8 @@ def fit(estimator: AnyDetector, ddf: Any) -> AnyDetector:
             raise ValueError("ddf has no rows. Pass at least one.")
         partitions = [part for part, n in zip(ddf.to_delayed(), lengths, strict=True) if n]
         size = draft._rows_needed(declared, int(lengths.sum()))
-        sample, witnesses = _draw(ddf, partitions, lengths[lengths > 0], size, draft._seed)
-        schema = draft._read_training(sample).schema
-        if len(witnesses) and any(column.empty for column in schema.columns):
-            schema = read_next(witnesses, schema, owner).schema
+        sample, with_deciding_rows = _draw(ddf, partitions, lengths[lengths > 0], size, draft._seed)
+        schema = draft._read_training(with_deciding_rows).schema
 
         shared = dask.delayed((_for_one_core(clone(estimator)), schema), traverse=False)
         level = [dask.delayed(_summarise)(part, shared) for part in partitions]
@@ -104,7 +103,7 @@ def _for_one_core(estimator: Any) -> Any:
 def _draw(
     ddf: Any, partitions: list[Any], lengths: np.ndarray, size: int, seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows that a local fit would sample, and rows with values for the columns they miss."""
+    """The rows that a local fit would sample, without and with those that decide a kind."""
     starts = np.cumsum(lengths) - lengths
     chosen = sample_rows(int(lengths.sum()), size, seed)
     shares = np.split(chosen, np.searchsorted(chosen, starts[1:]))
@@ -112,18 +111,18 @@ def _draw(
     pieces = dask.compute(*(dask.delayed(_pick)(part, rows - start) for part, rows, start in tasks))
     # Joining partitions whose categories differ would lose the dtype, and with it the kind.
     categorical = dict.fromkeys(ddf.select_dtypes("category").columns, "category")
-    sample, witnesses = (
-        pd.concat([frame for frame in frames if len(frame)] or frames[:1]).astype(categorical)
-        for frames in zip(*pieces, strict=True)
+    picked, deciding = (
+        [frame for frame in part if len(frame)] for part in zip(*pieces, strict=True)
     )
-    return sample, witnesses
+    return pd.concat(picked).astype(categorical), pd.concat(picked + deciding).astype(categorical)
 
 
 def _pick(partition: pd.DataFrame, rows: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
     picked = partition.iloc[rows]
-    present = partition.loc[:, picked.isna().all().to_numpy()].notna().to_numpy()
-    witnesses = partition.iloc[np.unique(present.argmax(axis=0)[present.any(axis=0)])]
-    return _trimmed(picked), _trimmed(witnesses)
+    deciding = {deciding_row(partition[name], picked[name]) for name in partition}
+    return _trimmed(picked), _trimmed(
+        partition.iloc[sorted(row for row in deciding if row is not None)]
+    )
 
 
 def _trimmed(frame: pd.DataFrame) -> pd.DataFrame:

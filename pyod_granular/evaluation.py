@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 from scipy import stats
@@ -29,7 +30,7 @@ def coverage_curve(y_true: Any, scores: Any) -> pd.DataFrame:
     >>> coverage_curve([0, 1, 0, 1], [0.1, 0.9, 0.5, 0.4]).coverage.tolist()
     [0.5, 0.5, 1.0, 1.0]
     """
-    labels, scores = np.asarray(y_true), np.asarray(scores, dtype=float)
+    labels, scores = np.asarray(y_true, dtype=float), np.asarray(scores, dtype=float)
     if labels.ndim != 1 or labels.shape != scores.shape or not np.isfinite(scores).all():
         raise ValueError("Give one label and one finite score for each row.")
     if not (np.isin(labels, [0, 1]).all() and labels.any()):
@@ -45,7 +46,7 @@ def coverage_curve(y_true: Any, scores: Any) -> pd.DataFrame:
 def make_intervals(
     X: Any, alpha: float = 0.1, columns: Iterable[Hashable] | None = None
 ) -> pd.DataFrame:
-    """A copy of X with each number x as the interval [x - alpha |x|, x + alpha |x|].
+    """X as a pandas frame, with each number x as the interval [x - alpha |x|, x + alpha |x|].
 
     `columns` defaults to all numeric ones. Missing cells stay missing.
 
@@ -55,7 +56,12 @@ def make_intervals(
     Interval(-15.0, -5.0, closed='both')
     """
     require(is_number(alpha) and 0 <= alpha <= 0.5, "alpha", "in [0, 0.5]", alpha)
-    frame = pd.DataFrame(X).copy()
+    table = nw.from_native(X, eager_only=True, pass_through=True)
+    frame = (
+        pd.DataFrame(table.to_pandas() if isinstance(table, nw.DataFrame) else X)
+        .infer_objects()
+        .copy()
+    )
     numeric = frame.select_dtypes("number", exclude="timedelta").columns
     for name in numeric if columns is None else columns:
         require(name in numeric, "Each of columns", "a numeric column of X", name)

@@ -91,7 +91,10 @@ def plot_explanation(
     # Without parse_math=False, a cell with two dollar signs would be typeset as a formula.
     cells = [_shortened(show_cells(one, np.array([0]), position)[0]) for position in shown]
     ax.set_yticks(range(len(shown)), cells, parse_math=False)
-    name, score = _shortened(printable(labels[positions[0]])), detector.decision_function(one)[0]
+    name, score = (
+        _shortened(printable(labels[positions].tolist()[0])),
+        detector.decision_function(one)[0],
+    )
     ax.set_title(f"Row {name}: score {score:.3g}", parse_math=False)
     ax.set_xlabel("contribution (higher is more unusual)")
     ax.axvline(0, color="black", linewidth=0.8)

@@ -285,3 +285,38 @@ def test_new_rows_follow_the_training_files_spelling(capsys):
     write("x;day\n1.500;01/02/2024\n", "new.csv")
     assert main(["classify", "in.csv", "new.csv", "--target", "class"]) == 0
     assert capsys.readouterr().out.split()[-1] == "high"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '"first\nname",city\nann,Oslo\nbob,Rome\ncy,Rome\ndi,Bonn\n',
+        'name,note,x\na,ok,1\nb,ok,2\nc,"two\nlines",3\nd,,\ne,,\n',
+        ",colour,size\nann,red,S\nbob,blue,M\ncy,green,L\ndi,blue,L\n",
+        "x,loss\n1,none\n2,partial\n3,none\n4,total\n",
+        "len,spam\n10,spam\n20,ham\n30,ham\n15,spam\n",
+        "sex,age\nm,Under 18\nf,18-24\nm,25-34\nf,18-24\n",
+        "street,phone\n1 Main,+44 580 831\n2 Main,+44 100 200\n9 Main,+44 100 200\n",
+    ],
+    ids=range(7),
+)
+def test_clean_files_are_read_as_pandas_reads_them(content):
+    found = detect(write(content), "--method", "hkfd")
+    expected = HKFD().fit(pd.read_csv("in.csv", index_col=0 if content[0] == "," else None))
+    assert_allclose(found.score, expected.decision_scores_)
+
+
+def test_last_rows_of_empty_cells_are_noted(capsys):
+    assert len(detect(write("name,x\na,1\nb,2\nc,3\n,\n,\n"))) == 3
+    assert "Skipped 2 blank row(s)" in capsys.readouterr().err
+
+
+def test_leading_zeros_as_numbers():
+    found = detect(write("month\n01\n02\n12\n"), "--numeric", "month", "--method", "hkfd")
+    assert_allclose(found.score, HKFD().fit([[1], [2], [12]]).decision_scores_)
+
+
+def test_new_rows_in_another_unit_are_refused(capsys):
+    write("w,class\n" + "1 kg,light\n30 kg,heavy\n" * 5)
+    assert main(["classify", "in.csv", write("w\n500 g\n", "new.csv"), "--target", "class"]) == 1
+    assert "'kg' in one file and in 'g'" in capsys.readouterr().err

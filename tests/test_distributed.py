@@ -114,3 +114,11 @@ def test_bad_input(client):
         distributed.score(model, X)
     with pytest.raises(TypeError, match="fit it locally"):
         distributed.fit(HFSC(), partitioned(X, [5]))
+
+
+@pytest.mark.parametrize("rare", ["3+", "02139"])
+def test_one_unsampled_word_or_code_settles_a_kind(rare, client):
+    X = pd.DataFrame({"k": ["0", "1", "2", "1"] * 50_000})
+    X.loc[100, "k"] = rare
+    model = distributed.fit(HKFD(contamination=0.5), dd.from_pandas(X, npartitions=3))
+    assert model.feature_kinds_ == {"k": "categorical"}

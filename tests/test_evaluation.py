@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from matplotlib.figure import Figure
 
@@ -42,5 +43,6 @@ def test_intervals_from_numbers():
     assert made.x.astype(str).tolist()[:2] == ["[7.5, 12.5]", "[-5.0, -3.0]"]
     assert made.x.isna().tolist() == [False, False, True]
     assert made.c.equals(X.c)
+    assert make_intervals(pl.from_pandas(X), alpha=0.25).x.equals(made.x)
     with pytest.raises(ValueError, match="alpha"):
         make_intervals(X, alpha=0.6)

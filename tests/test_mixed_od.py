@@ -21,7 +21,7 @@ from .tables import people, random_tables
 def test_cells_match_the_formula():
     values = np.random.default_rng(0).lognormal(size=401)
     table = read_training(pd.DataFrame({"x": values, "c": ["a"] * 400 + ["b"]}))
-    cells = Surprise.fit(Summary.of(table), table).cells(table)
+    cells = Surprise.fit(Summary.of(table), table, table).cells(table)
     low, median, high = np.sort(values)[[17, 200, -18]]
     scaled = 2 * np.arcsinh((values - median) / ((high - low) / 3.5) / 2)
     company = np.exp(-(np.subtract.outer(scaled, scaled) ** 2) / 2).sum(axis=1)
@@ -122,3 +122,15 @@ def test_planted_errors_in_a_real_table(kind, load):
     model = MixedOD().fit(data.X)
     assert roc_auc_score(data.y, model.decision_scores_) > 0.95
     assert (model.explain(data.X).idxmax(axis=1)[columns.index] == columns).mean() >= 0.9
+
+
+def test_a_column_that_hardly_varies_takes_its_scale_from_all_rows():
+    X = people(200_000)[["age"]].assign(flag=0.0, note=np.nan)
+    X.loc[100:119, ["flag", "note"]] = np.c_[[1] * 19 + [1e9], [*range(10, 29), 1e9]]
+    model = MixedOD().fit(X)
+    assert model.decision_scores_.argmax() == 119
+    assert model.labels_[100:120].all()
+    assert (
+        "note = 1,000,000,000; typical 11 to 28"
+        in model.top_outliers(X[119:120].assign(flag=0)).reason[119]
+    )

@@ -102,6 +102,7 @@ def _add_shared(parser: argparse.ArgumentParser, written: str) -> None:
     columns = parser.add_argument_group("columns", "Repeat an option, or join names with commas.")
     for option, meaning in {
         "--categorical": "treat as categories, whatever the values",
+        "--numeric": "treat as numbers despite leading zeros",
         "--interval": "treat as intervals; LOW:HIGH makes one from two columns",
         "--ignore": "leave out",
     }.items():

@@ -16,7 +16,7 @@ from .checks import PARQUET, WORKBOOKS
 from .dates import date_columns
 from .grids import MISSING_WORDS, TEXT, read_text, read_workbook
 from .header import table_in
-from .numbers import number_columns
+from .numbers import Spelling, number_columns
 from .terminal import note
 
 _ROWS_WORTH_PROGRESS = 20_000
@@ -28,7 +28,7 @@ class Reader:
     """Reads a run's files. One that leaves its spelling open follows those before it."""
 
     options: Namespace
-    decimal_marks: set[str] = field(default_factory=set)
+    spelling: Spelling = field(default_factory=Spelling)
     date_orders: set[str] = field(default_factory=set)
 
     def read(self, path: Path, left_as_text: Collection[str] = ()) -> pd.DataFrame:
@@ -48,10 +48,10 @@ class Reader:
         columns = {name: _without_missing(cells) for name, cells in table.items()}
         untouched = {*left_as_text, *_split([*options.categorical, *options.ignore], table)}
         text = {name: _text(cells) for name, cells in columns.items() if name not in untouched}
+        for name in set(_split(options.numeric, table)) & set(text):
+            text[name] = text[name].str.replace(r"^0+(\d)", r"\1", regex=True)
         dates, self.date_orders = date_columns(text, options.dates, self.date_orders)
-        numbers, self.decimal_marks = number_columns(
-            text, options.decimal, self.decimal_marks, delimiter
-        )
+        numbers = number_columns(text, options.decimal, self.spelling, delimiter)
         for name, values in (dates | numbers).items():
             if columns[name].dtype == object:  # a workbook's own numbers and dates stay
                 values = values.astype(object).where(text[name].notna(), columns[name])
@@ -74,6 +74,7 @@ def model_input(table: pd.DataFrame, options: Namespace) -> tuple[pd.DataFrame, 
     table = table.drop(columns=_known("--ignore", _split(options.ignore, table), table))
     if table.columns.empty:
         raise ValueError("No column is left to work on.")
+    _known("--numeric", _split(options.numeric, table), table)
     intervals: dict[str, Any] = {}
     for name in _split(options.interval, table):
         ends = _known("--interval", [name] if name in table else name.split(":", 1), table)

@@ -20,9 +20,12 @@ def table_in(grid: pd.DataFrame, path: Path, header_row: int | None) -> pd.DataF
     rows, columns = filled.any(axis=1), filled.any()
     if not rows.any():
         raise ValueError(f"{path} is empty.")
+    after_blank = ~rows.shift(fill_value=True)
     filled, is_guess = filled.loc[rows, columns], header_row is None
     if header_row is None:
-        header_row = _find_header(grid.loc[filled.index[:_ROWS_COMPARED], columns], filled, path)
+        header_row = _find_header(
+            grid.loc[filled.index[:_ROWS_COMPARED], columns], filled, after_blank, path
+        )
     elif header_row and header_row not in filled.index:
         raise ValueError(f"Line {header_row} of {path} is blank or absent. Check --header-row.")
     lines = filled.index[filled.index > header_row]
@@ -40,9 +43,9 @@ def table_in(grid: pd.DataFrame, path: Path, header_row: int | None) -> pd.DataF
         )
     if n_titles := len(filled) - len(lines) - bool(header_row):
         note(f"Skipped {n_titles} line(s) above the header, which is line {header_row} of {path}.")
-    if n_blank := np.count_nonzero(~rows.loc[header_row : lines[-1]]):
+    if n_blank := np.count_nonzero(~rows.loc[header_row:]):
         note(f"Skipped {n_blank:,} blank row(s) in {path}.")
-    n_kept = len(lines) - _count_footer(body, filled.loc[lines])
+    n_kept = len(lines) - (_count_footer(body, filled.loc[lines], after_blank) if is_guess else 0)
     if n_kept < len(lines):
         note(f"Left out the totals or notes from line {lines[n_kept]} of {path}.")
         body, lines = body[:n_kept], lines[:n_kept]
@@ -62,7 +65,9 @@ def _form(cell: object) -> str:
     return "value" if _VALUE.match(text) else "word"
 
 
-def _find_header(top: pd.DataFrame, filled: pd.DataFrame, path: Path) -> int:
+def _find_header(
+    top: pd.DataFrame, filled: pd.DataFrame, after_blank: pd.Series, path: Path
+) -> int:
     """The first row that is more than a title."""
     counts = filled.loc[top.index].sum(axis=1)
     width, cells = counts.quantile(0.75, "higher"), top.iloc[:, :_COLUMNS_COMPARED]
@@ -70,16 +75,18 @@ def _find_header(top: pd.DataFrame, filled: pd.DataFrame, path: Path) -> int:
     typed = (forms == "value").sum() > (forms == "word").sum()
 
     def could_be_names(line: int) -> bool:
-        if typed.any():
-            return set(forms.loc[line, typed]) - {"blank"} == {"word"}
-        return not _looks_like_data([str(c) for c in cells.loc[line]], cells.loc[line + 1 :])
+        if typed.any() and set(forms.loc[line, typed]) - {"blank"} != {"word"}:
+            return False
+        below = cells.loc[line + 1 :, cells.loc[line] != ""]
+        return not (below == cells.loc[line, below.columns]).to_numpy(dtype=bool).any()
 
     wide, full = (2 * counts > width).idxmax(), (counts >= width).idxmax()
-    line = full if could_be_names(full) else wide
+    lacks_only_index_name = filled.loc[wide].iloc[1:].all()
+    line = full if could_be_names(full) and not lacks_only_index_name else wide
     later = counts.index[counts.index > line]
     if len(later) < 2 or counts[later[0]] < width or not could_be_names(later[0]):
         return int(line)
-    if later[0] > line + 1 and later[1] == later[0] + 1:  # a blank line sets a title apart
+    if after_blank[later[0]] and not after_blank[later[1]]:  # a blank line sets a title apart
         return int(later[0])
     if typed.any():
         raise ValueError(
@@ -93,25 +100,27 @@ def _looks_like_data(names: list[str], body: pd.DataFrame) -> bool:
     """Whether most names are numbers or dates, or come again as cells of their columns."""
     if names == list(map(str, range(len(names)))) and len(names) > 2:  # as pandas numbers them
         return False
-    like_cells = [
-        read_value(name).form not in ("word", "blank") or name in set(map(str, cells))
+    named = [
+        (name, cells)
         for name, (_, cells) in zip(names, body[:_ROWS_COMPARED].items(), strict=True)
         if name
     ]
-    return 2 * sum(like_cells) >= len(like_cells)
+    values = [read_value(name).form not in ("word", "blank") for name, _ in named]
+    repeats = [name in set(map(str, cells)) for name, cells in named]
+    return 2 * sum(values) >= len(named) or 2 * np.logical_or(values, repeats).sum() > len(named)
 
 
-def _count_footer(body: pd.DataFrame, filled: pd.DataFrame) -> int:
+def _count_footer(body: pd.DataFrame, filled: pd.DataFrame, after_blank: pd.Series) -> int:
     """The last rows that are notes below a blank line, or one row labelled "Total"."""
     end, is_note = len(body), filled.sum(axis=1).to_numpy() == 1
     for row in range(len(body) - 1, max(len(body) - _MOST_TITLE_LINES, 1), -1):
         if not is_note[row] or body.shape[1] < 2 or _form(body.iloc[row, 0]) != "word":
             break
-        end = row if body.index[row] > body.index[row - 1] + 1 else end
-    for place, cell in enumerate(body.iloc[end - 1]):
-        if end > 2 and _TOTAL.fullmatch(str(cell)) and (body.iloc[:, place] == cell).sum() == 1:
-            return len(body) - end + 1
-    return len(body) - end
+        end = row if after_blank[body.index[row]] else end
+    labels = body.iloc[:, filled.iloc[end - 1].argmax()]  # the column of the row's first cell
+    label = labels.iloc[end - 1]
+    has_totals = end > 2 and _TOTAL.fullmatch(str(label)) and (labels == label).sum() == 1
+    return len(body) - end + bool(has_totals)
 
 
 def _named(body: pd.DataFrame, names: list[str], filled: pd.DataFrame, path: Path) -> pd.DataFrame:

@@ -1,5 +1,7 @@
 """Numbers as spreadsheets and people write them: decimal commas, grouped digits, units."""
 
+from dataclasses import dataclass, field
+
 import pandas as pd
 
 _PLAIN = r"^[+-]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$"
@@ -12,17 +14,25 @@ _NUMBER = {
     )
     for mark, group in ((".", "," + _GROUPING), (",", "." + _GROUPING))
 }
-_UNIT = "^[+(-]?(?P<before>[$€£¥] ?)?[^a-zA-Z]*?(?P<after> ?[$€£¥%]| [a-zA-Z°µ][^ ]*)?[)]?$"
+_UNIT = (  # a capitalised word is a name, as in "1 Main"
+    "^[+(-]?(?P<before>[$€£¥] ?)?[^a-zA-Z]*?"
+    "(?P<after> ?[$€£¥%]| (?![A-Z][a-z][a-z])[a-zA-Z°µ][^ ]*)?[)]?$"
+)
 _MOSTLY = 0.9
 
 
-def number_columns(
-    text: dict[str, pd.Series], decimal: str | None, earlier: set[str], delimiter: str | None
-) -> tuple[dict[str, pd.Series], set[str]]:
-    """The text columns that hold numbers, and the decimal marks that they show.
+@dataclass
+class Spelling:
+    """What a run's earlier files showed."""
 
-    Stray words stay, for the library to name.
-    """
+    decimal_marks: set[str] = field(default_factory=set)
+    units: dict[str, str] = field(default_factory=dict)
+
+
+def number_columns(
+    text: dict[str, pd.Series], decimal: str | None, known: Spelling, delimiter: str | None
+) -> dict[str, pd.Series]:
+    """The text columns that hold numbers. Stray words stay, for the library to name."""
     numbers, spelled, file_marks = {}, {}, set()
     for name, cells in text.items():
         present = cells.dropna()
@@ -34,17 +44,24 @@ def number_columns(
                 numbers[name] = _as_floats(cells)
                 file_marks |= set() if with_point.empty else {"."}
                 continue
-        bare = _bare(cells)
+        bare, unit = _bare(cells)
         fits = {mark: bare.str.contains(form).fillna(False) for mark, form in _NUMBER.items()}
-        are_codes = present.str.contains(r"^0\d+$").any()
+        are_codes = present.str.contains(r"^0\d+$|^\+\d+ ").any()  # postcodes, phone numbers
         if (fits["."] | fits[","]).sum() > _MOSTLY * len(present) and not are_codes:
-            marks = {mark for mark, other in (".,", ",.") if (fits[mark] & ~fits[other]).any()}
-            spelled[name] = bare, fits, marks
-            file_marks |= marks
+            if unit and known.units.setdefault(name, unit) != unit:
+                raise ValueError(
+                    f"Column {name!r} is in {known.units[name]!r} in one file and in {unit!r} in "
+                    "the other. Use one unit."
+                )
+            spelled[name] = bare, fits
+            file_marks |= {
+                mark for mark, other in (".,", ",.") if (fits[mark] & ~fits[other]).any()
+            }
 
     # A column that fits both marks, as 1,234 does, follows the file's other columns.
-    for name, (bare, fits, marks) in spelled.items():
-        mark = decimal or _settled_mark(name, bare, marks or file_marks or earlier, delimiter)
+    known.decimal_marks = file_marks or known.decimal_marks
+    for name, (bare, fits) in spelled.items():
+        mark = decimal or _settled_mark(name, bare, known.decimal_marks, delimiter)
         plain = bare.str.replace(rf"[^\d{mark}eE+-]", "", regex=True).str.replace(mark, ".")
         plain = plain.where(fits[mark], text[name])
         if fits[mark].sum() == plain.count():
@@ -54,16 +71,16 @@ def number_columns(
                 f"Column {name!r} has {misfits.iloc[0]!r}, which does not fit --decimal {mark!r}."
             )
         numbers[name] = plain
-    return numbers, file_marks
+    return numbers
 
 
-def _bare(cells: pd.Series) -> pd.Series:
-    """With ordinary spaces and minus signs, and without the commonest unit."""
+def _bare(cells: pd.Series) -> tuple[pd.Series, str]:
+    """With ordinary spaces and minus signs, and without the commonest unit; and that unit."""
     cells = cells.str.replace("[\u00a0\u202f]", " ", regex=True).str.replace("\u2212", "-")
     units = cells.dropna()[:100].astype(object).str.extract(_UNIT)
-    for unit in units.stack().dropna().mode()[:1]:
-        cells = cells.str.replace(unit, "", regex=False)
-    return cells.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
+    unit = "".join(units.stack().dropna().mode()[:1])
+    cells = cells.str.replace(unit, "", regex=False) if unit else cells
+    return cells.str.replace(r"^\((.*)\)$", r"-\1", regex=True), unit.strip()
 
 
 def _settled_mark(name: str, cells: pd.Series, marks: set[str], delimiter: str | None) -> str:
@@ -77,7 +94,7 @@ def _settled_mark(name: str, cells: pd.Series, marks: set[str], delimiter: str |
     if len(doubtful):
         raise ValueError(
             f"Column {name!r} has {doubtful.iloc[0]!r}, and the file does not show whether that "
-            "marks decimals or thousands. Use --decimal ',' or --decimal '.'."
+            "marks decimals or thousands. Use --decimal ',' or --decimal '.', or --categorical."
         )
     return "."
 

@@ -8,6 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from ..table import Table
 from ..table.ranges import SMALLEST_SPAN
+from ..table.sampling import telling_values
 from ..table.summary import Summary
 from ..table.table import ALL, Rows
 from ..utils.jit import kernel
@@ -47,17 +48,18 @@ class Surprise:
     n_sampled: int
 
     @classmethod
-    def fit(cls, summary: Summary, sample: Table) -> "Surprise":
+    def fit(cls, summary: Summary, sample: Table, table: Table) -> "Surprise":
         """Counts come from all rows, and the shapes of numeric columns from the sample."""
         n_numbers = sample.n_numbers
         bulks, edges = np.zeros((n_numbers, 4)), np.zeros((n_numbers, _N_BINS - 1))
         bulks[:, :3] = np.inf  # a column with no values is like a constant that nothing equals
         counts = np.zeros((n_numbers, _GRID_SIZE))
         for attribute, column in enumerate(sample.numbers().T):
-            if len(values := np.sort(column[column == column])):
+            if len(values := telling_values(sample, table, attribute)):
                 bulks[attribute] = _bulk(values)
                 edges[attribute] = values[np.arange(1, _N_BINS) * (len(values) - 1) // _N_BINS]
-                _count_on_grid(values, bulks[attribute, 1], bulks[attribute, 3], counts[attribute])
+                median, unit = bulks[attribute, [1, 3]]
+                _count_on_grid(column[column == column], median, unit, counts[attribute])
         company = np.stack([_smoothed(counts, _BANDWIDTH), _smoothed(counts, _BANDWIDTH / 4)], 1)
         missing = np.column_stack(_of_counts(summary.ranges.n_missing, summary, sample))
         by_code = []

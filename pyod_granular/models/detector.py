@@ -147,7 +147,10 @@ class Detector(TableEstimator, BaseDetector):
         """Streams and clusters pass a sample as `table`."""
         self._learn(summary, table)
         columns = summary.columns
-        self._schema, self._profile = columns.schema, Profile.of(columns, self._sample_of(table))
+        self._schema, self._profile = (
+            columns.schema,
+            Profile.of(columns, self._sample_of(table), table),
+        )
         self._set_scores(self._training_scores(table))
 
     def _training_scores(self, table: Table) -> np.ndarray:

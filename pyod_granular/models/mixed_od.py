@@ -79,7 +79,7 @@ class MixedOD(Detector):
     def _learn(self, summary: Summary, table: Table) -> None:
         size = self._rows_needed(summary.schema, summary.n_rows)
         sample = table.take(sample_rows(table.n_rows, size, self._seed))
-        self._surprise = Surprise.fit(summary, sample)
+        self._surprise = Surprise.fit(summary, sample, table)
         cells = self._surprise.cells(sample)
 
         # An order to sample in, which the order of rows and columns and the spelling leave alone.

@@ -8,6 +8,7 @@ from math import isnan
 import numpy as np
 
 from ..table import MISSING_CODE, Table
+from ..table.sampling import ENOUGH_VALUES, telling_values
 from ..table.summary import Summary
 from ..table.values import EPOCH
 from ..utils.storage import record
@@ -26,13 +27,18 @@ class Profile:
     typical: np.ndarray  # the 5th and 95th percentile of each numeric attribute
 
     @classmethod
-    def of(cls, summary: Summary, sample: Table) -> "Profile":
+    def of(cls, summary: Summary, sample: Table, table: Table) -> "Profile":
         typical = np.empty((2, sample.n_numbers))
         for attributes in sample.attribute_spans():
             ordered = np.sort(sample.numbers(attributes=attributes), axis=0)
             last = np.maximum(np.count_nonzero(ordered == ordered, axis=0) - 1, 0)
             ranks = np.rint(_TYPICAL_SHARES[:, None] * last).astype(np.intp)
             typical[:, attributes] = np.take_along_axis(ordered, ranks, axis=0)
+            for attribute in attributes.start + np.flatnonzero(last < ENOUGH_VALUES):
+                if table.n_rows > sample.n_rows and len(
+                    values := telling_values(sample, table, attribute)
+                ):
+                    typical[:, attribute] = np.quantile(values, _TYPICAL_SHARES, method="nearest")
         return cls(summary, typical)
 
     def describe(self, table: Table, rows: np.ndarray, position: int) -> list[str]:

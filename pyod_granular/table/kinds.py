@@ -2,7 +2,11 @@
 
 from collections.abc import Hashable
 
-from .cells import Coded
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_string_dtype
+
+from .cells import Coded, as_coded
 
 _NEARLY_ALL = 0.9
 _MANY_VALUES = 20
@@ -39,3 +43,23 @@ def infer_kind(cells: Coded, name: Hashable) -> str:
     if n_present > _MANY_ROWS and present.sum() > _NEARLY_ALL * n_present:
         return "ignored"
     return "categorical"
+
+
+def deciding_row(cells: pd.Series, sampled: pd.Series) -> int | None:
+    """A position in `cells` that could change the kind that `sampled` suggests.
+
+    That is a value where the sample has none, or a word or code where it has no such text.
+    """
+    if sampled.isna().all() and not is_string_dtype(cells.dtype):
+        telling = cells.notna().to_numpy()
+    elif is_string_dtype(cells.dtype) and not _codes_and_words(sampled[:100]).any():
+        telling = _codes_and_words(cells)
+        telling = telling if telling.any() or sampled.notna().any() else cells.notna().to_numpy()
+    else:
+        return None
+    return int(telling.argmax()) if telling.any() else None
+
+
+def _codes_and_words(cells: pd.Series) -> np.ndarray:
+    coded = as_coded(cells.astype("string").array)
+    return np.append(coded.have_form("word", "padded"), False)[coded.codes]
