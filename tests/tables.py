@@ -54,7 +54,7 @@ def _column(form, rng, n_rows, n_new):
 
 
 @st.composite
-def random_tables(draw, most_rows=40, gaps=True):
+def random_tables(draw, most_rows=40):
     """Training and new rows with duplicates, ties, gaps, unknown categories and far values."""
     forms = ["normal", "skewed", "whole", "constant", "text", "interval"]
     chosen = draw(st.lists(st.sampled_from(forms), min_size=1, max_size=5))
@@ -62,7 +62,7 @@ def random_tables(draw, most_rows=40, gaps=True):
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
     frame = pd.DataFrame({f"{f}{i}": _column(f, rng, n_rows, n_new) for i, f in enumerate(chosen)})
     for name in frame:
-        if gaps and rng.random() < 0.5:
+        if rng.random() < 0.5:
             missing = rng.random(len(frame)) < 0.2
             missing[: rng.choice([1, n_rows], p=[0.8, 0.2])] = False
             frame[name] = frame[name].mask(missing)

@@ -30,17 +30,15 @@ def run(options: Namespace) -> None:
     model = getattr(pyod_granular, CLASSIFIERS[options.method])(**parameters).fit(X, y)
     kinds = model.feature_kinds_
     categorical = [name for name in kinds if kinds[name] == "categorical"]
+    used = [name for name in kinds if kinds[name] != "ignored"]
     if options.new:
         new = reader.read(options.new, [*categorical, options.target])
-        used = [name for name in kinds if kinds[name] != "ignored"]
         if absent := [name for name in used if name not in new]:
             raise ValueError(f"{options.new} lacks the columns {absent}.")
         results = _predictions(model, new.reindex(columns=X.columns))
     else:  # every fold gets the kinds of the whole table
         folded = clone(model).set_params(categorical_features=categorical, verbose=False)
-        results, n_folds = _cross_validate(
-            folded, X[[n for n in kinds if kinds[n] != "ignored"]], y
-        )
+        results, n_folds = _cross_validate(folded, X[used], y)
     if options.output:
         write_results(results, options.output)
 

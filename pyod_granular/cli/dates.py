@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from ..table.kinds import NEARLY_ALL
+
 _DATE = (
     r"^(?:\d\d?[/-]\d\d?[/-]\d\d(?:\d\d)?|\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d|\d{4}[/.]\d\d?[/.]\d\d?"
     r"|\d\d?[ -][A-Za-z]{3,9}[ -]\d\d(?:\d\d)?|[A-Za-z]{3,9} \d\d?,? \d{4})(?:[ T,].*)?$"
 )
-_MOSTLY = 0.9
 
 
 def date_columns(
@@ -57,7 +58,7 @@ def _readings(cells: pd.Series, order: str | None) -> dict[str, pd.Series]:
             dates = _in_one_run_of_years(dates)
         readings[key] = pd.Series(dates.array.take(codes, allow_fill=True))
     most = max(dates.count() for dates in readings.values())
-    if most <= _MOSTLY * len(present) and not (order and present.str.contains(_DATE).all()):
+    if most <= NEARLY_ALL * len(present) and not (order and present.str.contains(_DATE).all()):
         return {}
     return {key: dates for key, dates in readings.items() if dates.count() == most}
 

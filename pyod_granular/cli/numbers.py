@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from ..table.kinds import NEARLY_ALL
+
 _PLAIN = r"^[+-]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$"
 _GROUPING = " '\u2019"
 # For each decimal mark, a number whose thousands may be marked with the other one.
@@ -18,7 +20,6 @@ _UNIT = (  # a capitalised word is a name, as in "1 Main"
     "^[+(-]?(?P<before>[$€£¥] ?)?[^a-zA-Z]*?"
     "(?P<after> ?[$€£¥%]| (?![A-Z][a-z][a-z])[a-zA-Z°µ][^ ]*)?[)]?$"
 )
-_MOSTLY = 0.9
 
 
 @dataclass
@@ -47,7 +48,7 @@ def number_columns(
         bare, unit = _bare(cells)
         fits = {mark: bare.str.contains(form).fillna(False) for mark, form in _NUMBER.items()}
         are_codes = present.str.contains(r"^0\d+$|^\+\d+ ").any()  # postcodes, phone numbers
-        if (fits["."] | fits[","]).sum() > _MOSTLY * len(present) and not are_codes:
+        if (fits["."] | fits[","]).sum() > NEARLY_ALL * len(present) and not are_codes:
             if unit and known.units.setdefault(name, unit) != unit:
                 raise ValueError(
                     f"Column {name!r} is in {known.units[name]!r} in one file and in {unit!r} in "

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .entropy import Neighbourhoods, fixed_point, point_hashes
+from .entropy import Neighbourhoods, Terms, fixed_point, point_hashes
 
 RADIUS_SLACK = 1e-12
 
@@ -43,11 +43,11 @@ class Axis:
         n_rows = self._running_counts[-1]
         return float(np.log2(n_rows / sizes).sum() / n_rows)
 
-    def of_members(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def of_members(self, values: np.ndarray) -> Terms:
         """RE and w of rows that are in the table."""
         return tuple(self._member_terms[:, np.searchsorted(self.positions, values)])
 
-    def of_new(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def of_new(self, values: np.ndarray) -> Terms:
         """RE and w of rows that each join the table."""
         start, stop = self.windows(values)
         sizes, hashes = self._sizes_and_hashes(start, stop)
@@ -58,9 +58,7 @@ class Axis:
         cuts_last = (run_edges[last + 1] > stop) & ~(cuts_first & (first == last))
         changes = running_losses[first] - running_losses[last + 1]
         changes += cuts_first * split_terms[first] + cuts_last * split_terms[last]
-        hoods = self._neighbourhoods
-        entropy = hoods.relative_entropy_of_new(sizes, hashes, changes * (sizes > 0))
-        return entropy, np.cbrt((sizes + 1) / (hoods.n_rows + 1))
+        return self._neighbourhoods.terms_of_new(sizes, hashes, changes * (sizes > 0))
 
     def _sizes_and_hashes(self, start: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, ...]:
         return tuple(
@@ -80,8 +78,7 @@ class Axis:
         hoods, (start, stop) = self._neighbourhoods, self.windows(self.positions)
         gains, unit = fixed_point(hoods.leaving_gains())
         running, blocks = _running(gains), np.zeros(len(start)) if self.radius else None
-        entropy = hoods.relative_entropy((running[stop] - running[start]) * unit, blocks)
-        return np.array([entropy, np.cbrt(hoods.sizes / hoods.n_rows)])
+        return np.array(hoods.terms((running[stop] - running[start]) * unit, blocks))
 
     @cached_property
     def _runs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:

@@ -10,10 +10,8 @@ import pandas as pd
 from ..utils.parallel import Workers, spans
 from ..utils.storage import record
 from .axis import RADIUS_SLACK, Axis
-from .entropy import Neighbourhoods, fixed_point, point_hashes
+from .entropy import Neighbourhoods, Terms, fixed_point, point_hashes
 from .pairs import find_blocks, neighbour_sums
-
-Terms = tuple[np.ndarray, np.ndarray]  # RE and w
 
 STEPS_PER_TASK = 300_000_000  # pairs times levels: about a tenth of a second
 
@@ -75,8 +73,7 @@ class Chain:
             for level, hoods in self._neighbourhoods.items():
                 sizes, hashes, lost = sums[:, level].T
                 change = changes[:, level] - lost * units[level]
-                terms[level, 0] = hoods.relative_entropy_of_new(sizes, hashes, change)
-                terms[level, 1] = np.cbrt((sizes + 1) / (hoods.n_rows + 1))
+                terms[level] = hoods.terms_of_new(sizes, hashes, change)
         return terms
 
     @cached_property
@@ -138,9 +135,7 @@ class Chain:
         (gained,), blocks = self._own_sums(workers, None, None, gains), self._blocks
 
         def finish(level: int) -> Terms:
-            own = hoods.pop(level)
-            entropy = own.relative_entropy(gained[level] * units[level], blocks[:, level, 0])
-            return entropy, np.cbrt(own.sizes / own.n_rows)
+            return hoods.pop(level).terms(gained[level] * units[level], blocks[:, level, 0])
 
         return workers.map(finish, levels)
 

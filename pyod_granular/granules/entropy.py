@@ -10,8 +10,10 @@ from math import log
 
 import numpy as np
 
-from ..metric.duplicates import mix
+from ..metric.duplicates import group_by_key, mix
 from ..utils.jit import kernel
+
+Terms = tuple[np.ndarray, np.ndarray]  # RE and w
 
 _ZERO_TOTAL = 1e-9  # a total above zero is at least 1 / n
 
@@ -54,10 +56,7 @@ class Neighbourhoods:
     @cached_property
     def distinct(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The distinct sets' rising hashes, a point that has each, and every point's set."""
-        hashes, sets = np.unique(self.hashes, return_inverse=True)
-        owners = np.empty(len(hashes), dtype=np.intp)
-        owners[sets] = np.arange(len(sets))
-        return hashes, owners, sets
+        return group_by_key(self.hashes)
 
     @cached_property
     def total(self) -> float:
@@ -70,14 +69,15 @@ class Neighbourhoods:
             np.log1p(1 / np.maximum(self.sizes - 1, 1)) * (self.sizes > 1) / np.bincount(sets)[sets]
         )
 
-    def relative_entropy(self, gains: np.ndarray, blocks: np.ndarray | None) -> np.ndarray:
-        """RE of each point, given the sum of `leaving_gains` over its neighbours.
+    def terms(self, gains: np.ndarray, blocks: np.ndarray | None) -> Terms:
+        """RE and w of each point, given the sum of `leaving_gains` over its neighbours.
 
         Sets of different `blocks` share no row. None says that no two sets do.
         """
         n, (hashes, owners, sets) = self.n_rows, self.distinct
+        weights = np.cbrt(self.sizes / n)
         if self.total < _ZERO_TOTAL:
-            return np.ones(len(sets))
+            return np.ones(len(sets)), weights
         shrunk_terms = np.log((n - 1) / np.maximum(self.sizes - 1, 1))
         sole_owner = np.bincount(sets, self.counts)[sets] == 1
         totals = self.total + len(hashes) * log((n - 1) / n) + gains - sole_owner * shrunk_terms
@@ -87,16 +87,14 @@ class Neighbourhoods:
             _drop_merged(
                 places[order], owners[order], self.hashes, shrunk_terms, sole_owner, totals
             )
-        return np.clip(totals / (n - 1) / (self.total / n), 0, 1)
+        return np.clip(totals / (n - 1) / (self.total / n), 0, 1), weights
 
     def joining_losses(self) -> np.ndarray:
         """What each point's set takes from the total by gaining a row."""
         return np.log1p(1 / self.sizes)
 
-    def relative_entropy_of_new(
-        self, sizes: np.ndarray, hashes: np.ndarray, changes: np.ndarray
-    ) -> np.ndarray:
-        """RE of new rows, each in a table of its own.
+    def terms_of_new(self, sizes: np.ndarray, hashes: np.ndarray, changes: np.ndarray) -> Terms:
+        """RE and w of new rows, each in a table of its own.
 
         `sizes` and `hashes` cover a row's training neighbours. `changes` is what the existing
         sets add to the total by growing or splitting.
@@ -106,7 +104,8 @@ class Neighbourhoods:
         totals = self.total + len(known) * log((n + 1) / n) + changes
         totals += (is_new_set | (sizes == 0)) * np.log((n + 1) / (sizes + 1))
         ratios = self.total / n / (np.maximum(totals, _ZERO_TOTAL) / (n + 1))
-        return np.where(totals < _ZERO_TOTAL, 1, np.minimum(ratios, 1))
+        entropies = np.where(totals < _ZERO_TOTAL, 1, np.minimum(ratios, 1))
+        return entropies, np.cbrt((sizes + 1) / (n + 1))
 
 
 @kernel

@@ -68,7 +68,7 @@ class Surprise:
             ranks = np.argsort(np.argsort(-with_unknown, kind="stable"))
             bins = np.minimum(ranks, _MOST_CATEGORY_BINS - 1)
             by_code.append(np.column_stack([*_of_counts(with_unknown, summary, sample), bins]))
-        n_bins = [_N_BINS + 1] * n_numbers + [int(table[:, 2].max()) + 1 for table in by_code]
+        n_bins = [_N_BINS + 1] * n_numbers + [int(found[:, 2].max()) + 1 for found in by_code]
         return cls(bulks, edges, company, missing, by_code, np.array(n_bins), sample.n_rows)
 
     def cells(self, table: Table, rows: Rows = ALL) -> Cells:

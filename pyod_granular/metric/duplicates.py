@@ -26,14 +26,19 @@ def row_keys(points: np.ndarray) -> np.ndarray:
     return keys
 
 
+def group_by_key(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct keys in rising order, a position that has each, and every position's group."""
+    distinct, groups = np.unique(keys, return_inverse=True)
+    examples = np.empty(len(distinct), dtype=np.intp)
+    examples[groups] = np.arange(len(keys))
+    return distinct, examples, groups
+
+
 def distinct_rows(
     points: np.ndarray, labels: np.ndarray | int = 0
 ) -> tuple[np.ndarray, np.ndarray]:
     """A row of each group of equal rows and labels, and each row's group. Groups rise by key."""
-    groups = np.unique(row_keys(points) + np.asarray(labels, np.uint64), return_inverse=True)[1]
-    examples = np.empty(groups.max() + 1, dtype=np.intp)
-    examples[groups] = np.arange(len(points))
-    return examples, groups
+    return group_by_key(row_keys(points) + np.asarray(labels, np.uint64))[1:]
 
 
 def line_order(points: np.ndarray, extra: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..table import Table
 from ..table.table import ALL
-from ..utils.parallel import Workers
+from ..utils.parallel import SERIAL, Workers
 from ..utils.storage import record
 from .scaling import Scaling
 
@@ -39,7 +39,7 @@ class RankBlend(Scaling):
             kept = np.unique(np.searchsorted(running, np.linspace(0, running[-1], _MOST_KNOTS)))
             return np.array([values[kept], ranks[kept]])
 
-        readers = workers if table.n_rows > 5000 else Workers()
+        readers = workers if table.n_rows > 5000 else SERIAL
         return cls(**vars(standard), knots=list(readers.map(knots_of, range(table.n_numbers))))
 
     def apply(self, numbers: np.ndarray, attributes: slice = ALL) -> np.ndarray:

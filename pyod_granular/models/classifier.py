@@ -76,14 +76,6 @@ class NeighbourClassifier(ClassifierMixin, NeighbourEstimator, ABC):
         return shares
 
 
-def seats(found: Found, k: int) -> np.ndarray:
-    """Each pair's part of k votes. Rows tied at the k-th distance share those that remain."""
-    beyond = found.distances - found.kth_distance(k)[found.queries]
-    inside, tied = found.counts * (beyond < -TIE), found.counts * (np.abs(beyond) <= TIE)
-    share = (k - np.bincount(found.queries, inside)) / np.bincount(found.queries, tied)
-    return inside + tied * np.minimum(share, 1)[found.queries]
-
-
 def _encode_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None.")

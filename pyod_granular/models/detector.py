@@ -12,7 +12,7 @@ from scipy.stats import binom
 from sklearn.base import BaseEstimator
 
 from ..table import Schema, Table
-from ..table.sampling import sample_rows, sample_size
+from ..table.sampling import draw_sample, sample_size
 from ..table.summary import Summary
 from ..utils.checks import draw_seed, is_number, require_choice, require_count
 from .base import TableEstimator
@@ -44,8 +44,8 @@ class Detector(TableEstimator, BaseDetector):
         return sample_size(schema)
 
     @abstractmethod
-    def _learn(self, summary: Any, table: Table) -> None:
-        """Fit the model from that and the rows, or a sample of them."""
+    def _learn(self, summary: Any, table: Table, sample: Table) -> None:
+        """Fit the model from that and the rows at hand. `sample` is small enough to keep."""
 
     @abstractmethod
     def _score(self, table: Table) -> np.ndarray:
@@ -70,7 +70,8 @@ class Detector(TableEstimator, BaseDetector):
         """
         with self._draft() as draft:
             draft._seed = draw_seed(self.random_state)
-            draft._fit(X)
+            table = draft._read_training(X)
+            draft._fit_summary(draft._summarise(table), table)
         return self
 
     def fit_predict(self, X: Any, y: Any = None) -> np.ndarray:
@@ -79,7 +80,7 @@ class Detector(TableEstimator, BaseDetector):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Score each row. Higher is more unusual."""
-        return self._rounded_scores(self._read_new(X))
+        return _rounded(self._score(self._read_new(X)))
 
     def predict(self, X: Any, return_confidence: bool = False) -> Any:
         """Label each row: 1 for an outlier, else 0. Optionally add `predict_confidence`."""
@@ -130,7 +131,7 @@ class Detector(TableEstimator, BaseDetector):
         """
         require_count("n", n)
         table = self._read_new(X)
-        scores = self._rounded_scores(table)
+        scores = _rounded(self._score(table))
         worst = top_rows(scores, n)
         columns = {"score": scores[worst], "reason": self._reasons(table.take(worst))}
         return pd.DataFrame(columns, index=table.row_labels()[worst])
@@ -139,25 +140,16 @@ class Detector(TableEstimator, BaseDetector):
         super()._check_parameters()
         check_contamination(self.contamination)
 
-    def _fit(self, X: Any) -> None:
-        table = self._read_training(X)
-        self._fit_summary(self._summarise(table), table)
-
     def _fit_summary(self, summary: Any, table: Table) -> None:
         """Streams and clusters pass a sample as `table`."""
-        self._learn(summary, table)
-        columns = summary.columns
-        self._schema, self._profile = (
-            columns.schema,
-            Profile.of(columns, self._sample_of(table), table),
-        )
-        self._set_scores(self._training_scores(table))
+        sample = draw_sample(table, sample_size(table.schema), self._seed)
+        self._learn(summary, table, sample)
+        self._schema = summary.columns.schema
+        self._profile = Profile.of(summary.columns, sample, table)
+        self._set_scores(_rounded(self._training_scores(table)))
 
     def _training_scores(self, table: Table) -> np.ndarray:
-        return self._rounded_scores(table)
-
-    def _sample_of(self, table: Table) -> Table:
-        return table.take(sample_rows(table.n_rows, sample_size(table.schema), self._seed))
+        return self._score(table)
 
     def _set_scores(self, scores: np.ndarray) -> None:
         self.decision_scores_ = scores
@@ -166,11 +158,6 @@ class Detector(TableEstimator, BaseDetector):
         low, high = self._score_range = float(scores.min()), float(scores.max())
         self._mu = float(scores.mean()) if low < high else low
         self._sigma = float(scores.std()) if low < high else 0.0
-
-    def _rounded_scores(self, table: Table) -> np.ndarray:
-        """Rounding keeps noise in the last bits from splitting rows that tie by the formula."""
-        scores = self._score(table)
-        return np.round(scores, 12, out=scores)
 
     def _confidence(self, scores: np.ndarray) -> np.ndarray:
         training = self.decision_scores_
@@ -196,6 +183,11 @@ class Detector(TableEstimator, BaseDetector):
     def _describe(self, table: Table, leading: np.ndarray) -> np.ndarray:
         """A phrase or None for each entry of `leading`, which is rows by column positions."""
         return by_column(partial(self._profile.describe, table), leading)
+
+
+def _rounded(scores: np.ndarray) -> np.ndarray:
+    """In place. It keeps noise in the last bits from splitting rows that tie by the formula."""
+    return np.round(scores, 12, out=scores)
 
 
 def top_rows(scores: np.ndarray, n: int) -> np.ndarray:

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from ..metric.descent import TIE
 from ..metric.search import Found, Neighbours
 from ..table import Table
 from ..utils.checks import require_choice, require_count, require_positive
-from .classifier import NeighbourClassifier, seats
+from .classifier import NeighbourClassifier
 from .neighbours import named_space
 
 
@@ -82,4 +83,12 @@ class HFSC(NeighbourClassifier):
     def _votes(self, found: Found) -> np.ndarray:
         # Measured from the nearest row, since the similarity itself underflows.
         excess = found.distances - found.kth_distance(1)[found.queries]
-        return seats(found, self._n_neighbors) * np.exp(-self._decay * excess)
+        return _seats(found, self._n_neighbors) * np.exp(-self._decay * excess)
+
+
+def _seats(found: Found, k: int) -> np.ndarray:
+    """Each pair's part of k votes. Rows tied at the k-th distance share those that remain."""
+    beyond = found.distances - found.kth_distance(k)[found.queries]
+    inside, tied = found.counts * (beyond < -TIE), found.counts * (np.abs(beyond) <= TIE)
+    share = (k - np.bincount(found.queries, inside)) / np.bincount(found.queries, tied)
+    return inside + tied * np.minimum(share, 1)[found.queries]

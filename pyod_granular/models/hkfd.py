@@ -6,7 +6,7 @@ import numpy as np
 
 from ..granules.density import Densities, KernelSummary
 from ..table import Table, read_next
-from ..table.sampling import extend_sample
+from ..table.sampling import draw_sample, extend_sample, sample_size
 from ..utils.checks import draw_seed, is_number, require
 from .detector import Detector
 
@@ -95,7 +95,8 @@ class HKFD(Detector):
                 sample = extend_sample(self._sample, n_seen, chunk, schema, self._seed)
             else:
                 draft._seed, chunk = draw_seed(self.random_state), draft._read_training(X)
-                summary, sample = self._summarise(chunk), draft._sample_of(chunk)
+                summary = self._summarise(chunk)
+                sample = draw_sample(chunk, sample_size(chunk.schema), draft._seed)
             draft._fit_summary(summary, sample)
         return self
 
@@ -107,8 +108,8 @@ class HKFD(Detector):
     def _summarise(self, table: Table) -> KernelSummary:
         return KernelSummary.of(table, float(self.delta), self._workers)
 
-    def _learn(self, summary: KernelSummary, table: Table) -> None:
-        self._summary, self._sample = summary, self._sample_of(table)
+    def _learn(self, summary: KernelSummary, table: Table, sample: Table) -> None:
+        self._summary, self._sample = summary, sample
         self._densities = Densities.of(summary, self._workers)
         entropies = self._densities.entropies
         self._weights = entropies if entropies.any() else np.ones_like(entropies)

@@ -50,7 +50,7 @@ class MixedEncoder(TransformerMixin, TableEstimator):
     scaling : {"standard", "minmax"} or None, default="standard"
         For the numbers. One that was constant at fit gives 0 if equal, else 1.
     max_categories : int, default=32
-        The most output columns for one input column. The rarest categories share the last.
+        The most output columns for one input column. The rarest categories share one.
     categorical_features, interval_features, n_jobs, verbose
         As in `HKFD`.
 
@@ -104,11 +104,7 @@ class MixedEncoder(TransformerMixin, TableEstimator):
             if len(given) != len(names):
                 raise ValueError(f"input_features should have length equal to {len(names)}.")
             names = given
-        numbers = [
-            name + end
-            for name, column in zip(names, schema.columns, strict=True)
-            for end in ([".left", ".right"] if column.n_numbers == 2 else [""] * column.n_numbers)
-        ]
+        numbers = list(map(str, schema.number_names(names)))
         output = numbers + [f"{numbers[attribute]}_missing" for attribute in self._gappy]
         for position, kept in zip(schema.category_columns, self._one_hot.kept, strict=True):
             labels = {_OTHER: "other", MISSING_CODE: "missing"}

@@ -127,7 +127,7 @@ class MixedEnsemble(Detector):
             pair for member in ours for pair in member._declarations()
         ]
 
-    def _learn(self, summary: Summary, table: Table) -> None:
+    def _learn(self, summary: Summary, table: Table, sample: Table) -> None:
         rng = np.random.default_rng(self._seed)
         self.detectors_ = [self._prepared(member, rng) for member in self.detectors]
         self._columns = [self._bag(table.schema, rng) for _ in self.detectors]
@@ -135,8 +135,9 @@ class MixedEnsemble(Detector):
 
         @cache
         def encoded(columns: tuple[int, ...]) -> tuple[MixedEncoder, np.ndarray]:
-            encoder = MixedEncoder(n_jobs=self.n_jobs).fit(table.select(columns))
-            return encoder, encoder._encode(table.select(columns))
+            part = table.select(columns)
+            encoder = MixedEncoder(n_jobs=self.n_jobs).fit(part)
+            return encoder, encoder._encode(part)
 
         self._encoders: list[MixedEncoder | None] = []
         for member, columns in zip(self.detectors_, self._columns, strict=True):
@@ -156,7 +157,7 @@ class MixedEnsemble(Detector):
         self._combination, voters = self.combination, np.flatnonzero(weights)
         n_buckets = min(self.n_buckets or round(len(voters) ** 0.5), len(voters))
         self._buckets = np.array_split(rng.permutation(voters), n_buckets)
-        self._typical = _typical_row(summary, self._sample_of(table))
+        self._typical = _typical_row(summary, sample)
 
     def _prepared(self, detector: Any, rng: np.random.Generator) -> Any:
         member, seed = clone(detector), int(rng.integers(2**31))
@@ -203,7 +204,7 @@ class MixedEnsemble(Detector):
         return across([within(standard[bucket], axis=0) for bucket in self._buckets], axis=0)
 
     def _training_scores(self, table: Table) -> np.ndarray:
-        return self._combine([member.decision_scores_ for member in self.detectors_]).round(12)
+        return self._combine([member.decision_scores_ for member in self.detectors_])
 
     def _score(self, table: Table) -> np.ndarray:
         @cache

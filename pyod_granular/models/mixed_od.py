@@ -10,7 +10,7 @@ from ..granules.remoteness import Remoteness
 from ..granules.surprise import Cells, Surprise
 from ..metric.duplicates import line_order
 from ..table import Schema, Table
-from ..table.sampling import sample_rows, sample_size
+from ..table.sampling import draw_sample, sample_size
 from ..table.summary import Summary
 from ..utils.parallel import spans
 from .detector import Detector
@@ -19,7 +19,7 @@ from .reasons import by_column, show_cells
 _LEAST_SAMPLE = 2000
 _ORDINARY_SHARE = 0.9  # rows beyond this quantile of either view do not serve as neighbours
 _VIEW_SHARES = np.array([0.15, 0.85])  # of summed surprise and of remoteness
-_QUIET_CELLS, _QUIET_PAIRS = 0.95, 0.97  # the share of rows that an alarm is silent for, at least
+_QUIET_CELLS, _QUIET_PAIRS = 0.95, 0.97  # the share of rows that an alarm should be silent for
 _HIGHEST_FLOOR = 2.5  # nats; so an unknown category always stands out where its column has few
 _CELL_GAIN, _PAIR_GAIN = 5.0, 3.0  # standard deviations of score per nat of alarm
 _CELLS_PER_TASK = 2**15
@@ -76,17 +76,19 @@ class MixedOD(Detector):
     def _rows_needed(self, schema: Schema, n_rows: int) -> int:
         return max(sample_size(schema), _LEAST_SAMPLE)
 
-    def _learn(self, summary: Summary, table: Table) -> None:
+    def _learn(self, summary: Summary, table: Table, sample: Table) -> None:
         size = self._rows_needed(summary.schema, summary.n_rows)
-        sample = table.take(sample_rows(table.n_rows, size, self._seed))
+        if sample.n_rows < min(size, table.n_rows):  # a wide table's is too short
+            sample = draw_sample(table, size, self._seed)
         self._surprise = Surprise.fit(summary, sample, table)
         cells = self._surprise.cells(sample)
+        surprise = cells.surprises.sum(axis=1)
 
         # An order to sample in, which the order of rows and columns and the spelling leave alone.
-        order = line_order(1e-7 * cells.points, cells.surprises.sum(axis=1))
+        order = line_order(1e-7 * cells.points, surprise)
 
         # Leaving the likely outliers out keeps a cluster of them from vouching for each other.
-        views = np.column_stack([cells.surprises.sum(axis=1), np.zeros(sample.n_rows)])
+        views = np.column_stack([surprise, np.zeros(sample.n_rows)])
         for _ in range(2):  # first by surprise alone, then by remoteness too
             limits = np.quantile(views, _ORDINARY_SHARE, axis=0, method="higher") + 1e-6
             ordinary = (views <= limits).all(axis=1)
@@ -105,7 +107,7 @@ class MixedOD(Detector):
         # Where lone cells are common, in one column or in all of a kind, they raise no alarm.
         floors = np.maximum(np.quantile(cells.rarities, _QUIET_CELLS, axis=0), 0)
         for kind in np.split(np.arange(table.n_attributes), [table.n_numbers]):
-            worst = (cells.rarities - floors)[:, kind].max(axis=1, initial=0)
+            worst = (cells.rarities[:, kind] - floors[kind]).max(axis=1, initial=0)
             floors[kind] += min(np.quantile(worst, _QUIET_CELLS), _HIGHEST_FLOOR)
         self._cell_floors = floors
         self._pair_floor = np.quantile(self._cooccurrence.worst(cells.bins)[0], _QUIET_PAIRS)

@@ -8,7 +8,7 @@ from ..granules.axis import Axis
 from ..granules.reference import Reference
 from ..metric.scaling import Scaling, Spread
 from ..table import Schema, Table
-from ..table.sampling import sample_rows
+from ..table.sampling import draw_sample, sample_rows
 from ..table.table import ALL, Rows
 from ..utils.checks import is_integer, require, require_positive
 from .detector import Detector
@@ -94,7 +94,7 @@ class MREOD(Detector):
     def _summarise(self, table: Table) -> Spread:
         return Spread.of(table, self._workers)
 
-    def _learn(self, summary: Spread, table: Table) -> None:
+    def _learn(self, summary: Spread, table: Table, sample: Table) -> None:
         schema, n_rows = summary.columns.schema, summary.columns.n_rows
         scaling = self._scaling = Scaling.minmax(summary.columns.ranges)
         radii = np.zeros(table.n_attributes)
@@ -114,7 +114,7 @@ class MREOD(Detector):
         self.radii_ = dict(zip(schema.attribute_names, radii.tolist(), strict=True))
 
         # Sampled in two steps, so that a cluster, which sees only the pool, picks the same rows.
-        pool = table.take(sample_rows(table.n_rows, self._rows_needed(schema, n_rows), self._seed))
+        pool = draw_sample(table, self._rows_needed(schema, n_rows), self._seed)
         rows = self._points(
             pool, sample_rows(pool.n_rows, self._reference_size(n_rows), self._seed)
         )

@@ -8,7 +8,7 @@ from pandas.api.types import is_string_dtype
 
 from .cells import Coded, as_coded
 
-_NEARLY_ALL = 0.9
+NEARLY_ALL = 0.9
 _MANY_VALUES = 20
 _MANY_ROWS = 50
 
@@ -34,13 +34,13 @@ def infer_kind(cells: Coded, name: Hashable) -> str:
             if member[present].all():
                 return kind
         for (family, _, _), member in zip(_FAMILIES, members, strict=True):
-            if member.sum() > _MANY_VALUES and cells.counts[member].sum() > _NEARLY_ALL * n_present:
+            if member.sum() > _MANY_VALUES and cells.counts[member].sum() > NEARLY_ALL * n_present:
                 raise ValueError(
                     f"Column {name!r} holds mostly {family}, but also "
                     f"{cells.examples(present & ~member)}. Replace those with {family} or missing "
                     "values, or name the column in categorical_features."
                 )
-    if n_present > _MANY_ROWS and present.sum() > _NEARLY_ALL * n_present:
+    if n_present > _MANY_ROWS and present.sum() > NEARLY_ALL * n_present:
         return "ignored"
     return "categorical"
 

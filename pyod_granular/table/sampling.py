@@ -16,6 +16,11 @@ def sample_rows(n_rows: int, size: int, seed: int) -> np.ndarray:
     return np.sort(np.random.default_rng(seed).choice(n_rows, size, replace=False, shuffle=False))
 
 
+def draw_sample(table: Table, size: int, seed: int) -> Table:
+    """A copy of those rows."""
+    return table.take(sample_rows(table.n_rows, size, seed))
+
+
 def sample_size(schema: Schema) -> int:
     """The rows that a detector may keep: 10,000, or about a million cells of a wide table."""
     return min(max(1_000_000 // len(schema.columns), 500), 10_000)

@@ -1,6 +1,6 @@
 """What was settled about a table's columns at fit."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -109,14 +109,17 @@ class Schema:
             first += column.n_numbers
         return np.array(list(ends.values()), dtype=np.intp).reshape(-1, 2)
 
+    def number_names(self, column_names: Sequence[Hashable]) -> list[Hashable]:
+        """Each numeric attribute's column name, with ".left" or ".right" where it gives two."""
+        names: list[Hashable] = []
+        for name, column in zip(column_names, self.columns, strict=True):
+            both = [f"{name}.left", f"{name}.right"]
+            names += both if column.n_numbers == 2 else [name] * column.n_numbers
+        return names
+
     @cached_property
     def attribute_names(self) -> list[Hashable]:
-        """Column names, with ".left" and ".right" added where a column gives two attributes."""
-        names: list[Hashable] = []
-        for column in self.columns:
-            both = [f"{column.name}.left", f"{column.name}.right"]
-            names += both if column.n_numbers == 2 else [column.name] * column.n_numbers
-        return names + [column.name for column in self.categorical]
+        return self.number_names(self.names) + [column.name for column in self.categorical]
 
     @cached_property
     def only_plain_numbers(self) -> bool:
