@@ -252,3 +252,14 @@ def test_rarer_column_types():
 def test_words_for_missing_among_number_codes():
     schema = read_training(frame([1, 2, nan]), (["c"], None)).schema
     assert read_new(frame(["2", "?"]), schema, "model").codes()[:, 0].tolist() == [2, 0]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "kind"), [(pl.String, "numeric"), (pl.Categorical, "categorical")]
+)
+@pytest.mark.parametrize("repeats", [1, 2000])  # long columns are coded by polars itself
+def test_polars_text_of_any_length(dtype, kind, repeats):
+    X = pl.DataFrame({"word": ["b", None, "a"] * repeats, "digit": ["1", "2", None] * repeats})
+    table = read_training(X.cast(dtype))
+    assert table.codes()[:, 0].tolist() == [2, 0, 1] * repeats
+    assert table.schema.columns[1].kind == kind
