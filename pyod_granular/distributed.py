@@ -9,16 +9,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from .models.classifier import NeighbourClassifier
-from .models.detector import Detector
+from .models.detector import Detector, Summariser
 from .table import Schema, read_new
-from .table.declarations import declared_columns
 from .table.kinds import deciding_row
 from .table.sampling import sample_rows
 from .utils.checks import draw_seed
-from .utils.parallel import spans
+from .utils.parallel import SERIAL, spans
 
 try:
     import dask
@@ -45,24 +43,22 @@ def fit(estimator: AnyDetector, ddf: Any) -> AnyDetector:
             "classifier keeps its training rows: fit it locally, then use distributed.score."
         )
     _check_frame(ddf)
-    with estimator._draft() as draft:
-        draft._seed, owner = draw_seed(estimator.random_state), type(estimator).__name__
-        declared = Schema(declared_columns(list(ddf.columns), draft._declarations()), named=True)
-        lengths = ddf.map_partitions(len, meta=(None, int)).compute().to_numpy()
-        if not lengths.any():
-            raise ValueError("ddf has no rows. Pass at least one.")
-        partitions = [part for part, n in zip(ddf.to_delayed(), lengths, strict=True) if n]
-        size = draft._rows_needed(declared, int(lengths.sum()))
-        sample, with_deciding_rows = _draw(ddf, partitions, lengths[lengths > 0], size, draft._seed)
-        schema = draft._read_training(with_deciding_rows).schema
+    declared, seed = estimator.declared_schema(list(ddf.columns)), draw_seed(estimator.random_state)
+    lengths = ddf.map_partitions(len, meta=(None, int)).compute().to_numpy()
+    if not lengths.any():
+        raise ValueError("ddf has no rows. Pass at least one.")
+    partitions = [part for part, n in zip(ddf.to_delayed(), lengths, strict=True) if n]
+    size, owner = estimator.sample_size(declared, int(lengths.sum())), type(estimator).__name__
+    sample, with_deciding_rows = _draw(ddf, partitions, lengths[lengths > 0], size, seed)
+    schema = estimator.read_training(with_deciding_rows).schema
+    summariser = estimator.summariser(read_new(sample, schema, owner), seed)
 
-        shared = dask.delayed((_for_one_core(clone(estimator)), schema), traverse=False)
-        level = [dask.delayed(_summarise)(part, shared) for part in partitions]
-        while len(level) > 1:
-            level = [dask.delayed(_merge)(*level[group]) for group in spans(len(level), _FAN_IN)]
-        summary = level[0].compute()
-        draft._fit_summary(summary, read_new(sample, summary.columns.schema, owner))
-    return estimator
+    shared = dask.delayed((summariser, schema, owner), traverse=False)
+    level = [dask.delayed(_summarise)(part, shared) for part in partitions]
+    while len(level) > 1:
+        level = [dask.delayed(_merge)(*level[group]) for group in spans(len(level), _FAN_IN)]
+    summary = level[0].compute()
+    return estimator.fit_summary(summary, read_new(sample, summary.columns.schema, owner), seed)
 
 
 def score(estimator: Detector | NeighbourClassifier, ddf: Any) -> Any:
@@ -76,7 +72,7 @@ def score(estimator: Detector | NeighbourClassifier, ddf: Any) -> Any:
             f"{type(estimator).__name__}. Wrap a stock detector in MixedEnsemble."
         )
     _check_frame(ddf)
-    estimator._fitted_schema()
+    estimator.fitted_schema()
     labels = np.array([0]) if isinstance(estimator, Detector) else estimator.classes_
     meta = pd.DataFrame({"score": 0.0, "label": labels})[:0].set_index(ddf._meta.index)
     shared = dask.delayed(_for_one_core(estimator), traverse=False)
@@ -130,9 +126,9 @@ def _trimmed(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.astype(dict.fromkeys(frame.select_dtypes("category").columns, object))
 
 
-def _summarise(partition: pd.DataFrame, shared: tuple[Detector, Schema]) -> Any:
-    detector, schema = shared
-    return detector._summarise(read_new(partition, schema, type(detector).__name__))
+def _summarise(partition: pd.DataFrame, shared: tuple[Summariser, Schema, str]) -> Any:
+    summariser, schema, owner = shared
+    return summariser(read_new(partition, schema, owner), SERIAL)
 
 
 def _merge(*summaries: Any) -> Any:

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from .models.detector import Detector
 from .models.reasons import show_cells
-from .utils.checks import require_count
+from .utils.checks import COUNT
 from .utils.text import printable
 
 _USUAL, _UNUSUAL = "tab:blue", "tab:orange"
@@ -29,7 +29,7 @@ def plot_scores(detector: Any, X: Any = None, ax: Axes | None = None) -> Axes:
         Where to draw; a new figure if None.
     """
     if isinstance(detector, Detector):
-        detector._fitted_schema()
+        detector.fitted_schema()
     scores = detector.decision_scores_ if X is None else detector.decision_function(X)
     threshold, ax = detector.threshold_, ax or _new_axes()
     low, high = min(scores.min(), threshold), max(scores.max(), threshold)
@@ -75,8 +75,8 @@ def plot_explanation(
     max_columns : int, default=10
         Only the columns with the highest values are drawn.
     """
-    require_count("max_columns", max_columns)
-    table = detector._read_new(X)
+    COUNT.check("max_columns", max_columns)
+    table = detector.read(X)
     labels = table.row_labels()
     if row is None:
         positions = np.array([detector.decision_function(table).argmax()])

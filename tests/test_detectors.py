@@ -110,6 +110,7 @@ def test_detectors_can_share_a_pythresh_object(detector):
     assert_array_equal(first.predict(X), first.decision_scores_ > first.threshold_)
     assert first.predict(X[-1:]) == [1]
     assert 0 <= first.predict_confidence(NEW[:1])[0] <= 1
+    assert set(first.predict_with_rejection(X)) <= {-2, 0, 1}
 
 
 @every_detector

@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.neighbors import KNeighborsClassifier
 
 from pyod_granular import HybridMetric
-from pyod_granular.metric import search
+from pyod_granular.neighbours import search
 
 from . import literal
 from .tables import EXPECTED, people, random_tables, small_table

@@ -9,9 +9,9 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.planting import plant
 from pyod_granular import MixedOD
-from pyod_granular.granules.cooccurrence import Cooccurrence
-from pyod_granular.granules.remoteness import Remoteness
-from pyod_granular.granules.surprise import Surprise
+from pyod_granular.models.mixed_od.cooccurrence import Cooccurrence
+from pyod_granular.models.mixed_od.remoteness import Remoteness
+from pyod_granular.models.mixed_od.surprise import Surprise
 from pyod_granular.table import read_training
 from pyod_granular.table.summary import Summary
 

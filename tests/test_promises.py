@@ -4,10 +4,12 @@ import _thread
 import io
 import multiprocessing
 import pickle
+import re
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from inspect import signature
+from itertools import count
 
 import joblib
 import numpy as np
@@ -81,6 +83,9 @@ def test_input_and_model_are_left_alone(estimator):
     model = fit(estimator, frame)
     before = joblib.hash(model)
     output(model, frame.assign(job="diver"))
+    if hasattr(model, "explain"):
+        for method in ("explain", "top_outliers", "predict_proba", "predict_with_rejection"):
+            getattr(model, method)(NEW)
     output(fit(estimator, array), array)
     assert joblib.hash(model) == before
     pd.testing.assert_frame_equal(frame, TRAIN)
@@ -99,12 +104,30 @@ def test_later_edits_to_the_input_do_not_reach_the_model(estimator):
 
 
 @every_estimator
-def test_failed_fit_leaves_the_model_as_it_was(estimator):
-    model = fit(estimator, TRAIN)
+def test_failed_fit_leaves_the_model_as_it_was(estimator, monkeypatch):
+    """The fit fails at each of its steps in turn, from reading to the last pass over the rows."""
+    model, real_map, steps_left = fit(estimator, TRAIN), Workers.map, 0
     before = joblib.hash(model)
-    with pytest.raises(ValueError, match="infinity"):
-        model.fit(np.array([[1.0], [np.inf]]), [0, 1])
-    assert joblib.hash(model) == before
+
+    def failing_map(*arguments):
+        nonlocal steps_left
+        steps_left -= 1
+        if steps_left < 0:
+            raise MemoryError
+        return real_map(*arguments)
+
+    monkeypatch.setattr(Workers, "map", failing_map)
+    if "scaling" in model.get_params():  # min-max needs no pass of its own
+        before = joblib.hash(model.set_params(scaling="standard"))
+    for n_steps in count():
+        steps_left = n_steps
+        try:
+            model.fit(NEW[["age", "job"]], NEW.owner)
+        except MemoryError:
+            assert joblib.hash(model) == before
+        else:
+            break
+    assert n_steps > 2  # reading takes two
 
 
 @every_estimator
@@ -115,13 +138,16 @@ def test_scoring_before_fit_says_so(estimator):
 
 @every_estimator
 def test_memory_is_linear(estimator):
-    X = people(50_000)
-    fit(estimator, TRAIN)  # compiling takes memory too
-    tracemalloc.start()
-    output(fit(estimator, X), X[:5000])
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 150e6
+    def peak(n_rows):
+        X = people(n_rows)
+        tracemalloc.start()
+        output(fit(estimator, X, n_jobs=1), X)
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    peak(200)  # compiling takes memory too
+    assert peak(8000) < 5 * peak(2000)  # a rows-by-rows array would take 16 times as much
 
 
 @every_estimator
@@ -140,6 +166,12 @@ def test_memory_is_linear(estimator):
 def test_bad_parameters_are_named_at_fit(estimator, bad):
     with pytest.raises(ValueError, match=next(iter(bad))):
         fit(estimator, TRAIN, **bad)
+
+
+@every_estimator
+def test_help_explains_every_parameter(estimator):
+    explained = re.findall(r"^ *(\w+) : ", type(estimator).__doc__, re.MULTILINE)
+    assert set(estimator.get_params(deep=False)) <= set(explained)
 
 
 @every_estimator

@@ -1,1 +1,1 @@
-"""Per-attribute differences, row distances and neighbour search."""
+"""Scales, per-attribute differences and row distances."""

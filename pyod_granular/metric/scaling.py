@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..saving import record
 from ..table import Table
 from ..table.ranges import Ranges
 from ..table.summary import Summary, shared_numbers
 from ..table.table import ALL, Rows
 from ..utils.parallel import Workers
-from ..utils.storage import record
 
 SCALINGS = ("minmax", "standard", None)
 _FARTHEST = 1e150  # keeps squared differences finite

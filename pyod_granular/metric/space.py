@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from ..saving import record
 from ..table import Schema, Table
 from ..table.table import ALL, Rows
-from ..utils.storage import record
 from .distance import Rule
 from .scaling import Scaling
 

@@ -1,1 +1,1 @@
-"""One estimator a file. Saved models name these modules, so the classes must stay put."""
+"""One name for each estimator. Saved models name these modules, so the classes must stay put."""

@@ -2,18 +2,19 @@
 
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
+from ..saving.state import pack, unpack
 from ..table import Schema, Table, read_new, read_training
-from ..table.declarations import Declaration
-from ..utils import storage
-from ..utils.checks import is_integer, require
+from ..table.declarations import Declaration, declared_columns
+from ..utils.checks import FLAG, Constraint, is_integer
 from ..utils.parallel import Workers
+from .docstrings import with_shared_text
 
 
 class TableEstimator(BaseEstimator):
@@ -25,59 +26,77 @@ class TableEstimator(BaseEstimator):
     verbose: bool
     _schema: Schema
 
+    # A subclass lists only its own parameters.
+    _constraints: ClassVar[dict[str, Constraint]] = {
+        "n_jobs": Constraint(
+            "None or an integer other than 0 (-1 uses every core)",
+            lambda n_jobs: n_jobs is None or (is_integer(n_jobs) and n_jobs != 0),
+        ),
+        "verbose": FLAG,
+    }
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.__doc__ = cls.__doc__ and with_shared_text(cls.__doc__)
+
     @property
     def feature_kinds_(self) -> dict[Hashable, str | None]:
         """Each input column's kind: "numeric", "categorical", "interval" or "ignored"."""
-        return {column.name: column.kind for column in self._fitted_schema().columns}
+        return {column.name: column.kind for column in self.fitted_schema().columns}
 
     @property
     def n_features_in_(self) -> int:
         """The number of input columns."""
-        return len(self._fitted_schema().columns)
+        return len(self.fitted_schema().columns)
 
     @property
     def feature_names_in_(self) -> np.ndarray:
         """The input columns' names, if all of them are strings."""
-        names = self._fitted_schema().names
+        names = self.fitted_schema().names
         if not all(isinstance(name, str) for name in names):
             raise AttributeError("feature_names_in_ needs a frame whose column names are strings.")
         return np.array(names, dtype=object)
 
+    def declarations(self) -> list[Declaration]:
+        """What the parameters say of the columns' kinds."""
+        return [(self.categorical_features, self.interval_features)]
+
+    def declared_schema(self, names: list[Hashable]) -> Schema:
+        """Check the parameters, and give the named columns the kinds that they declare."""
+        self._check_parameters()
+        return Schema(declared_columns(names, self.declarations()), named=True)
+
+    def read_training(self, X: Any) -> Table:
+        """Check the parameters, settle X's kinds and encode it. The estimator is left as it is."""
+        self._check_parameters()
+        return read_training(X, *self.declarations(), workers=self._workers)
+
+    def read(self, X: Any) -> Table:
+        """X encoded as the training rows were. Every method takes the result in place of X."""
+        return read_new(X, self.fitted_schema(), type(self).__name__, self._workers)
+
+    def fitted_schema(self) -> Schema:
+        """What was settled about the columns. Raises `NotFittedError` before `fit`."""
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self._schema
+
     def _check_parameters(self) -> None:
-        n_jobs = self.n_jobs
-        valid = n_jobs is None or (is_integer(n_jobs) and n_jobs != 0)
-        require(valid, "n_jobs", "None or an integer other than 0 (-1 uses every core)", n_jobs)
-        valid = isinstance(self.verbose, int | np.integer | np.bool_)
-        require(valid, "verbose", "True or False", self.verbose)
+        for cls in type(self).__mro__:
+            for name, constraint in vars(cls).get("_constraints", {}).items():
+                constraint.check(name, getattr(self, name))
 
     @property
     def _workers(self) -> Workers:
         return Workers(self.n_jobs, bool(self.verbose))
 
     @contextmanager
-    def _draft(self) -> Iterator[Self]:
+    def _draft(self, schema: Schema) -> Iterator[Self]:
         """A copy to fit. It replaces this estimator only if nothing is raised."""
-        self._check_parameters()
         draft = object.__new__(type(self))
-        draft.__dict__.update(self.__dict__)
+        draft.__dict__.update(self.__dict__, _schema=schema)
         yield draft
         self.__dict__ = draft.__dict__
-
-    def _declarations(self) -> list[Declaration]:
-        return [(self.categorical_features, self.interval_features)]
-
-    def _read_training(self, X: Any) -> Table:
-        table = read_training(X, *self._declarations(), workers=self._workers)
-        self._schema = table.schema
-        return table
-
-    def _read_new(self, X: Any) -> Table:
-        return read_new(X, self._fitted_schema(), type(self).__name__, self._workers)
-
-    def _fitted_schema(self) -> Schema:
-        if not self.__sklearn_is_fitted__():
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
-        return self._schema
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_schema" in vars(self)
@@ -88,7 +107,7 @@ class TableEstimator(BaseEstimator):
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
-        return storage.pack(self.__dict__)
+        return pack(self.__dict__)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(storage.unpack(state))
+        self.__dict__.update(unpack(state, type(self)))

@@ -9,10 +9,9 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from ..metric.descent import TIE
-from ..metric.search import Found, Reducer
+from ..neighbours import TIE, Found, Reducer
 from ..table import Table
-from .neighbours import NeighbourEstimator
+from .neighbour_estimator import NeighbourEstimator
 
 _NUDGE = 1e-10
 
@@ -32,8 +31,8 @@ class NeighbourClassifier(ClassifierMixin, NeighbourEstimator, ABC):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit on a table and its class labels, which may be of any type."""
-        with self._draft() as draft:
-            table = draft._read_training(X)
+        table = self.read_training(X)
+        with self._draft(table.schema) as draft:
             draft.classes_, labels = _encode_labels(y, table.n_rows)
             draft._learn(table, labels)
             _ = draft._neighbours.index  # built now, so that the first prediction is not slow
@@ -49,7 +48,7 @@ class NeighbourClassifier(ClassifierMixin, NeighbourEstimator, ABC):
         return self.classes_[winners]
 
     def _search(self, X: Any, reduce: Reducer) -> np.ndarray:
-        table, k = self._read_new(X), self._n_neighbors + self._extra_neighbours
+        table, k = self.read(X), self._n_neighbors + self._extra_neighbours
         return self._neighbours.search(table, k, reduce, self._workers)
 
     def _tally(self, found: Found, votes: np.ndarray) -> np.ndarray:

@@ -1,8 +1,9 @@
 """The base of all detectors: PyOD's interface on mixed tables."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -14,34 +15,66 @@ from sklearn.base import BaseEstimator
 from ..table import Schema, Table
 from ..table.sampling import draw_sample, sample_size
 from ..table.summary import Summary
-from ..utils.checks import draw_seed, is_number, require_choice, require_count
+from ..utils.checks import COUNT, Constraint, draw_seed, is_number, one_of
+from ..utils.parallel import Workers
 from .base import TableEstimator
 from .reasons import Profile, by_column
-from .threshold import check_contamination, find_threshold
+from .threshold import CONTAMINATION, find_threshold
 
 _MOST_REASONS = 3
 
+# From some rows to what a model needs to know of them: an object with a `merge` method, and with
+# their `Summary` as `columns`.
+Summariser = Callable[[Table, Workers], Any]
+
 
 class Detector(TableEstimator, BaseDetector):
-    """A subclass supplies `_learn`, `_score` and `_explain`."""
+    """A subclass supplies `_learn`, `_score` and `_explain`, and may replace `summariser`.
+
+    `fit`, `partial_fit` and Dask all take the same steps: `read_training` a table or a sample of
+    `sample_size` rows, apply the `summariser` to all rows or to each part, and `fit_summary`.
+    """
 
     contamination: Any
     random_state: Any
     _classes = 2  # PyOD's own methods read this, as they do _mu and _sigma
-    _warns_of_ties = True
+    _constraints: ClassVar[dict[str, Constraint]] = {"contamination": CONTAMINATION}
 
     # PyOD's versions edit the global warning filters, which is not safe across threads.
     get_params = BaseEstimator.get_params
     set_params = BaseEstimator.set_params
     __repr__ = BaseEstimator.__repr__
 
-    def _summarise(self, table: Table) -> Any:
-        """What the model needs to know of every row, as an object with `columns` and `merge`."""
-        return Summary.of(table)
-
-    def _rows_needed(self, schema: Schema, n_rows: int) -> int:
-        """How large a sample `_learn` needs, where it cannot have all the rows."""
+    def sample_size(self, schema: Schema, n_rows: int) -> int:
+        """How large a uniform sample `fit_summary` needs, where it cannot have all the rows."""
         return sample_size(schema)
+
+    def summariser(self, rows: Table, seed: int) -> Summariser:
+        """The function to apply to each part of the training table. It can be pickled.
+
+        `rows` is the table or its sample, from which a detector may choose what to count.
+        """
+        return _summarise_columns
+
+    def fit_summary(self, summary: Any, rows: Table, seed: int, *, quiet: bool = False) -> Self:
+        """Fit from the merged summary of all rows, and those rows or their sample.
+
+        `rows` sets the threshold. `quiet` is for callers that do not use the labels.
+        """
+        with self._draft(summary.columns.schema) as draft:
+            draft._seed = seed
+            sample = draw_sample(rows, sample_size(rows.schema), seed)
+            draft._learn(summary, rows, sample)
+            draft._profile = Profile.of(summary.columns, sample, rows)
+            draft._set_scores(_rounded(draft._training_scores(rows)), quiet)
+        return self
+
+    def fit_table(self, table: Table, *, quiet: bool = False) -> Self:
+        """`fit`, for rows that are already read."""
+        self._check_parameters()
+        seed = draw_seed(self.random_state)
+        summary = self.summariser(table, seed)(table, self._workers)
+        return self.fit_summary(summary, table, seed, quiet=quiet)
 
     @abstractmethod
     def _learn(self, summary: Any, table: Table, sample: Table) -> None:
@@ -68,11 +101,7 @@ class Detector(TableEstimator, BaseDetector):
         -------
         self
         """
-        with self._draft() as draft:
-            draft._seed = draw_seed(self.random_state)
-            table = draft._read_training(X)
-            draft._fit_summary(draft._summarise(table), table)
-        return self
+        return self.fit_table(self.read_training(X))
 
     def fit_predict(self, X: Any, y: Any = None) -> np.ndarray:
         """Fit, and return `labels_`."""
@@ -80,7 +109,7 @@ class Detector(TableEstimator, BaseDetector):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Score each row. Higher is more unusual."""
-        return _rounded(self._score(self._read_new(X)))
+        return _rounded(self._score(self.read(X)))
 
     def predict(self, X: Any, return_confidence: bool = False) -> Any:
         """Label each row: 1 for an outlier, else 0. Optionally add `predict_confidence`."""
@@ -90,7 +119,7 @@ class Detector(TableEstimator, BaseDetector):
 
     def predict_proba(self, X: Any, method: str = "linear", return_confidence: bool = False) -> Any:
         """PyOD's probabilities of inlier and outlier, by `method` "linear" or "unify"."""
-        require_choice("method", method, ("linear", "unify"))
+        one_of(("linear", "unify")).check("method", method)
         scores = self.decision_function(X)
         if method == "linear":
             low, high = self._score_range
@@ -109,6 +138,13 @@ class Detector(TableEstimator, BaseDetector):
         """PyOD's confidence that each label would survive a change of training set."""
         return self._confidence(self.decision_function(X))
 
+    def predict_with_rejection(self, X: Any, *options: Any, **named: Any) -> Any:
+        """PyOD's labels with -2 for the doubtful rows. It takes PyOD's parameters."""
+        # PyOD's version stores its threshold, and computes with `contamination`.
+        scratch = object.__new__(type(self))
+        scratch.__dict__.update(self.__dict__, contamination=self._flagged_share())
+        return BaseDetector.predict_with_rejection(scratch, X, *options, **named)
+
     def explain(self, X: Any) -> pd.DataFrame:
         """How much each cell adds to its row's score, against the average training row.
 
@@ -117,7 +153,7 @@ class Detector(TableEstimator, BaseDetector):
         DataFrame
             X's rows by the input columns. Higher is more unusual; ignored columns are 0.
         """
-        table = self._read_new(X)
+        table = self.read(X)
         contributions = self._explain(table).T
         return pd.DataFrame(contributions, table.row_labels(), self._schema.names, copy=False)
 
@@ -129,35 +165,27 @@ class Detector(TableEstimator, BaseDetector):
         DataFrame
             `score`, and a `reason` in the table's own names and units, on X's index.
         """
-        require_count("n", n)
-        table = self._read_new(X)
+        COUNT.check("n", n)
+        table = self.read(X)
         scores = _rounded(self._score(table))
         worst = top_rows(scores, n)
         columns = {"score": scores[worst], "reason": self._reasons(table.take(worst))}
         return pd.DataFrame(columns, index=table.row_labels()[worst])
 
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
-        check_contamination(self.contamination)
-
-    def _fit_summary(self, summary: Any, table: Table) -> None:
-        """Streams and clusters pass a sample as `table`."""
-        sample = draw_sample(table, sample_size(table.schema), self._seed)
-        self._learn(summary, table, sample)
-        self._schema = summary.columns.schema
-        self._profile = Profile.of(summary.columns, sample, table)
-        self._set_scores(_rounded(self._training_scores(table)))
-
     def _training_scores(self, table: Table) -> np.ndarray:
         return self._score(table)
 
-    def _set_scores(self, scores: np.ndarray) -> None:
+    def _set_scores(self, scores: np.ndarray, quiet: bool) -> None:
         self.decision_scores_ = scores
-        self.threshold_ = find_threshold(scores, self.contamination, self._warns_of_ties)
+        self.threshold_ = find_threshold(scores, self.contamination, warns=not quiet)
         self.labels_ = (scores > self.threshold_).astype(int)
         low, high = self._score_range = float(scores.min()), float(scores.max())
         self._mu = float(scores.mean()) if low < high else low
         self._sigma = float(scores.std()) if low < high else 0.0
+
+    def _flagged_share(self) -> float:
+        self.fitted_schema()
+        return self.contamination if is_number(self.contamination) else self.labels_.mean()
 
     def _confidence(self, scores: np.ndarray) -> np.ndarray:
         training = self.decision_scores_
@@ -167,7 +195,7 @@ class Detector(TableEstimator, BaseDetector):
         else:
             order, ranks = np.argsort(scores), np.empty(len(scores), dtype=np.intp)
             ranks[order] = np.searchsorted(np.sort(training), scores[order], side="right")
-        share = self.contamination if is_number(self.contamination) else self.labels_.mean()
+        share = self._flagged_share()
         inlier = binom.cdf(n_rows - int(n_rows * share), n_rows, (1 + ranks) / (2 + n_rows))
         return np.where(scores > self.threshold_, 1 - inlier, inlier)
 
@@ -183,6 +211,10 @@ class Detector(TableEstimator, BaseDetector):
     def _describe(self, table: Table, leading: np.ndarray) -> np.ndarray:
         """A phrase or None for each entry of `leading`, which is rows by column positions."""
         return by_column(partial(self._profile.describe, table), leading)
+
+
+def _summarise_columns(table: Table, _: Workers) -> Summary:
+    return Summary.of(table)
 
 
 def _rounded(scores: np.ndarray) -> np.ndarray:

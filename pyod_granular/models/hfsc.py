@@ -1,15 +1,14 @@
 """HFSC: the k-nearest-neighbour classifier on hybrid-attribute fuzzy similarity."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from ..metric.descent import TIE
-from ..metric.search import Found, Neighbours
+from ..neighbours import TIE, Found, Neighbours
 from ..table import Table
-from ..utils.checks import require_choice, require_count, require_positive
+from ..utils.checks import COUNT, POSITIVE, Constraint, one_of
 from .classifier import NeighbourClassifier
-from .neighbours import named_space
+from .neighbour_estimator import SPACE_CONSTRAINTS, named_space
 
 
 class HFSC(NeighbourClassifier):
@@ -27,15 +26,14 @@ class HFSC(NeighbourClassifier):
         How fast similarity falls with distance. It matters only with ``weights="similarity"``.
     weights : {"uniform", "similarity"}, default="uniform"
         Whether votes are equal or count by similarity.
-    scaling, interval_metric
-        As in `HybridMetric`.
-    categorical_features, interval_features, n_jobs, verbose
-        As in `HKFD`.
+    {metric parameters}
+    {table parameters}
 
     Attributes
     ----------
     classes_ : ndarray
-    feature_kinds_ : dict
+        The class labels, sorted.
+    {table attributes}
 
     Examples
     --------
@@ -44,6 +42,13 @@ class HFSC(NeighbourClassifier):
     >>> HFSC(n_neighbors=3).fit(rows, ["full", "full", "part", "part"]).predict([[58, "[8, 16]"]])
     array(['part'], dtype='<U4')
     """
+
+    _constraints: ClassVar[dict[str, Constraint]] = {
+        "n_neighbors": COUNT,
+        "p": POSITIVE,
+        "weights": one_of(("uniform", "similarity")),
+        **SPACE_CONSTRAINTS,
+    }
 
     def __init__(
         self,
@@ -67,12 +72,6 @@ class HFSC(NeighbourClassifier):
         self.interval_features = interval_features
         self.n_jobs = n_jobs
         self.verbose = verbose
-
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
-        require_count("n_neighbors", self.n_neighbors)
-        require_positive("p", self.p)
-        require_choice("weights", self.weights, ("uniform", "similarity"))
 
     def _learn(self, table: Table, labels: np.ndarray) -> None:
         space = named_space("hfsc", self.scaling, self.interval_metric, table, self._workers)

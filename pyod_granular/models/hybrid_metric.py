@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 from functools import reduce
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from ..metric.distance import Rule, fill_distances
-from ..metric.search import Neighbours
 from ..metric.space import METRICS
+from ..neighbours import Neighbours
 from ..table import read_new
-from ..utils.checks import require_choice, require_positive
+from ..utils.checks import POSITIVE, Constraint, one_of
 from ..utils.parallel import spans
-from .neighbours import NeighbourEstimator, named_space
+from .neighbour_estimator import SPACE_CONSTRAINTS, NeighbourEstimator, named_space
 
 _T_NORMS: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
     "product": np.multiply,
@@ -31,13 +31,8 @@ class HybridMetric(NeighbourEstimator):
         "hfsc" adds a numeric, an interval and a categorical distance. "hybrid" is the number of
         mismatches plus the Euclidean distance. "hmom" and "heom" are the sum and the Euclidean
         norm of all per-attribute differences.
-    scaling : {"minmax", "standard"} or None, default="minmax"
-        What a numeric difference is divided by: the training range, the standard deviation, or 1.
-    interval_metric : {"aligned", "sliced"}, default="aligned"
-        For "hfsc". "sliced", the paper's form, first sorts each row's ends across its interval
-        columns, and cannot take missing intervals.
-    categorical_features, interval_features, n_jobs, verbose
-        As in `HKFD`.
+    {metric parameters}
+    {table parameters}
 
     Examples
     --------
@@ -46,6 +41,8 @@ class HybridMetric(NeighbourEstimator):
     >>> metric.pairwise([[30, "clerk"]], [[20, "clerk"], [60, "nurse"]])
     array([[0.25, 1.75]])
     """
+
+    _constraints: ClassVar[dict[str, Constraint]] = {"metric": one_of(METRICS), **SPACE_CONSTRAINTS}
 
     def __init__(
         self,
@@ -68,9 +65,8 @@ class HybridMetric(NeighbourEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Settle the kinds and scales, and keep the rows for `kneighbors`."""
-        with self._draft() as draft:
-            require_choice("metric", self.metric, METRICS)
-            table = draft._read_training(X)
+        table = self.read_training(X)
+        with self._draft(table.schema) as draft:
             space = named_space(
                 self.metric, self.scaling, self.interval_metric, table, self._workers
             )
@@ -93,9 +89,9 @@ class HybridMetric(NeighbourEstimator):
         exp(-p * d) of the numeric, interval and categorical distances by `t_norm`: "product",
         "min", "lukasiewicz" or "cosine". Under the others it is exp(-p * d).
         """
-        require_positive("p", p)
-        require_positive("delta", delta)
-        require_choice("t_norm", t_norm, _T_NORMS)
+        POSITIVE.check("p", p)
+        POSITIVE.check("delta", delta)
+        one_of(_T_NORMS).check("t_norm", t_norm)
 
         def convert(measure: Callable[[Rule], np.ndarray], rule: Rule) -> np.ndarray:
             if self._metric == "hybrid":
@@ -106,7 +102,7 @@ class HybridMetric(NeighbourEstimator):
         return self._matrix(A, B, convert)
 
     def _matrix(self, A: Any, B: Any, convert: Callable[..., np.ndarray] | None) -> np.ndarray:
-        first = second = self._read_new(A)
+        first = second = self.read(A)
         if B is not None:  # under A's schema, so that both give an unknown category one code
             second = read_new(B, first.schema, type(self).__name__, self._workers)
         space = self._neighbours.space

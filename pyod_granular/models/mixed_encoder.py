@@ -3,16 +3,16 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import TransformerMixin
 from sklearn.preprocessing import OneHotEncoder
 
 from ..metric.scaling import SCALINGS, Scaling, Spread
+from ..saving import record
 from ..table import MISSING_CODE, Table
-from ..utils.checks import is_integer, require, require_choice
-from ..utils.storage import record
+from ..utils.checks import Constraint, integer_from, one_of
 from .base import TableEstimator
 
 _FARTHEST = 1e18  # its square still fits the float32 that forests convert to
@@ -51,8 +51,7 @@ class MixedEncoder(TransformerMixin, TableEstimator):
         For the numbers. One that was constant at fit gives 0 if equal, else 1.
     max_categories : int, default=32
         The most output columns for one input column. The rarest categories share one.
-    categorical_features, interval_features, n_jobs, verbose
-        As in `HKFD`.
+    {table parameters}
 
     Examples
     --------
@@ -65,6 +64,11 @@ class MixedEncoder(TransformerMixin, TableEstimator):
     1  1.0          0.0        0.0        1.0
     2  0.0          1.0        1.0        0.0
     """
+
+    _constraints: ClassVar[dict[str, Constraint]] = {
+        "scaling": one_of(SCALINGS),
+        "max_categories": integer_from(2),
+    }
 
     def __init__(
         self,
@@ -85,17 +89,18 @@ class MixedEncoder(TransformerMixin, TableEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Settle the kinds, scales and categories."""
-        with self._draft() as draft:
-            draft._learn(draft._read_training(X))
+        table = self.read_training(X)
+        with self._draft(table.schema) as draft:
+            draft._learn(table)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
         """A finite float64 matrix with a row for each row of X."""
-        return self._encode(self._read_new(X))
+        return self.encode(self.read(X))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The output columns' names, such as "age", "age_missing" and "job_clerk"."""
-        schema = self._fitted_schema()
+        schema = self.fitted_schema()
         names = [str(name) if schema.named else f"x{name}" for name in schema.names]
         if input_features is not None:
             given = list(input_features)
@@ -105,24 +110,18 @@ class MixedEncoder(TransformerMixin, TableEstimator):
                 raise ValueError(f"input_features should have length equal to {len(names)}.")
             names = given
         numbers = list(map(str, schema.number_names(names)))
-        output = numbers + [f"{numbers[attribute]}_missing" for attribute in self._gappy]
+        output = numbers + [f"{numbers[attribute]}_missing" for attribute in self._with_gaps]
         for position, kept in zip(schema.category_columns, self._one_hot.kept, strict=True):
             labels = {_OTHER: "other", MISSING_CODE: "missing"}
             categories = schema.columns[position].categories
             output += [f"{names[position]}_{labels.get(c) or categories[c - 1]}" for c in kept]
         return np.array(_made_unique(output), dtype=object)
 
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
-        require_choice("scaling", self.scaling, SCALINGS)
-        valid = is_integer(self.max_categories) and self.max_categories >= 2
-        require(valid, "max_categories", "an integer of at least 2", self.max_categories)
-
     def _learn(self, table: Table) -> None:
         spread = Spread.of(table, self._workers)
         self._scaling = Scaling.named(self.scaling, table, self._workers, spread)
         self._fills = np.where(self._scaling.constant, 0, self._scaling.apply(spread.mean))
-        self._gappy = np.flatnonzero(table.ranges.n_missing)
+        self._with_gaps = np.flatnonzero(table.ranges.n_missing)
         kept = []
         for counts in spread.columns.category_counts:
             codes = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
@@ -131,9 +130,10 @@ class MixedEncoder(TransformerMixin, TableEstimator):
             kept.append(np.sort(codes))
         self._one_hot = _OneHot(kept)
 
-    def _encode(self, table: Table) -> np.ndarray:
+    def encode(self, table: Table) -> np.ndarray:
+        """`transform` for rows that are already read. It is an array whatever `set_output` says."""
         scaling, n_numbers = self._scaling, table.n_numbers
-        n_leading = n_numbers + len(self._gappy)
+        n_leading = n_numbers + len(self._with_gaps)
         matrix = np.empty((table.n_rows, n_leading + sum(map(len, self._one_hot.kept))))
 
         def fill(rows: slice) -> None:
@@ -142,7 +142,7 @@ class MixedEncoder(TransformerMixin, TableEstimator):
             numbers[:, constant] = numbers[:, constant] != scaling.low[constant]
             np.copyto(numbers, self._fills, where=missing)
             matrix[rows, :n_numbers] = np.clip(numbers, -_FARTHEST, _FARTHEST)
-            matrix[rows, n_numbers:n_leading] = missing[:, self._gappy]
+            matrix[rows, n_numbers:n_leading] = missing[:, self._with_gaps]
             matrix[rows, n_leading:] = self._one_hot.transform(table.codes(rows))
 
         self._workers.run(fill, table.row_spans(), "Encoding")

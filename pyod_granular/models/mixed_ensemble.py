@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from pyod.models.base import BaseDetector
@@ -12,7 +12,7 @@ from sklearn.base import clone
 from ..table import Schema, Table
 from ..table.declarations import Declaration
 from ..table.summary import Summary
-from ..utils.checks import is_integer, is_number, require, require_choice, require_count
+from ..utils.checks import COUNT, Constraint, is_integer, is_number, one_of, require
 from ..utils.parallel import spans
 from .detector import Detector
 from .mixed_encoder import MixedEncoder
@@ -51,8 +51,8 @@ class MixedEnsemble(Detector):
     max_features : int or float, default=1.0
         Feature bagging: the number or share of columns that each member gets, drawn at random.
         Columns keep their kinds, and an interval keeps both ends.
-    contamination, categorical_features, interval_features, n_jobs, verbose
-        As in `HKFD`.
+    {contamination}
+    {table parameters}
     random_state : int, generator or None, default=0
         Seeds the buckets, the bagging and the unseeded members.
 
@@ -62,8 +62,8 @@ class MixedEnsemble(Detector):
         The fitted members.
     detector_features_ : list of list
         The columns that each member got.
-    decision_scores_, labels_, threshold_, feature_kinds_
-        As in `HKFD`.
+    {detector attributes}
+    {table attributes}
 
     Examples
     --------
@@ -73,6 +73,33 @@ class MixedEnsemble(Detector):
     >>> MixedEnsemble([HKFD(), IForest()], contamination=0.2).fit(rows).labels_
     array([0, 0, 0, 0, 1])
     """
+
+    _constraints: ClassVar[dict[str, Constraint]] = {
+        "detectors": Constraint(
+            "a list of PyOD detectors, such as [HKFD(), IForest()]",
+            lambda members: (
+                isinstance(members, list | tuple)
+                and len(members) > 0
+                and all(isinstance(member, BaseDetector) for member in members)
+            ),
+        ),
+        "combination": one_of(_COMBINATIONS),
+        "weights": Constraint(
+            "None or numbers from 0, not all 0",
+            lambda weights: (
+                weights is None
+                or (
+                    (np.ndim(weights) == 1 and all(is_number(w) and w >= 0 for w in weights))
+                    and any(weights)
+                )
+            ),
+        ),
+        "n_buckets": Constraint(COUNT.expected, lambda n: n is None or COUNT.accepts(n)),
+        "max_features": Constraint(
+            "a number of columns, or a share in (0, 1]",
+            lambda most: most >= 1 if is_integer(most) else is_number(most) and 0 < most <= 1,
+        ),
+    }
 
     def __init__(
         self,
@@ -103,29 +130,15 @@ class MixedEnsemble(Detector):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        members, weights, most = self.detectors, self.weights, self.max_features
-        valid = isinstance(members, list | tuple) and len(members) > 0
-        valid = valid and all(isinstance(member, BaseDetector) for member in members)
-        require(
-            valid, "detectors", "a list of PyOD detectors, such as [HKFD(), IForest()]", members
-        )
-        require_choice("combination", self.combination, _COMBINATIONS)
-        if weights is not None:
-            valid = np.shape(weights) == (len(members),) and all(map(is_number, weights))
-            valid = valid and min(weights) >= 0 and max(weights) > 0
-            require(valid, "weights", "a number from 0 for each detector, not all 0", weights)
-        if self.n_buckets is not None:
-            require_count("n_buckets", self.n_buckets)
-            valid = self.n_buckets <= len(members)
-            require(valid, "n_buckets", "at most the number of detectors", self.n_buckets)
-        valid = most >= 1 if is_integer(most) else is_number(most) and 0 < most <= 1
-        require(valid, "max_features", "a number of columns, or a share in (0, 1]", most)
+        n_members, weights, n_buckets = len(self.detectors), self.weights, self.n_buckets
+        one_each = weights is None or len(weights) == n_members
+        require(one_each, "weights", "one number for each detector", weights)
+        few_enough = (n_buckets or 1) <= n_members
+        require(few_enough, "n_buckets", "at most the number of detectors", n_buckets)
 
-    def _declarations(self) -> list[Declaration]:
+    def declarations(self) -> list[Declaration]:
         ours = [member for member in self.detectors if isinstance(member, Detector)]
-        return super()._declarations() + [
-            pair for member in ours for pair in member._declarations()
-        ]
+        return super().declarations() + [one for member in ours for one in member.declarations()]
 
     def _learn(self, summary: Summary, table: Table, sample: Table) -> None:
         rng = np.random.default_rng(self._seed)
@@ -137,14 +150,16 @@ class MixedEnsemble(Detector):
         def encoded(columns: tuple[int, ...]) -> tuple[MixedEncoder, np.ndarray]:
             part = table.select(columns)
             encoder = MixedEncoder(n_jobs=self.n_jobs).fit(part)
-            return encoder, encoder._encode(part)
+            return encoder, encoder.encode(part)
 
         self._encoders: list[MixedEncoder | None] = []
         for member, columns in zip(self.detectors_, self._columns, strict=True):
-            encoder, X = (
-                (None, table.select(columns)) if isinstance(member, Detector) else encoded(columns)
-            )
-            member.fit(X)
+            if isinstance(member, Detector):
+                encoder = None
+                member.fit_table(table.select(columns), quiet=True)
+            else:
+                encoder, matrix = encoded(columns)
+                member.fit(matrix)
             self._encoders.append(encoder)
 
         scores = self._checked([member.decision_scores_ for member in self.detectors_])
@@ -164,7 +179,6 @@ class MixedEnsemble(Detector):
         if member.get_params(deep=False).get("random_state", 0) is None:
             member.set_params(random_state=seed)
         if isinstance(member, Detector):
-            member._warns_of_ties = False  # its own labels are not used
             member.verbose = member.verbose or self.verbose
             member.n_jobs = self.n_jobs if member.n_jobs == -1 else member.n_jobs
         return member
@@ -209,7 +223,7 @@ class MixedEnsemble(Detector):
     def _score(self, table: Table) -> np.ndarray:
         @cache
         def view(columns: tuple[int, ...], encoder: MixedEncoder | None) -> Any:
-            return encoder._encode(table.select(columns)) if encoder else table.select(columns)
+            return encoder.encode(table.select(columns)) if encoder else table.select(columns)
 
         scores = []
         for member, *rest in zip(self.detectors_, self._columns, self._encoders, strict=True):

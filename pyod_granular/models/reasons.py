@@ -7,11 +7,11 @@ from math import isnan
 
 import numpy as np
 
+from ..saving import record
 from ..table import MISSING_CODE, Table
 from ..table.sampling import ENOUGH_VALUES, telling_values
 from ..table.summary import Summary
 from ..table.values import EPOCH
-from ..utils.storage import record
 from ..utils.text import printable
 
 _TYPICAL_SHARES = np.array([0.05, 0.95])

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ..utils.checks import is_number, require, warn
+from ..utils.checks import Constraint, is_number, warn
 
 
-def check_contamination(contamination: Any) -> None:
-    if is_number(contamination):
-        valid = 0 < contamination <= 0.5
-    else:
-        valid = hasattr(contamination, "eval") and hasattr(contamination, "fit")
-        valid = valid and not isinstance(contamination, type)
-    require(valid, "contamination", "in (0, 0.5] or a PyThresh object", contamination)
+def _is_contamination(value: Any) -> bool:
+    if is_number(value):
+        return 0 < value <= 0.5
+    return hasattr(value, "eval") and hasattr(value, "fit") and not isinstance(value, type)
+
+
+CONTAMINATION = Constraint("in (0, 0.5] or a PyThresh object", _is_contamination)
 
 
 def find_threshold(scores: np.ndarray, contamination: Any, warns: bool = True) -> float:

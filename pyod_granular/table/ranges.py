@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..saving import record
 from ..utils.jit import kernel
-from ..utils.storage import record
 
 ROW_TILE = 256  # rows that stay in cache while a loop walks their columns, in any memory order
 SMALLEST_SPAN = 1e-290  # one over anything less could overflow

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..utils.storage import record
+from ..saving import record
 from .values import read_value
 
 MISSING_CODE = 0  # categories are numbered from 1

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..utils.storage import record
+from ..saving import record
 from .ranges import Ranges
 from .schema import MISSING_CODE, Column, Schema
 from .table import Table

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..saving import record
 from ..utils.parallel import spans
-from ..utils.storage import record
 from .ranges import Ranges
 from .schema import Schema
 

@@ -1,1 +1,1 @@
-"""Plumbing with no knowledge of tables: compiling, threads, saving, parameter checks."""
+"""Plumbing with no knowledge of tables: compiling, threads and parameter checks."""

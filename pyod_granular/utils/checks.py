@@ -2,10 +2,10 @@
 
 import math
 import warnings
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from inspect import currentframe
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,17 +23,30 @@ def require(valid: bool, name: str, expected: str, value: Any) -> None:
         raise ValueError(f"{name} must be {expected}; got {value!r}.")
 
 
-def require_positive(name: str, value: Any) -> None:
-    require(is_number(value) and value > 0, name, "a number above 0", value)
+class Constraint(NamedTuple):
+    """What a parameter may be, in words and as a test."""
+
+    expected: str
+    accepts: Callable[[Any], bool]
+
+    def check(self, name: str, value: Any) -> None:
+        require(self.accepts(value), name, self.expected, value)
 
 
-def require_count(name: str, value: Any) -> None:
-    require(is_integer(value) and value >= 1, name, "an integer of at least 1", value)
+def integer_from(least: int) -> Constraint:
+    return Constraint(f"an integer of at least {least}", lambda v: is_integer(v) and v >= least)
 
 
-def require_choice(name: str, value: Any, choices: Collection[str | None]) -> None:
-    valid = (value is None or isinstance(value, str)) and value in choices
-    require(valid, name, "one of " + ", ".join(map(repr, choices)), value)
+def one_of(choices: Collection[str | None]) -> Constraint:
+    return Constraint(
+        "one of " + ", ".join(map(repr, choices)),
+        lambda value: (value is None or isinstance(value, str)) and value in choices,
+    )
+
+
+COUNT = integer_from(1)
+POSITIVE = Constraint("a number above 0", lambda value: is_number(value) and value > 0)
+FLAG = Constraint("True or False", lambda value: isinstance(value, int | np.integer | np.bool_))
 
 
 def draw_seed(random_state: Any) -> int:

@@ -84,7 +84,12 @@ def main(folder):
     y = np.where(X.weight * (1 + (X.paid == "card")) > 5, "heavy", "light")
     for name, model in models.items():
         model.fit(X, y)
-        saved = {"model": model, "train": train, "new": new, "answers": answers(model, from_csv(new))}
+        saved = {
+            "model": model,
+            "train": train,
+            "new": new,
+            "answers": answers(model, from_csv(new)),
+        }
         with open(Path(folder, f"{name}.pickle"), "xb") as file:  # never over an old one
             pickle.dump(saved, file, protocol=4)
 

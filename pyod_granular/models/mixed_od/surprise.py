@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from ..table import Table
-from ..table.ranges import SMALLEST_SPAN
-from ..table.sampling import telling_values
-from ..table.summary import Summary
-from ..table.table import ALL, Rows
-from ..utils.jit import kernel
-from ..utils.storage import record
+from ...saving import record
+from ...table import Table
+from ...table.ranges import SMALLEST_SPAN
+from ...table.sampling import telling_values
+from ...table.summary import Summary
+from ...table.table import ALL, Rows
+from ...utils.jit import kernel
 
 _BULK_SHARE = 0.04  # of the values lie beyond each end of a column's bulk
 _BULK_WIDTH = 3.5  # of the bulk on the robust scale; a normal column then has z-scores

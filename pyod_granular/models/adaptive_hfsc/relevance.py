@@ -3,14 +3,13 @@
 import numpy as np
 from scipy.optimize import minimize
 
-from ..table import Table
-from ..table.table import ALL
-from ..utils.jit import kernel
-from ..utils.parallel import Workers
-from .descent import TIE
-from .distance import difference
-from .duplicates import line_order
-from .search import Found, Neighbours
+from ...metric.distance import difference
+from ...metric.duplicates import line_order
+from ...neighbours import TIE, Found, Neighbours
+from ...table import Table
+from ...table.table import ALL
+from ...utils.jit import kernel
+from ...utils.parallel import Workers
 
 _N_CANDIDATES = 40  # neighbours per anchor
 _MOST_ANCHORS = 2000

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..metric.duplicates import distinct_rows, row_keys
-from ..utils.parallel import Workers
-from ..utils.storage import record
+from ...metric.duplicates import distinct_rows, row_keys
+from ...saving import record
+from ...utils.parallel import Workers
 from .axis import Axis
 from .chain import STEPS_PER_TASK, Chain
 

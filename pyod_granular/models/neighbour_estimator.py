@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 
 from ..metric.scaling import SCALINGS, Scaling
-from ..metric.search import Neighbours
 from ..metric.space import INTERVAL_METRICS, Space
+from ..neighbours import Neighbours
 from ..table import Table
-from ..utils.checks import require, require_choice, require_count
+from ..utils.checks import COUNT, one_of, require
 from ..utils.parallel import Workers
 from .base import TableEstimator
+
+SPACE_CONSTRAINTS = {"scaling": one_of(SCALINGS), "interval_metric": one_of(INTERVAL_METRICS)}
 
 
 class NeighbourEstimator(TableEstimator):
@@ -35,12 +37,12 @@ class NeighbourEstimator(TableEstimator):
         distances, positions : ndarray of shape (n_queries, n_neighbors)
             Only the positions if `return_distance` is false.
         """
-        self._fitted_schema()
+        self.fitted_schema()
         k = self._n_neighbors if n_neighbors is None else n_neighbors
-        require_count("n_neighbors", k)
+        COUNT.check("n_neighbors", k)
         n_rows = len(self._neighbours.point_of_row) - (X is None)
         require(k <= n_rows, "n_neighbors", f"at most the {n_rows} rows to choose from", k)
-        queries = None if X is None else self._read_new(X)
+        queries = None if X is None else self.read(X)
         distances, rows = self._neighbours.nearest_rows(queries, int(k), self._workers)
         return (distances, rows) if return_distance else rows
 
@@ -48,8 +50,6 @@ class NeighbourEstimator(TableEstimator):
 def named_space(
     metric: str, scaling: str | None, interval_metric: str, table: Table, workers: Workers
 ) -> Space:
-    require_choice("scaling", scaling, SCALINGS)
-    require_choice("interval_metric", interval_metric, INTERVAL_METRICS)
     return Space.named(
         metric, table.schema, Scaling.named(scaling, table, workers), interval_metric
     )

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..metric.distance import Rule
 from ..utils.jit import kernel
-from .distance import Rule
 
 LANES = 4  # coordinates per sweep of a tile; runs are padded to a multiple of it
 PLAIN, GAPPY, MATCHED = 0, 1, 2  # how a run's coordinates compare

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..utils.jit import kernel
-from ..utils.storage import record
+from ...saving import record
+from ...utils.jit import kernel
 
 _PAIRS_KEPT, _PAIRS_PER_ATTRIBUTE = 1024, 4  # for scoring; the strongest
 _PAIRS_TRIED = 8192  # in wide tables an attribute is tried with the next 32 only

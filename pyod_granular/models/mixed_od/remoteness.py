@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..metric.distance import Rule, difference, fill_distances
-from ..utils.jit import kernel
-from ..utils.storage import record
+from ...metric.distance import Rule, difference, fill_distances
+from ...saving import record
+from ...utils.jit import kernel
 
 _GROUP = 16  # small, so that a tight cluster of outliers is seldom in a group
 _N_MEMBERS = 512

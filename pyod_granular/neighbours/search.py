@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..metric.duplicates import distinct_rows
+from ..metric.space import Space
+from ..saving import record
 from ..table import Table
 from ..utils.parallel import Workers, spans
-from ..utils.storage import record
 from .descent import TIE, collect, home_leaves
-from .duplicates import distinct_rows
 from .layout import FAR, Layout
-from .space import Space
 from .tree import Tree, build_tree
 
 _STEPS_PER_TASK = 2_000_000_000  # queries times points times coordinates

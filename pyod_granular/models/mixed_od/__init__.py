@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ..granules.cooccurrence import Cooccurrence
-from ..granules.remoteness import Remoteness
-from ..granules.surprise import Cells, Surprise
-from ..metric.duplicates import line_order
-from ..table import Schema, Table
-from ..table.sampling import draw_sample, sample_size
-from ..table.summary import Summary
-from ..utils.parallel import spans
-from .detector import Detector
-from .reasons import by_column, show_cells
+from ...metric.duplicates import line_order
+from ...table import Schema, Table
+from ...table.sampling import draw_sample, sample_size
+from ...table.summary import Summary
+from ...utils.parallel import spans
+from ..detector import Detector
+from ..reasons import by_column, show_cells
+from .cooccurrence import Cooccurrence
+from .remoteness import Remoteness
+from .surprise import Cells, Surprise
 
 _LEAST_SAMPLE = 2000
 _ORDINARY_SHARE = 0.9  # rows beyond this quantile of either view do not serve as neighbours
@@ -37,15 +37,15 @@ class MixedOD(Detector):
 
     Parameters
     ----------
-    contamination, categorical_features, interval_features, n_jobs, verbose
-        As in `HKFD`.
+    {contamination}
+    {table parameters}
     random_state : int, generator or None, default=0
         Seeds the samples of rows.
 
     Attributes
     ----------
-    decision_scores_, labels_, threshold_, feature_kinds_
-        As in `HKFD`.
+    {detector attributes}
+    {table attributes}
 
     Examples
     --------
@@ -73,11 +73,11 @@ class MixedOD(Detector):
         self.verbose = verbose
         self.random_state = random_state
 
-    def _rows_needed(self, schema: Schema, n_rows: int) -> int:
+    def sample_size(self, schema: Schema, n_rows: int) -> int:
         return max(sample_size(schema), _LEAST_SAMPLE)
 
     def _learn(self, summary: Summary, table: Table, sample: Table) -> None:
-        size = self._rows_needed(summary.schema, summary.n_rows)
+        size = self.sample_size(summary.schema, summary.n_rows)
         if sample.n_rows < min(size, table.n_rows):  # a wide table's is too short
             sample = draw_sample(table, size, self._seed)
         self._surprise = Surprise.fit(summary, sample, table)

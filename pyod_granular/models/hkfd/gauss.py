@@ -14,10 +14,10 @@ from math import ceil, factorial, pi, sqrt
 import numpy as np
 from scipy import fft
 
-from ..table.ranges import ROW_TILE, Ranges
-from ..utils.jit import fused_kernel, kernel
-from ..utils.simd import add_scaled
-from ..utils.storage import record
+from ...saving import record
+from ...table.ranges import ROW_TILE, Ranges
+from ...utils.jit import fused_kernel, kernel
+from ...utils.simd import add_scaled
 
 N_TERMS = 8  # with 8 bins or more per bandwidth, G / n is within about 1e-11
 _REACH = 5  # bandwidths; the kernel is exp(-25) there

@@ -6,7 +6,7 @@ so that those which agree on a level's categories and gaps form one range, a blo
 
 import numpy as np
 
-from ..utils.jit import kernel
+from ...utils.jit import kernel
 
 _TILE = 1024  # points whose distances and hashes stay in the first-level cache
 

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..utils.parallel import Workers, spans
-from ..utils.storage import record
+from ...saving import record
+from ...utils.parallel import Workers, spans
 from .axis import RADIUS_SLACK, Axis
 from .entropy import Neighbourhoods, Terms, fixed_point, point_hashes
 from .pairs import find_blocks, neighbour_sums

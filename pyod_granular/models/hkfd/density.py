@@ -5,12 +5,12 @@ from math import exp, log
 
 import numpy as np
 
-from ..table import Table
-from ..table.ranges import ROW_TILE
-from ..table.summary import Summary, shared_numbers
-from ..utils.jit import fused_kernel
-from ..utils.parallel import Workers, spans
-from ..utils.storage import record
+from ...saving import record
+from ...table import Table
+from ...table.ranges import ROW_TILE
+from ...table.summary import Summary, shared_numbers
+from ...utils.jit import fused_kernel
+from ...utils.parallel import Workers, spans
 from . import gauss
 from .gauss import N_TERMS, Grid, locate
 
@@ -26,7 +26,7 @@ class KernelSummary:
     moments: np.ndarray
 
     @classmethod
-    def of(cls, table: Table, delta: float, workers: Workers) -> "KernelSummary":
+    def of(cls, table: Table, workers: Workers, delta: float) -> "KernelSummary":
         grid, tiles = Grid.covering(table.ranges, delta), table.tiles()
         moments = grid.no_moments()
         parts = workers.map(

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..table import Table
-from ..table.table import ALL
-from ..utils.parallel import SERIAL, Workers
-from ..utils.storage import record
-from .scaling import Scaling
+from ...metric.scaling import Scaling
+from ...saving import record
+from ...table import Table
+from ...table.table import ALL
+from ...utils.parallel import SERIAL, Workers
 
 _MOST_KNOTS = 256
 

@@ -4,13 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ..metric.descent import TIE
-from ..metric.ranks import RankBlend
-from ..metric.relevance import anchors, mutual_information, refined_weights
-from ..metric.search import Found, Neighbours
-from ..metric.space import Space
-from ..table import Table
-from .classifier import NeighbourClassifier
+from ...metric.space import Space
+from ...neighbours import TIE, Found, Neighbours
+from ...table import Table
+from ..classifier import NeighbourClassifier
+from .ranks import RankBlend
+from .relevance import anchors, mutual_information, refined_weights
 
 _SIZES = (1, 2, 3, 5, 7, 10, 14, 20, 28, 40, 56)
 _BASE_WEIGHT = 0.2  # every attribute's, beside a mean of 1, since some only matter together
@@ -27,8 +26,7 @@ class AdaptiveHFSC(NeighbourClassifier):
 
     Parameters
     ----------
-    categorical_features, interval_features, n_jobs, verbose
-        As in `HKFD`.
+    {table parameters}
 
     Attributes
     ----------
@@ -37,7 +35,8 @@ class AdaptiveHFSC(NeighbourClassifier):
     n_neighbors_ : int
         The chosen k.
     classes_ : ndarray
-    feature_kinds_ : dict
+        The class labels, sorted.
+    {table attributes}
 
     Examples
     --------

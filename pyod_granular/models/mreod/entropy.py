@@ -10,8 +10,8 @@ from math import log
 
 import numpy as np
 
-from ..metric.duplicates import group_by_key, mix
-from ..utils.jit import kernel
+from ...metric.duplicates import group_by_key, mix
+from ...utils.jit import kernel
 
 Terms = tuple[np.ndarray, np.ndarray]  # RE and w
 

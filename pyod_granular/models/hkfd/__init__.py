@@ -1,14 +1,15 @@
 """HKFD: anomaly detection based on hybrid kernelized fuzzy density."""
 
-from typing import Any, Self
+from functools import partial
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ..granules.density import Densities, KernelSummary
-from ..table import Table, read_next
-from ..table.sampling import draw_sample, extend_sample, sample_size
-from ..utils.checks import draw_seed, is_number, require
-from .detector import Detector
+from ...table import Table, read_next
+from ...table.sampling import draw_sample, extend_sample, sample_size
+from ...utils.checks import Constraint, draw_seed, is_number, require
+from ..detector import Detector, Summariser
+from .density import Densities, KernelSummary
 
 _SMALLEST_DELTA = 1e-4  # the number of bins grows like 1 / sqrt(delta)
 
@@ -25,30 +26,18 @@ class HKFD(Detector):
     ----------
     delta : float, default=0.04
         The kernel is exp(-d**2 / delta). Smaller values see finer detail. At least 1e-4.
-    contamination : float in (0, 0.5] or PyThresh object, default=0.1
-        The share of training rows to flag.
-    categorical_features : "auto", or names, positions or a mask, default="auto"
-        Columns to treat as categorical, besides those found to be.
-    interval_features : list or dict, default=None
-        Interval columns, or ``{"temp": ("t_min", "t_max")}`` for intervals held in two columns.
-    n_jobs : int, default=-1
-        The most threads to use; -1 is one per core.
-    verbose : bool, default=False
-        Show progress bars.
+    {contamination}
+    {table parameters}
     random_state : int, generator or None, default=0
         Seeds the sample behind a stream's threshold and the typical ranges in reasons. Scores
         do not depend on it.
 
     Attributes
     ----------
-    decision_scores_, labels_ : ndarray
-        The training rows' scores and 0/1 labels. After `partial_fit`, those of a sample.
-    threshold_ : float
-        Scores above this are outliers.
+    {detector attributes}
+    {table attributes}
     feature_weights_ : ndarray of shape (n_features_in_,)
         W of each input column, adding up to 1. An interval has the sum of its two ends.
-    feature_kinds_ : dict
-        The kind of each input column.
     n_samples_seen_ : int
         The number of training rows so far.
 
@@ -59,6 +48,13 @@ class HKFD(Detector):
     >>> HKFD(contamination=0.2).fit(rows).labels_
     array([0, 0, 0, 0, 1])
     """
+
+    _constraints: ClassVar[dict[str, Constraint]] = {
+        "delta": Constraint(
+            "a number of at least 1e-4 (0.0001)",
+            lambda delta: is_number(delta) and delta >= _SMALLEST_DELTA,
+        )
+    }
 
     def __init__(
         self,
@@ -85,28 +81,22 @@ class HKFD(Detector):
         A column's kind is fixed by the first chunk that has values for it. `threshold_`,
         `decision_scores_` and `labels_` come from a uniform sample of at most 10,000 rows.
         """
-        with self._draft() as draft:
-            if self.__sklearn_is_fitted__():
-                fitted = self._summary.delta
-                require(self.delta == fitted, "delta", f"{fitted} until the next fit", self.delta)
-                chunk = read_next(X, self._schema, type(self).__name__, self._workers)
-                summary = self._summary.merge(self._summarise(chunk))
-                schema, n_seen = summary.columns.schema, self.n_samples_seen_
-                sample = extend_sample(self._sample, n_seen, chunk, schema, self._seed)
-            else:
-                draft._seed, chunk = draw_seed(self.random_state), draft._read_training(X)
-                summary = self._summarise(chunk)
-                sample = draw_sample(chunk, sample_size(chunk.schema), draft._seed)
-            draft._fit_summary(summary, sample)
-        return self
+        if not self.__sklearn_is_fitted__():
+            chunk, seed = self.read_training(X), draw_seed(self.random_state)
+            summary = self.summariser(chunk, seed)(chunk, self._workers)
+            sample = draw_sample(chunk, sample_size(chunk.schema), seed)
+            return self.fit_summary(summary, sample, seed)
+        self._check_parameters()
+        fitted, seed = self._summary.delta, self._seed
+        require(self.delta == fitted, "delta", f"{fitted} until the next fit", self.delta)
+        chunk = read_next(X, self._schema, type(self).__name__, self._workers)
+        summary = self._summary.merge(self.summariser(chunk, seed)(chunk, self._workers))
+        schema = summary.columns.schema
+        sample = extend_sample(self._sample, self.n_samples_seen_, chunk, schema, seed)
+        return self.fit_summary(summary, sample, seed)
 
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
-        valid = is_number(self.delta) and self.delta >= _SMALLEST_DELTA
-        require(valid, "delta", "a number of at least 1e-4 (0.0001)", self.delta)
-
-    def _summarise(self, table: Table) -> KernelSummary:
-        return KernelSummary.of(table, float(self.delta), self._workers)
+    def summariser(self, rows: Table, seed: int) -> Summariser:
+        return partial(KernelSummary.of, delta=float(self.delta))
 
     def _learn(self, summary: KernelSummary, table: Table, sample: Table) -> None:
         self._summary, self._sample = summary, sample

@@ -1,17 +1,17 @@
 """MREOD: outlier detection by multigranulation relative entropy."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from ..granules.axis import Axis
-from ..granules.reference import Reference
-from ..metric.scaling import Scaling, Spread
-from ..table import Schema, Table
-from ..table.sampling import draw_sample, sample_rows
-from ..table.table import ALL, Rows
-from ..utils.checks import is_integer, require, require_positive
-from .detector import Detector
+from ...metric.scaling import Scaling, Spread
+from ...table import Schema, Table
+from ...table.sampling import draw_sample, sample_rows
+from ...table.table import ALL, Rows
+from ...utils.checks import POSITIVE, Constraint, is_integer
+from ..detector import Detector, Summariser
+from .axis import Axis
+from .reference import Reference
 
 _MOST_EXACT_ROWS = 50_000
 _SAMPLE_ROWS = 2048
@@ -32,15 +32,15 @@ class MREOD(Detector):
     max_samples : "auto", int or None, default="auto"
         The most rows in the reference table, whose cost is quadratic. Other rows are scored as new
         ones. "auto" is exact up to 50,000 rows and samples 2,048 beyond; None is always exact.
-    contamination, categorical_features, interval_features, n_jobs, verbose
-        As in `HKFD`.
+    {contamination}
+    {table parameters}
     random_state : int, generator or None, default=0
         Seeds the sample.
 
     Attributes
     ----------
-    decision_scores_, labels_, threshold_, feature_kinds_
-        As in `HKFD`.
+    {detector attributes}
+    {table attributes}
     attribute_order_ : list
         The attributes' names by rising entropy. An interval column "x" gives "x.left" and
         "x.right".
@@ -54,6 +54,14 @@ class MREOD(Detector):
     >>> MREOD(contamination=0.2).fit(rows).predict([[31.5, "clerk"], [95, "diver"]])
     array([0, 1])
     """
+
+    _constraints: ClassVar[dict[str, Constraint]] = {
+        "delta": POSITIVE,
+        "max_samples": Constraint(
+            '"auto", None or an integer of at least 2',
+            lambda size: size >= 2 if is_integer(size) else size is None or str(size) == "auto",
+        ),
+    }
 
     def __init__(
         self,
@@ -76,14 +84,7 @@ class MREOD(Detector):
         self.verbose = verbose
         self.random_state = random_state
 
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
-        require_positive("delta", self.delta)
-        size: Any = self.max_samples
-        valid = size >= 2 if is_integer(size) else size is None or str(size) == "auto"
-        require(valid, "max_samples", '"auto", None or an integer of at least 2', size)
-
-    def _rows_needed(self, schema: Schema, n_rows: int) -> int:
+    def sample_size(self, schema: Schema, n_rows: int) -> int:
         return max(self._reference_size(n_rows), _MOST_EXACT_ROWS)
 
     def _reference_size(self, n_rows: int) -> int:
@@ -91,8 +92,8 @@ class MREOD(Detector):
             return n_rows if n_rows <= _MOST_EXACT_ROWS else _SAMPLE_ROWS
         return n_rows if self.max_samples is None else int(self.max_samples)
 
-    def _summarise(self, table: Table) -> Spread:
-        return Spread.of(table, self._workers)
+    def summariser(self, rows: Table, seed: int) -> Summariser:
+        return Spread.of
 
     def _learn(self, summary: Spread, table: Table, sample: Table) -> None:
         schema, n_rows = summary.columns.schema, summary.columns.n_rows
@@ -114,7 +115,7 @@ class MREOD(Detector):
         self.radii_ = dict(zip(schema.attribute_names, radii.tolist(), strict=True))
 
         # Sampled in two steps, so that a cluster, which sees only the pool, picks the same rows.
-        pool = draw_sample(table, self._rows_needed(schema, n_rows), self._seed)
+        pool = draw_sample(table, self.sample_size(schema, n_rows), self._seed)
         rows = self._points(
             pool, sample_rows(pool.n_rows, self._reference_size(n_rows), self._seed)
         )

@@ -5,9 +5,9 @@ The float32 bounds only rule points out. Whatever they let through is measured i
 
 import numpy as np
 
+from ..metric.distance import Rule, distance
 from ..utils.jit import kernel
 from .bounds import bound_tile, keep_near_box
-from .distance import Rule, distance
 from .layout import Layout
 from .tree import LEAF, Tree
 

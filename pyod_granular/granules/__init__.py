@@ -1,1 +1,0 @@
-"""The numerical cores of the detectors."""
