@@ -22,6 +22,7 @@ class TableEstimator(BaseEstimator):
 
     categorical_features: Any
     interval_features: Any
+    ignore_features: Any
     n_jobs: int | None
     verbose: bool
     _schema: Schema
@@ -59,7 +60,9 @@ class TableEstimator(BaseEstimator):
 
     def declarations(self) -> list[Declaration]:
         """What the parameters say of the columns' kinds."""
-        return [(self.categorical_features, self.interval_features)]
+        return [
+            Declaration(self.categorical_features, self.interval_features, self.ignore_features)
+        ]
 
     def declared_schema(self, names: list[Hashable]) -> Schema:
         """Check the parameters, and give the named columns the kinds that they declare."""

@@ -18,6 +18,8 @@ categorical_features : "auto", or names, positions or a mask, default="auto"
     Columns to treat as categorical, besides those found to be.
 interval_features : list or dict, default=None
     Interval columns, or ``{"temp": ("t_min", "t_max")}`` for intervals held in two columns.
+ignore_features : names, positions or a mask, default=None
+    Columns to leave out. New data need not have them.
 n_jobs : int, default=-1
     The most threads to use; -1 is one per core.
 verbose : bool, default=False

@@ -60,6 +60,7 @@ class HFSC(NeighbourClassifier):
         *,
         categorical_features: Any = "auto",
         interval_features: Any = None,
+        ignore_features: Any = None,
         n_jobs: int | None = -1,
         verbose: bool = False,
     ) -> None:
@@ -70,6 +71,7 @@ class HFSC(NeighbourClassifier):
         self.interval_metric = interval_metric
         self.categorical_features = categorical_features
         self.interval_features = interval_features
+        self.ignore_features = ignore_features
         self.n_jobs = n_jobs
         self.verbose = verbose
 

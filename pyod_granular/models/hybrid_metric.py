@@ -52,6 +52,7 @@ class HybridMetric(NeighbourEstimator):
         *,
         categorical_features: Any = "auto",
         interval_features: Any = None,
+        ignore_features: Any = None,
         n_jobs: int | None = -1,
         verbose: bool = False,
     ) -> None:
@@ -60,6 +61,7 @@ class HybridMetric(NeighbourEstimator):
         self.interval_metric = interval_metric
         self.categorical_features = categorical_features
         self.interval_features = interval_features
+        self.ignore_features = ignore_features
         self.n_jobs = n_jobs
         self.verbose = verbose
 

@@ -77,6 +77,7 @@ class MixedEncoder(TransformerMixin, TableEstimator):
         *,
         categorical_features: Any = "auto",
         interval_features: Any = None,
+        ignore_features: Any = None,
         n_jobs: int | None = -1,
         verbose: bool = False,
     ) -> None:
@@ -84,6 +85,7 @@ class MixedEncoder(TransformerMixin, TableEstimator):
         self.max_categories = max_categories
         self.categorical_features = categorical_features
         self.interval_features = interval_features
+        self.ignore_features = ignore_features
         self.n_jobs = n_jobs
         self.verbose = verbose
 

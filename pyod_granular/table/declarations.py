@@ -1,7 +1,7 @@
 """Apply `categorical_features` and `interval_features` to a table's column names."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,13 @@ import pandas as pd
 from ..utils.checks import is_integer, require
 from .schema import Column
 
-Declaration = tuple[Any, Any]  # categorical_features and interval_features
+
+class Declaration(NamedTuple):
+    """An estimator's `categorical_features`, `interval_features` and `ignore_features`."""
+
+    categorical: Any = "auto"
+    intervals: Any = None
+    ignored: Any = None
 
 
 def declared_columns(names: list[Hashable], declarations: Iterable[Declaration]) -> list[Column]:
@@ -25,7 +31,9 @@ def declared_columns(names: list[Hashable], declarations: Iterable[Declaration])
                 "categorical_features or interval_features."
             )
 
-    for categorical, intervals in declarations:
+    for categorical, intervals, ignored in (Declaration(*given) for given in declarations):
+        for position in _locate("ignore_features", ignored, positions):
+            declare(position, "ignored")
         if not (isinstance(categorical, str) and categorical == "auto"):
             for position in _locate("categorical_features", categorical, positions):
                 declare(position, "categorical")

@@ -12,7 +12,10 @@ import pandas as pd
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
-_MISSING_WORDS = {"", "?", "na", "n/a", "nan", "nat", "<na>"}
+# In lower case. "None" is not here, since it is often a category.
+MISSING_WORDS = frozenset(
+    ["", "?", "na", "n/a", "#na", "#n/a", "<na>", "nan", "-nan", "+nan", "nat", "null"]
+)
 _NUMBER = r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|inf|Inf|Infinity)"
 _FORMS = re.compile(
     rf"""(?P<padded>[+-]?0\d+(?:\.\d*)?)
@@ -67,7 +70,7 @@ def read_value(value: Any) -> Reading:
 def _read_text(text: str) -> Reading:
     match = _FORMS.fullmatch(text)
     if match is None:
-        return _BLANK if text.lower() in _MISSING_WORDS else _WORD
+        return _BLANK if text.lower() in MISSING_WORDS else _WORD
     form = match.lastgroup
     if form in ("number", "padded"):
         number = float(text)

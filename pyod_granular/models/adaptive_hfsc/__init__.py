@@ -54,11 +54,13 @@ class AdaptiveHFSC(NeighbourClassifier):
         *,
         categorical_features: Any = "auto",
         interval_features: Any = None,
+        ignore_features: Any = None,
         n_jobs: int | None = -1,
         verbose: bool = False,
     ) -> None:
         self.categorical_features = categorical_features
         self.interval_features = interval_features
+        self.ignore_features = ignore_features
         self.n_jobs = n_jobs
         self.verbose = verbose
 

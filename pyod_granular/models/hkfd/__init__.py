@@ -63,6 +63,7 @@ class HKFD(Detector):
         contamination: Any = 0.1,
         categorical_features: Any = "auto",
         interval_features: Any = None,
+        ignore_features: Any = None,
         n_jobs: int | None = -1,
         verbose: bool = False,
         random_state: Any = 0,
@@ -71,6 +72,7 @@ class HKFD(Detector):
         self.contamination = contamination
         self.categorical_features = categorical_features
         self.interval_features = interval_features
+        self.ignore_features = ignore_features
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.random_state = random_state

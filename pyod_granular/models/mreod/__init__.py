@@ -71,6 +71,7 @@ class MREOD(Detector):
         contamination: Any = 0.1,
         categorical_features: Any = "auto",
         interval_features: Any = None,
+        ignore_features: Any = None,
         n_jobs: int | None = -1,
         verbose: bool = False,
         random_state: Any = 0,
@@ -80,6 +81,7 @@ class MREOD(Detector):
         self.contamination = contamination
         self.categorical_features = categorical_features
         self.interval_features = interval_features
+        self.ignore_features = ignore_features
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.random_state = random_state

@@ -3,6 +3,11 @@
 from ..migration import FROM_FORMAT_1, State
 
 
+@FROM_FORMAT_1.of_estimator("TableEstimator")
+def _any_estimator(state: State) -> None:
+    state["ignore_features"] = None
+
+
 @FROM_FORMAT_1.of_estimator("Detector")
 def _detector(state: State) -> None:
     for retired in ("_warns_of_ties", "rejection_threshold_"):
