@@ -1,6 +1,7 @@
 """Neighbourhoods that are windows on one sorted axis: a single attribute, or only categories."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,15 @@ def _running(values: np.ndarray) -> np.ndarray:
     sums = np.zeros(len(values) + 1, dtype=values.dtype)
     np.cumsum(values, out=sums[1:])
     return sums
+
+
+class _Runs(NamedTuple):
+    """Positions with the same set form a run. A spare run serves windows past the end."""
+
+    of_position: np.ndarray
+    edges: np.ndarray
+    running_losses: np.ndarray
+    split_terms: np.ndarray
 
 
 class Axis:
@@ -75,17 +85,18 @@ class Axis:
 
     @cached_property
     def _member_terms(self) -> np.ndarray:
-        hoods, (start, stop) = self._neighbourhoods, self.windows(self.positions)
-        gains, unit = fixed_point(hoods.leaving_gains())
+        neighbourhoods, (start, stop) = self._neighbourhoods, self.windows(self.positions)
+        gains, unit = fixed_point(neighbourhoods.leaving_gains())
         running, blocks = _running(gains), np.zeros(len(start)) if self.radius else None
-        return np.array(hoods.terms((running[stop] - running[start]) * unit, blocks))
+        return np.array(neighbourhoods.terms((running[stop] - running[start]) * unit, blocks))
 
     @cached_property
-    def _runs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """Positions with the same set form a run. A spare run serves windows past the end."""
-        hoods = self._neighbourhoods
-        begins = np.r_[True, hoods.hashes[1:] != hoods.hashes[:-1], True]
+    def _runs(self) -> _Runs:
+        neighbourhoods = self._neighbourhoods
+        begins = np.r_[True, neighbourhoods.hashes[1:] != neighbourhoods.hashes[:-1], True]
         edges = np.flatnonzero(begins)
-        losses = np.append(hoods.joining_losses()[edges[:-1]], 0)
-        split_terms = np.append(np.log((hoods.n_rows + 1) / hoods.sizes[edges[:-1]]), 0)
-        return np.cumsum(begins) - 1, np.append(edges, 0), _running(losses), split_terms
+        losses = np.append(neighbourhoods.joining_losses()[edges[:-1]], 0)
+        split_terms = np.append(
+            np.log((neighbourhoods.n_rows + 1) / neighbourhoods.sizes[edges[:-1]]), 0
+        )
+        return _Runs(np.cumsum(begins) - 1, np.append(edges, 0), _running(losses), split_terms)

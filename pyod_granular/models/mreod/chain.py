@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,17 @@ from ...saving import record
 from ...utils.parallel import Workers, spans
 from .axis import RADIUS_SLACK, Axis
 from .entropy import Neighbourhoods, Terms, fixed_point, point_hashes
-from .pairs import find_blocks, neighbour_sums
+from .pairs import Blocks, SharedSets, find_blocks, neighbour_sums
 
 STEPS_PER_TASK = 300_000_000  # pairs times levels: about a tenth of a second
+
+
+class _Joining(NamedTuple):
+    """What new rows need. A set with one owner can only grow, so its loss is a plain sum."""
+
+    losses: np.ndarray  # levels by points, in fixed point
+    units: np.ndarray
+    shared_sets: SharedSets
 
 
 @record("chain")
@@ -49,7 +58,7 @@ class Chain:
         )
         terms = np.zeros((len(matched), 2, len(points)))
         for level, axis in chain._axes.items():
-            terms[level][:, order] = axis.of_members(chain._blocks[:, level, 0])
+            terms[level][:, order] = axis.of_members(chain._blocks.starts[:, level])
         if levels := chain._pair_levels:
             sizes, hashes = chain._own_sums(workers, *chain._members, None)
             chain = replace(chain, sizes=sizes.astype(np.int32), hashes=hashes)
@@ -63,17 +72,17 @@ class Chain:
         blocks = find_blocks(queries, self.columns, self.matched)
         terms = np.zeros((len(self.matched), 2, len(queries)))
         for level, axis in self._axes.items():
-            start, stop = blocks[:, level].T
+            start, stop = blocks.starts[:, level], blocks.stops[:, level]
             terms[level] = axis.of_new(np.where(start < stop, start, -1))
         if self._pair_levels:
-            losses, units, splits = self._joining
+            losses, units, shared_sets = self._joining
             sums, changes = neighbour_sums(
-                queries, blocks, *self._layout, *self._members, losses, splits
+                queries, blocks, *self._layout, *self._members, losses, shared_sets
             )
-            for level, hoods in self._neighbourhoods.items():
+            for level, neighbourhoods in self._neighbourhoods.items():
                 sizes, hashes, lost = sums[:, level].T
                 change = changes[:, level] - lost * units[level]
-                terms[level] = hoods.terms_of_new(sizes, hashes, change)
+                terms[level] = neighbourhoods.terms_of_new(sizes, hashes, change)
         return terms
 
     @cached_property
@@ -90,14 +99,14 @@ class Chain:
         return self.counts.astype(np.uint64), point_hashes(len(self.counts))
 
     @cached_property
-    def _blocks(self) -> np.ndarray:
+    def _blocks(self) -> Blocks:
         return find_blocks(np.ascontiguousarray(self.columns.T), self.columns, self.matched)
 
     @cached_property
     def _axes(self) -> dict[int, Axis]:
         """With only categories so far, a neighbourhood is a whole block."""
         levels = range(1, self._pair_levels.start)
-        return {level: Axis.of(self._blocks[:, level, 0], self.counts, 0) for level in levels}
+        return {level: Axis.of(self._blocks.starts[:, level], self.counts, 0) for level in levels}
 
     @cached_property
     def _neighbourhoods(self) -> dict[int, Neighbourhoods]:
@@ -114,9 +123,8 @@ class Chain:
         def add_up(rows: slice) -> None:
             queries = np.ascontiguousarray(self.columns[:, rows].T)
             counts, hashes, gains = weights
-            found, _ = neighbour_sums(
-                queries, blocks[rows], *self._layout, counts, hashes, gains, None
-            )
+            own = Blocks(blocks.starts[rows], blocks.stops[rows])
+            found, _ = neighbour_sums(queries, own, *self._layout, counts, hashes, gains, None)
             sums[:, :, rows] = found.T[given]
 
         step = np.clip(STEPS_PER_TASK // self.columns.size, 16, 256)
@@ -126,25 +134,24 @@ class Chain:
     def _pair_terms(self, workers: Workers) -> Iterator[Terms]:
         levels = self._pair_levels
         gains, units = np.zeros(self.columns.shape, dtype=np.uint64), np.zeros(len(self.columns))
-        hoods = {level: self._at(level) for level in levels}
+        neighbourhoods = {level: self._at(level) for level in levels}
 
         def prepare(level: int) -> None:
-            gains[level], units[level] = fixed_point(hoods[level].leaving_gains())
+            gains[level], units[level] = fixed_point(neighbourhoods[level].leaving_gains())
 
         workers.run(prepare, levels)
         (gained,), blocks = self._own_sums(workers, None, None, gains), self._blocks
 
         def finish(level: int) -> Terms:
-            return hoods.pop(level).terms(gained[level] * units[level], blocks[:, level, 0])
+            return neighbourhoods.pop(level).terms(
+                gained[level] * units[level], blocks.starts[:, level]
+            )
 
         return workers.map(finish, levels)
 
     @cached_property
-    def _joining(self) -> tuple[np.ndarray, np.ndarray, tuple[np.ndarray, ...]]:
-        """What new rows need. A set with one owner can only grow, so its loss is a plain sum.
-
-        The others are listed by level and position. Points that are equal at a level count as one.
-        """
+    def _joining(self) -> _Joining:
+        """Points that are equal at a level count as one owner."""
         n_levels, n_points = self.columns.shape
         losses, units = np.zeros((n_levels, n_points), dtype=np.uint64), np.zeros(n_levels)
         places, n_owners, owners, terms = [], [], [], []
@@ -153,21 +160,20 @@ class Chain:
             equal = pd.factorize(equal * (n_points + 1) + pd.factorize(column)[0] + 1)[0]
             if level not in self._pair_levels:
                 continue
-            hoods = self._neighbourhoods[level]
+            neighbourhoods = self._neighbourhoods[level]
             points = np.unique(equal, return_index=True)[1]
-            sets = hoods.distinct[2][points]
-            alone, loss = np.bincount(sets)[sets] == 1, hoods.joining_losses()
+            sets = neighbourhoods.distinct.of_point[points]
+            alone, loss = np.bincount(sets)[sets] == 1, neighbourhoods.joining_losses()
             losses[level, points[alone]], units[level] = fixed_point(loss[points[alone]])
             points, shared = points[~alone], pd.factorize(sets[~alone])[0]
             leaders = points[np.unique(shared, return_index=True)[1]]
-            split = np.log((hoods.n_rows + 1) / (hoods.sizes[leaders] + 1))
+            split = np.log((neighbourhoods.n_rows + 1) / (neighbourhoods.sizes[leaders] + 1))
             places.append(level * n_points + leaders)
             n_owners.append(np.bincount(shared))
             owners.append(points[np.argsort(shared, kind="stable")].astype(np.uint32))
             terms.append(np.column_stack([np.zeros(len(leaders)), split, -loss[leaders]]))
         edges = np.cumsum(np.concatenate([[0], *n_owners])).astype(np.uint64)
-        return (
-            losses,
-            units,
-            (np.concatenate(places), edges, np.concatenate(owners), np.vstack(terms)),
+        shared_sets = SharedSets(
+            np.concatenate(places), edges, np.concatenate(owners), np.vstack(terms)
         )
+        return _Joining(losses, units, shared_sets)

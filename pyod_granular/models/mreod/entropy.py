@@ -7,6 +7,7 @@ point with a count. `total` is n * NE in nats: the sum of log(n / size) over the
 from dataclasses import dataclass
 from functools import cached_property
 from math import log
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,6 +42,12 @@ def fixed_point(values: np.ndarray) -> tuple[np.ndarray, float]:
     return np.rint(values / unit).astype(np.uint64), unit
 
 
+class DistinctSets(NamedTuple):
+    hashes: np.ndarray  # rising
+    owners: np.ndarray  # for each set, a point whose neighbourhood it is
+    of_point: np.ndarray
+
+
 @dataclass(frozen=True)
 class Neighbourhoods:
     """Each point's neighbourhood."""
@@ -54,17 +61,16 @@ class Neighbourhoods:
         return int(self.counts.sum())
 
     @cached_property
-    def distinct(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The distinct sets' rising hashes, a point that has each, and every point's set."""
-        return group_by_key(self.hashes)
+    def distinct(self) -> DistinctSets:
+        return DistinctSets(*group_by_key(self.hashes))
 
     @cached_property
     def total(self) -> float:
-        return float(np.log(self.n_rows / self.sizes[self.distinct[1]]).sum())
+        return float(np.log(self.n_rows / self.sizes[self.distinct.owners]).sum())
 
     def leaving_gains(self) -> np.ndarray:
         """What a set adds to the total by losing a row, split among the points that have it."""
-        sets = self.distinct[2]
+        sets = self.distinct.of_point
         return (
             np.log1p(1 / np.maximum(self.sizes - 1, 1)) * (self.sizes > 1) / np.bincount(sets)[sets]
         )
@@ -99,7 +105,7 @@ class Neighbourhoods:
         `sizes` and `hashes` cover a row's training neighbours. `changes` is what the existing
         sets add to the total by growing or splitting.
         """
-        n, known = self.n_rows, self.distinct[0]
+        n, known = self.n_rows, self.distinct.hashes
         is_new_set = known[np.searchsorted(known[:-1], hashes)] != hashes
         totals = self.total + len(known) * log((n + 1) / n) + changes
         totals += (is_new_set | (sizes == 0)) * np.log((n + 1) / (sizes + 1))

@@ -4,11 +4,29 @@
 so that those which agree on a level's categories and gaps form one range, a block.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ...utils.jit import kernel
 
 _TILE = 1024  # points whose distances and hashes stay in the first-level cache
+
+
+class Blocks(NamedTuple):
+    """The range of points in each query's block, as queries by levels."""
+
+    starts: np.ndarray
+    stops: np.ndarray
+
+
+class SharedSets(NamedTuple):
+    """The neighbourhoods that have several owners, by level and position."""
+
+    places: np.ndarray  # level * n_points + the first owner
+    edges: np.ndarray  # of each set's part of `owners`
+    owners: np.ndarray
+    changes: np.ndarray  # to the total, if none, some or all of the owners are in reach
 
 
 @kernel
@@ -19,17 +37,17 @@ def block_key(value: float, matched: bool) -> float:
 
 
 @kernel
-def find_blocks(queries: np.ndarray, columns: np.ndarray, matched: np.ndarray) -> np.ndarray:
-    """The start and stop of each query's block at each level."""
-    blocks = np.empty((len(queries), len(columns), 2), dtype=np.int32)
+def find_blocks(queries: np.ndarray, columns: np.ndarray, matched: np.ndarray) -> Blocks:
+    starts = np.empty((len(queries), len(columns)), dtype=np.int32)
+    stops = np.empty_like(starts)
     for query in range(len(queries)):
         start, stop = 0, columns.shape[1]
         for level in range(len(columns)):
             key = block_key(queries[query, level], matched[level])
             start = _bisect(columns, level, matched[level], key, start, stop, False)
             stop = _bisect(columns, level, matched[level], key, start, stop, True)
-            blocks[query, level, 0], blocks[query, level, 1] = start, stop
-    return blocks
+            starts[query, level], stops[query, level] = start, stop
+    return Blocks(starts, stops)
 
 
 @kernel
@@ -80,16 +98,16 @@ def _step(
 @kernel
 def neighbour_sums(
     queries: np.ndarray,
-    blocks: np.ndarray,
+    blocks: Blocks,
     columns: np.ndarray,
     matched: np.ndarray,
     radii: np.ndarray,
     counts: np.ndarray | None,
     hashes: np.ndarray | None,
     gains: np.ndarray | None,
-    splits: tuple[np.ndarray, ...] | None,
+    shared_sets: SharedSets | None,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The sums of counts, hashes and gains by level and query, and what `splits` add.
+    """The sums of counts, hashes and gains by level and query, and what `shared_sets` add.
 
     Levels before the first numeric attribute are skipped, and so is level 0: an `Axis` does those.
     Passing None compiles a loop without that part.
@@ -100,12 +118,12 @@ def neighbour_sums(
     distances, first_level = np.empty(n_points), 0
     while matched[first_level]:
         first_level += 1
-    tile = _TILE if splits is None else n_points  # the owners of a set may lie in any tile
+    tile = _TILE if shared_sets is None else n_points  # the owners of a set may lie in any tile
     for tile_start in range(0, n_points, tile):
         for query in range(len(queries)):
             for level in range(first_level, n_levels):
-                start = max(blocks[query, level, 0], tile_start)
-                stop = min(blocks[query, level, 1], tile_start + tile)
+                start = max(blocks.starts[query, level], tile_start)
+                stop = min(blocks.stops[query, level], tile_start + tile)
                 if start >= stop:
                     break
                 value = np.nan if matched[level] else queries[query, level]
@@ -120,10 +138,10 @@ def neighbour_sums(
                 )
                 for part in range(3):
                     sums[query, level, part] += found[part]
-                if splits is not None and found[0]:
+                if shared_sets is not None and found[0]:
                     offset = level * n_points
                     changes[query, level] = _shared_set_changes(
-                        offset + start, offset + stop, distances, radius, splits
+                        offset + start, offset + stop, distances, radius, shared_sets
                     )
     return sums, changes
 
@@ -134,16 +152,16 @@ def _shared_set_changes(
     stop: int,
     distances: np.ndarray,
     radius: float,
-    splits: tuple[np.ndarray, ...],
+    shared_sets: SharedSets,
 ) -> float:
     """A set with several owners grows if all of them are in reach, and splits if only some are."""
-    places, edges, owners, terms = splits
+    places, edges, owners, changes = shared_sets
     change = 0.0
     for shared in range(_count_below(places, start), _count_below(places, stop)):
         in_reach = 0
         for member in range(edges[shared], edges[shared + 1]):
             in_reach += distances[owners[member]] <= radius
-        change += terms[shared, (in_reach > 0) + (in_reach == edges[shared + 1] - edges[shared])]
+        change += changes[shared, (in_reach > 0) + (in_reach == edges[shared + 1] - edges[shared])]
     return change
 
 
