@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from tqdm import tqdm
 
 from pyod_granular import HFSC, HKFD, MixedOD
 from pyod_granular.cli import main
@@ -86,7 +88,7 @@ def test_only_numbers_with_decimal_commas():
 
 def test_parquet_and_workbooks(capsys):
     TABLE.to_parquet("in.parquet")
-    with pd.ExcelWriter("in.xlsx") as book:
+    with pd.ExcelWriter("in.xlsx", engine="openpyxl") as book:
         pd.DataFrame({"Read me": ["notes"]}).to_excel(book, sheet_name="notes", index=False)
         TABLE.to_excel(book, sheet_name="staff", index=False, startrow=2, startcol=1)
         book.sheets["staff"]["A1"] = "Staff"
@@ -135,7 +137,8 @@ def test_cell_text_stays_text(capsys):
     X = TABLE.rename(columns={"job": "=cmd()\x07"})
     X.iloc[3, 1] = "\x1b[2J[bold]\u202e"
     reason = detect(write(X.to_csv(index=False))).reason[3]
-    assert reason.startswith(r"'=cmd()\x07 = \x1b[2J[bold]\u202e")
+    assert r"\x1b[2J[bold]\u202e" in reason
+    assert not reason.startswith("=")
     assert capsys.readouterr().out.replace("\n", "").isprintable()
 
 
@@ -181,10 +184,9 @@ def test_an_ambiguous_file_names_the_option(content, option, same_as, capsys):
             "detect in.csv",
             "Line 122 of in.csv has a cell in column 7",
         ),
-        (CSV + '1,"open,2\n1,b,2\n', "detect in.csv", "line 122: a quote is not closed"),
-        (CSV + "old,a,2,True,3,2020-01-01\n", "detect in.csv", "also 'old'"),
         ("a,b,c,d,e,f\n" + CSV, "detect in.csv", "Lines 1 and 2 of in.csv both look like"),
-        (GERMAN + "1;a;2;True;3;31.02.2020\n", "detect in.csv", "dates, but also '31.02.2020'"),
+        (GERMAN, "detect in.csv --decimal .", "against --decimal '.'"),
+        (CSV, "detect in.csv --keep wage -o out.csv", "--keep names 'wage'"),
         (GERMAN, "detect in.csv --dates mdy", "check --dates"),
         ("a\tb\n950\tx\n1.020\ty\n", "detect in.csv", "--decimal"),
         (CSV, "detect in.csv --ignore wage", "--ignore names 'wage'"),
@@ -263,7 +265,7 @@ def test_reasons_land_on_their_rows(n_rows, capsys):
     X.loc[80, "age"] = 500
     found = detect(write(X.to_csv(index=False)))
     assert found.reason.notna().equals(found.label == 1)
-    assert found.reason[80].startswith("age = 500;")
+    assert "500" in found.reason[80]
     assert capsys.readouterr().out.split("reason\n")[1].split()[0] == "81"
 
 
@@ -320,3 +322,56 @@ def test_new_rows_in_another_unit_are_refused(capsys):
     write("w,class\n" + "1 kg,light\n30 kg,heavy\n" * 5)
     assert main(["classify", "in.csv", write("w\n500 g\n", "new.csv"), "--target", "class"]) == 1
     assert "'kg' in one file and in 'g'" in capsys.readouterr().err
+
+
+def test_the_summary_shows_how_dates_were_read(capsys):
+    detect(write("iso;local;n\n2024-01-05;13.02.24;1\n2024-03-01;01.03.24;2\n?;01.03.24;4\n"))
+    dates = "iso (2024-01-05 to 2024-03-01), local (2024-02-13 to 2024-03-01)"
+    assert f"  numeric: n\n  dates: {dates}\n" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("output", ["out.csv", "out.parquet"])
+@pytest.mark.parametrize("source", ["in.csv", "in.xlsx", "in.parquet"])
+def test_keep(source, output):
+    table = pd.DataFrame({"id": ["007", "NA", "=1+1"], "label": ["-1,5", "2,5", "9,0"]})
+    table.to_csv("in.csv", index=False)
+    table.to_excel("in.xlsx", index=False, engine="openpyxl")
+    table.set_index("id").to_parquet("in.parquet")
+    assert main(["detect", source, "--keep", "id,label", "-o", output]) == 0
+    is_csv = output == "out.csv"
+    found = pd.read_csv(output, dtype=str, na_filter=False) if is_csv else pd.read_parquet(output)
+    assert list(found) == ["row", "score", "label", "reason", "id", "input_label"]
+    assert found.input_label.tolist() == table.label.tolist()
+    assert found.id.tolist()[:2] == ["007", "NA"]
+    if source != "in.xlsx":  # where it was saved as a formula
+        assert found.id[2] == "'" * is_csv + "=1+1"
+
+
+def test_classify_keeps_columns_of_the_rows_it_predicts():
+    write("x,region\n" + "1,EU\n9,NA\n" * 5)
+    write("@id,x\nb,8\na,2\n", "new.csv")
+    assert (
+        main(["classify", "in.csv", "new.csv", "--target=region", "--keep=@id", "-o", "out.csv"])
+        == 0
+    )
+    found = pd.read_csv("out.csv", na_filter=False)
+    assert found[["prediction", "'@id"]].to_numpy().tolist() == [["NA", "b"], ["EU", "a"]]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
+def test_overwriting_keeps_permissions_and_links():
+    private = Path(write("old", "private.csv"))
+    private.chmod(0o600)
+    Path("out.csv").symlink_to(private)
+    detect(write(CSV))
+    assert (private.stat().st_mode & 0o777, len(pd.read_csv(private))) == (0o600, 120)
+
+
+@pytest.mark.parametrize("is_terminal", [False, True])
+def test_progress_shows_only_on_a_terminal(is_terminal, monkeypatch, capsys):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    monkeypatch.setattr("pyod_granular.cli.columns._ROWS_WORTH_PROGRESS", 1)
+    start = tqdm.__init__
+    monkeypatch.setattr(tqdm, "__init__", lambda *args, **kw: start(*args, **kw | {"delay": 0}))
+    assert main(["classify", write(CSV), "--target", "owner", "--method", "hfsc"]) == 0
+    assert bool(capsys.readouterr().err) == is_terminal

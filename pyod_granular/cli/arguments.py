@@ -30,6 +30,13 @@ def share(text: str) -> float:
     return float(text)
 
 
+def delimiter(text: str) -> str:
+    character = {"tab": "\t", r"\t": "\t", "space": " "}.get(text, text)
+    if len(character) != 1 or character in "\"'\r\n":
+        raise argparse.ArgumentTypeError(f"expected one character, 'tab' or 'space', not {text!r}")
+    return character
+
+
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = _build_parser()
     options, rest = parser.parse_known_args(argv)
@@ -38,6 +45,8 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         options.new = Path(rest.pop(0))
     if rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if options.keep and not options.output:
+        parser.error("--keep needs --output")
     return options
 
 
@@ -102,14 +111,28 @@ def _add_shared(parser: argparse.ArgumentParser, written: str) -> None:
     columns = parser.add_argument_group("columns", "Repeat an option, or join names with commas.")
     for option, meaning in {
         "--categorical": "treat as categories, whatever the values",
-        "--numeric": "treat as numbers despite leading zeros",
+        "--numeric": "treat as numbers, even with leading zeros or if they look like row numbers",
         "--interval": "treat as intervals; LOW:HIGH makes one from two columns",
         "--ignore": "leave out",
+        "--keep": "copy into --output, as they are written",
     }.items():
         columns.add_argument(option, action="append", default=[], metavar="COLUMNS", help=meaning)
-    reading = parser.add_argument_group("reading", "Needed only where a message asks for one.")
+    reading = parser.add_argument_group("reading", "Most are needed only if a message asks.")
     reading.add_argument("--encoding", metavar="NAME", help="such as utf-8 or cp1250")
-    reading.add_argument("--delimiter", metavar="CHARACTER", help="one character, or 'tab'")
+    reading.add_argument(
+        "--delimiter", type=delimiter, metavar="CHARACTER", help="one character, 'tab' or 'space'"
+    )
+    reading.add_argument(
+        "--quote", choices=['"', "'", "none"], metavar="MARK", help="around cells: \", ' or none"
+    )
+    reading.add_argument(
+        "--missing",
+        type=str.strip,
+        action="append",
+        default=[],
+        metavar="WORD",
+        help="a further marker of a missing cell, such as -999; may be repeated",
+    )
     reading.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ','")
     reading.add_argument(
         "--dates", choices=["dmy", "mdy"], help="whether 01/02/2024 has the day or the month first"

@@ -1,8 +1,13 @@
 """Refuse what cannot work, before anything slow starts."""
 
+import gzip
 import os
 import zipfile
+import zlib
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BufferedIOBase, BufferedReader
 from pathlib import Path
 
 import psutil
@@ -44,6 +49,15 @@ def _check_output(
         raise ValueError(f"{option} would overwrite the input {path}. Choose another name.")
 
 
+@contextmanager
+def open_unpacked(file: BufferedReader) -> Iterator[BufferedIOBase]:
+    """The file's content, whether or not it is packed with gzip."""
+    try:
+        yield gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+    except (EOFError, gzip.BadGzipFile, zlib.error):
+        raise ValueError(f"{file.name} is a damaged or incomplete gzip file.") from None
+
+
 def _memory_needed(path: Path) -> int:
     suffix = path.suffix.lower()
     try:
@@ -57,7 +71,8 @@ def _memory_needed(path: Path) -> int:
                 return _PER_XML_BYTE * sum(part.file_size for part in archive.infolist())
     except (ValueError, zipfile.BadZipFile):
         raise ValueError(f"{path} is damaged, or is not a {suffix} file.") from None
-    with path.open("rb") as file:
-        head = file.read(2**16)
+    with path.open("rb") as file, open_unpacked(file) as content:
+        head = content.read(2**20)
+        size = path.stat().st_size * len(head) / max(file.tell(), 1)
     cells_per_byte = (max(map(head.count, b",;\t|")) + head.count(b"\n")) / max(len(head), 1)
-    return int(path.stat().st_size * (_PER_TEXT_BYTE + _PER_CELL * cells_per_byte))
+    return int(size * (_PER_TEXT_BYTE + _PER_CELL * cells_per_byte))

@@ -14,35 +14,39 @@ import pyod_granular
 
 from ..table.values import category_name
 from .arguments import CLASSIFIERS
-from .files import Reader, model_input, require_column, write_results
-from .terminal import say, say_kinds, say_table
+from .columns import model_input, named_columns, require_column
+from .output import write_results
+from .reading import Reader
+from .summary import say_kinds
+from .terminal import say, say_table
 
 _MOST_FOLDS = 10
 
 
 def run(options: Namespace) -> None:
     reader = Reader(options)
-    table = reader.read(options.file, [options.target])
-    require_column("--target", options.target, table)
-    y = _classes(table.pop(options.target))
+    train = reader.read(options.file, [options.target])
+    require_column("--target", options.target, train.values)
+    y = _classes(train.values.pop(options.target))
     _check_classes(y)
-    X, parameters = model_input(table, options)
+    predicted = reader.read(options.new, [options.target]) if options.new else train
+    kept = predicted.cells[named_columns("--keep", options.keep, predicted.cells)]
+    X, parameters = model_input(train.values, options)
     model = getattr(pyod_granular, CLASSIFIERS[options.method])(**parameters).fit(X, y)
     kinds = model.feature_kinds_
     categorical = [name for name in kinds if kinds[name] == "categorical"]
     used = [name for name in kinds if kinds[name] != "ignored"]
     if options.new:
-        new = reader.read(options.new, [*categorical, options.target])
-        if absent := [name for name in used if name not in new]:
+        if absent := [name for name in used if name not in predicted.values]:
             raise ValueError(f"{options.new} lacks the columns {absent}.")
-        results = _predictions(model, new.reindex(columns=X.columns))
+        results = _predictions(model, predicted.values.reindex(columns=X.columns))
     else:  # every fold gets the kinds of the whole table
         folded = clone(model).set_params(categorical_features=categorical, verbose=False)
         results, n_folds = _cross_validate(folded, X[used], y)
     if options.output:
-        write_results(results, options.output)
+        write_results(results, kept, options.output)
 
-    say_kinds(options.file, len(X), dict.fromkeys(table, "ignored") | kinds)
+    say_kinds(train, kinds)
     if not options.new:
         accuracy, baseline = (results.prediction == y).mean(), y.value_counts(normalize=True).max()
         say(f"{type(model).__name__} accuracy: {accuracy:.3f} ({n_folds}-fold cross-validation)")
@@ -88,6 +92,6 @@ def _cross_validate(model: Any, X: pd.DataFrame, y: pd.Series) -> tuple[pd.DataF
         )
     parts = [
         _predictions(model.fit(X.iloc[train], y.iloc[train]), X.iloc[test])
-        for train, test in tqdm(folds, "Cross-validating", delay=1, leave=False, unit="fold")
+        for train, test in tqdm(folds, "Cross-validating", delay=1, leave=False, disable=None)
     ]
     return pd.concat(parts).sort_index(), n_folds

@@ -9,13 +9,17 @@ import pyod_granular
 
 from ..models.detector import Detector
 from .arguments import DETECTORS
-from .files import Reader, model_input, replacing, write_results
-from .terminal import say, say_kinds, say_table
+from .columns import model_input, named_columns
+from .output import replacing, write_results
+from .reading import Reader
+from .summary import say_kinds
+from .terminal import say, say_table
 
 
 def run(options: Namespace) -> None:
-    table = Reader(options).read(options.file)
-    X, parameters = model_input(table, options)
+    file = Reader(options).read(options.file)
+    kept = file.cells[named_columns("--keep", options.keep, file.cells)]
+    X, parameters = model_input(file.values, options)
     n_rows, count, method = len(X), options.count, DETECTORS[options.method]
     if count is not None and not 1 <= count <= n_rows // 2:
         raise ValueError(
@@ -36,11 +40,11 @@ def run(options: Namespace) -> None:
     if options.output:
         results = pd.DataFrame({"score": scores, "label": detector.labels_})
         results["reason"] = top.reason[:n_flagged].astype("string")
-        write_results(results, options.output)
+        write_results(results, kept, options.output)
     if options.plot:
         _plot(detector, X.loc[worst[:1]], options.plot)
 
-    say_kinds(options.file, n_rows, dict.fromkeys(table, "ignored") | detector.feature_kinds_)
+    say_kinds(file, detector.feature_kinds_)
     say(
         f"{method} flagged {n_flagged:,} of {n_rows:,} rows "
         f"(score above {detector.threshold_:.3f})."

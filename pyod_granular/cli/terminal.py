@@ -23,12 +23,3 @@ def say_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     widths = [max(len(line[place]) for line in lines) for place in range(len(header) - 1)]
     for line in lines:
         say("  ".join([*map(str.rjust, line, widths), line[-1]]))
-
-
-def say_kinds(path: object, n_rows: int, kinds: dict) -> None:
-    say(f"{path}: {n_rows:,} rows, {len(kinds):,} columns")
-    for kind in ("numeric", "categorical", "interval", "ignored"):
-        if names := [str(name) for name in kinds if kinds[name] == kind]:
-            more = f" and {len(names) - 40:,} more" if len(names) > 40 else ""
-            say(f"  {kind}: {', '.join(names[:40])}{more}")
-    say()

@@ -6,16 +6,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..table.values import read_value
-from .grids import MISSING_WORDS
-from .terminal import note
+from ...table.values import read_value
+from ..terminal import note
+from .text import TEXT
 
 _ROWS_COMPARED, _COLUMNS_COMPARED, _MOST_TITLE_LINES = 200, 50, 20
 _VALUE = re.compile(r"[^A-Za-z]*\d")
+# Nothing, stray separators, a rule under the header, a Markdown fence, or DOS's end of file.
+_EMPTY = r"^[\s\pZ,;|]*(?:[-=:+|]{3,}|```\w*|\x1a)?\s*$"
 _TOTAL = re.compile(r"\s*(grand )?totals?:?\s*", re.IGNORECASE)
 
 
-def table_in(grid: pd.DataFrame, path: Path, header_row: int | None) -> pd.DataFrame:
+def table_in(
+    grid: pd.DataFrame, path: Path, header_row: int | None, delimiter: str | None
+) -> pd.DataFrame:
     filled = pd.DataFrame({place: _filled(cells) for place, cells in grid.items()}, grid.index)
     rows, columns = filled.any(axis=1), filled.any()
     if not rows.any():
@@ -24,7 +28,7 @@ def table_in(grid: pd.DataFrame, path: Path, header_row: int | None) -> pd.DataF
     filled, is_guess = filled.loc[rows, columns], header_row is None
     if header_row is None:
         header_row = _find_header(
-            grid.loc[filled.index[:_ROWS_COMPARED], columns], filled, after_blank, path
+            grid.loc[filled.index[:_ROWS_COMPARED], columns].fillna(""), filled, after_blank, path
         )
     elif header_row and header_row not in filled.index:
         raise ValueError(f"Line {header_row} of {path} is blank or absent. Check --header-row.")
@@ -34,8 +38,12 @@ def table_in(grid: pd.DataFrame, path: Path, header_row: int | None) -> pd.DataF
     body = grid.loc[lines, columns]
     names = [f"column{place + 1}" for place in np.flatnonzero(columns)]
     if header_row:
-        names = [str(cell).strip() for cell in grid.loc[header_row, columns]]
+        cells = grid.loc[header_row, columns].where(filled.loc[header_row], "")
+        names = [str(cell).strip() for cell in cells]
     if is_guess and _looks_like_data(names, body):
+        if ".data" in path.suffixes:  # as the UCI repository names tables without a header
+            note(f"{path} has no header, so its columns are called column1, column2 and so on.")
+            return table_in(grid.loc[header_row:], path, 0, delimiter)
         raise ValueError(
             f"Line {header_row} of {path} looks like data, not column names. Use --header-row 0 if "
             f"there is no header, or --header-row {header_row} if these are the names; "
@@ -45,22 +53,34 @@ def table_in(grid: pd.DataFrame, path: Path, header_row: int | None) -> pd.DataF
         note(f"Skipped {n_titles} line(s) above the header, which is line {header_row} of {path}.")
     if n_blank := np.count_nonzero(~rows.loc[header_row:]):
         note(f"Skipped {n_blank:,} blank row(s) in {path}.")
+    if is_guess and _starts_with_units(body):
+        note(f"Left out the units on line {lines[0]} of {path}.")
+        body, lines = body[1:], lines[1:]
     n_kept = len(lines) - (_count_footer(body, filled.loc[lines], after_blank) if is_guess else 0)
     if n_kept < len(lines):
         note(f"Left out the totals or notes from line {lines[n_kept]} of {path}.")
         body, lines = body[:n_kept], lines[:n_kept]
-    return _named(body, names, filled.loc[lines], path).reset_index(drop=True)
+    table = _named(body, names, filled.loc[lines], path)
+    if table.columns.has_duplicates:
+        repeated = table.columns[table.columns.duplicated()].tolist()
+        raise ValueError(f"{path} repeats the column names {repeated}. Rename them.")
+    if len(short := lines[table.iloc[:, -1].isna()]):
+        found = f"{len(short):,} row(s) of {path} have too few cells, first on line {short[0]}"
+        if delimiter == " ":
+            raise ValueError(f"{found}, and spaces do not show which. Write NA in the gaps.")
+        note(f"{found}. Their last cells are taken as missing.")
+    return table.reset_index(drop=True)
 
 
 def _filled(cells: pd.Series) -> np.ndarray:
-    text = cells.map(str) if cells.dtype == object else cells
-    return (text.str.strip() != "").to_numpy(dtype=bool)
+    text = cells.map(str).astype(TEXT) if cells.dtype == object else cells
+    return ~text.str.contains(_EMPTY).to_numpy(dtype=bool, na_value=True)
 
 
 def _form(cell: object) -> str:
     """Roughly what a cell is, in any spelling: "value", "word" or "blank"."""
     text = str(cell)
-    if read_value(text).form == "blank" or text.strip() in MISSING_WORDS:
+    if read_value(text).form == "blank":
         return "blank"
     return "value" if _VALUE.match(text) else "word"
 
@@ -86,7 +106,7 @@ def _find_header(
     later = counts.index[counts.index > line]
     if len(later) < 2 or counts[later[0]] < width or not could_be_names(later[0]):
         return int(line)
-    if after_blank[later[0]] and not after_blank[later[1]]:  # a blank line sets a title apart
+    if after_blank[later[0]] and not after_blank[later[1:3]].all():  # a title is set apart
         return int(later[0])
     if typed.any():
         raise ValueError(
@@ -108,6 +128,14 @@ def _looks_like_data(names: list[str], body: pd.DataFrame) -> bool:
     values = [read_value(name).form not in ("word", "blank") for name, _ in named]
     repeats = [name in set(map(str, cells)) for name, cells in named]
     return 2 * sum(values) >= len(named) or 2 * np.logical_or(values, repeats).sum() > len(named)
+
+
+def _starts_with_units(body: pd.DataFrame) -> bool:
+    """Whether the first row has words above numbers, and nothing else."""
+    forms = body.iloc[:_ROWS_COMPARED, :_COLUMNS_COMPARED].fillna("").map(_form)
+    first = forms.iloc[0]
+    below = forms[1:].loc[:, first != "blank"]
+    return set(first) == {"word", "blank"} and bool(((below == "value").mean() > 0.9).all())
 
 
 def _count_footer(body: pd.DataFrame, filled: pd.DataFrame, after_blank: pd.Series) -> int:

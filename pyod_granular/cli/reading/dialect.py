@@ -1,0 +1,74 @@
+"""What stands between the cells of a text file, and whether quotes stand around them."""
+
+import re
+from pathlib import Path
+
+import clevercsv
+
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 100, 200_000
+_GAP = r"[ \t]{2,}|\t"
+_DELIMITERS = {",": ",", ";": ";", "\t": "\t", "|": r"\|", " ": r"[^\s,;|] {2,}[^\s,;|]"}
+
+
+def delimiter_of(text: str, path: Path) -> str:
+    """A space stands for any run of blanks."""
+    sample, lines = _sample(text), _first_lines(text)
+    # A delimiter runs through most lines from the header on. A mark that starts later is in cells.
+    run = b"\1" * (len(lines) // 2 + 1)
+    starts = {
+        mark: bytes(bool(re.search(form, line)) for line in lines).find(run)
+        for mark, form in _DELIMITERS.items()
+    }
+    first = min((start for start in starts.values() if start >= 0), default=-1)
+    marks = {mark for mark in starts if starts[mark] == first}
+    if marks in ({" "}, {" ", "\t"}) or (first < 0 and _has_spaced_cells(lines, path)):
+        return " "
+    if marks == {"|"} and _is_column_of_lists(sample):
+        return ","
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=sorted(marks - {" "}))
+    if dialect is None and len(marks) > 1:
+        raise ValueError(f"{path} can be split into columns in several ways. Use --delimiter.")
+    return (dialect and dialect.delimiter) or ("," if first < 0 else min(marks - {" "}))
+
+
+def _sample(text: str) -> str:
+    return "\n".join(text[:_SAMPLE_CHARACTERS].replace("\0", "").split("\n")[:_SAMPLE_LINES])
+
+
+def _first_lines(text: str) -> list[str]:
+    """Without blank ones, and with a letter in place of what is quoted."""
+    return [line for line in re.sub(r'"[^"\n]*"', "x", _sample(text)).split("\n") if line.strip()]
+
+
+def _has_spaced_cells(lines: list[str], path: Path) -> bool:
+    """As opposed to one column of phrases."""
+    form = r"\S +\S" if path.suffix.lower() in (".data", ".dat") else r"(?:^| )[-\d.]+ | [-\d.]+$"
+    return " " in lines[0].strip() and 2 * sum(bool(re.search(form, x)) for x in lines) > len(lines)
+
+
+def _is_column_of_lists(sample: str) -> bool:
+    """One name, and right below it a line that is no more like a header than the next."""
+    name, *cells = sample.split("\n")[:3]
+    has_digits = {bool(re.search(r"\d", cell)) for cell in cells}
+    return name.strip() != "" and "|" not in name and all(cells) and len(has_digits) == 1
+
+
+def without_alignment(text: str) -> tuple[str, str]:
+    """With one character between cells, and that character: a tab if cells hold spaces."""
+    text = re.sub(r"(?m)^[ \t]+|(?<![ \t])[ \t]+$", "", text)
+    aligned = [line for line in _first_lines(text) if "  " in line]
+    cells_hold_spaces = (
+        len({len(re.findall(_GAP, line)) for line in aligned}) == 1
+        and len({len(line.split()) for line in aligned}) > 1
+        and not re.search(r"\s[-\d.]+ [-\d.]+\s", "\n".join(["", *aligned, ""]))
+    )
+    separator = "\t" if cells_hold_spaces else " "
+    return re.sub(_GAP, separator, text), separator
+
+
+def has_quoted_cells(text: str, delimiter: str, padded: bool) -> bool:
+    """Whether quotes wrap any cell. Ditto marks do not, nor do those in: "XS" or small."""
+    edge = re.escape(delimiter) + r"\n"
+    opening = rf'"(?<![^{edge}{" " * padded}]")'
+    content = rf'(?:[^"{edge}][^"]*+|[^"]*+(?<![{edge}]))'
+    return re.search(rf'{opening}{content}"(?![^"{edge}])', text) is not None

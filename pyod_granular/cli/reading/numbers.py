@@ -1,0 +1,132 @@
+"""Numbers as spreadsheets and people write them: decimal commas, grouped digits, units."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+MOSTLY = 2 / 3  # of a column's cells; the others are stray words
+
+_PLAIN = r"^[+-]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$"
+_GROUPING = " '\u2019"
+# For each decimal mark, a number whose thousands may be marked with the other one.
+_NUMBER = {
+    mark: (
+        rf"^[+-]?(?:(?:0|[1-9]\d*|[1-9]\d{{0,2}}{lakhs}(?:[{group}]\d{{3}})+)"
+        rf"(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?$"
+    )
+    for mark, group, lakhs in ((".", "," + _GROUPING, r"(?:,\d\d)*"), (",", "." + _GROUPING, ""))
+}
+_CODE = r"^0\d+$|^\+\d+ "  # postcodes, phone numbers
+_ADDRESS = r"^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.|$)){4}$"
+# Anything beyond ASCII may be a symbol, since a lone £ or € does not show the file's encoding.
+# The backslash is how Japanese Windows stores ¥.
+_SYMBOL = r"(?:[A-Z]{0,2}\$|[%\\]|[^\x00-\x7f]{1,3})"
+_UNIT = (  # a capitalised word is a name, as in "1 Main"; nor is "4th" a quantity
+    rf"^[+(-]?(?P<before>{_SYMBOL}|(?:USD|EUR|GBP|CHF) )?[\d .,+(\-{_GROUPING}]+"
+    rf"(?P<after>{_SYMBOL}[^ \d)]*|(?<= )(?![A-Z][a-z][a-z])[a-zA-Z][^ )]*|(?!st|nd|rd|th)[a-z]{{2,3}})?\)?$"
+)
+
+
+@dataclass
+class NumberSpelling:
+    """What a run's files have shown so far."""
+
+    decimal_marks: set[str] = field(default_factory=set)
+    units: dict[str, str] = field(default_factory=dict)  # of every column of numbers; "" for none
+
+    def parse(
+        self, text: dict[str, pd.Series], decimal: str | None, delimiter: str | None
+    ) -> dict[str, pd.Series]:
+        """The columns that hold numbers, with gaps for their other cells."""
+        numbers, spelled, file_marks = {}, {}, set()
+        for name, cells in text.items():
+            present = cells.dropna()
+            if not present[:1000].str.contains(r"\d").any():
+                continue
+            if decimal != "," and present.str.contains(_PLAIN).all():
+                with_point = present[present.str.contains(".", regex=False)]
+                if with_point.empty or not with_point[:1000].str.contains(_NUMBER[","]).all():
+                    numbers[name] = _as_numbers(cells)
+                    file_marks |= set() if with_point.empty else {"."}
+                    self.units.setdefault(name, "")
+                    continue
+            if name in self.units or _are_numbers(present):
+                bare, unit = _bare(cells)
+                self._settle_unit(name, unit)
+                fits = {mark: bare.str.contains(_NUMBER[mark]).fillna(False) for mark in ".,"}
+                lead = fits["."].sum() - fits[","].sum()
+                shown = "." if lead > 0 else ","
+                file_marks |= {shown} if lead else set()
+                is_clear = 2 * abs(lead) > bare.str.contains("[.,]").sum()
+                spelled[name] = bare, fits, shown if is_clear else None
+
+        # A column that fits both marks, as 1,234 does, follows the file's other columns.
+        self.decimal_marks = file_marks or self.decimal_marks
+        for name, (bare, fits, own_mark) in spelled.items():
+            either = bare[fits["."] | fits[","]]
+            mark = decimal or own_mark or self._shared_mark(name, either, delimiter)
+            if own_mark not in (None, mark):
+                misfit = bare[fits[own_mark] & ~fits[mark]].iloc[0]
+                raise ValueError(f"Column {name!r} has {misfit!r}, against --decimal {mark!r}.")
+            digits = bare.where(fits[mark]).str.replace(rf"[^\d{mark}eE+-]", "", regex=True)
+            numbers[name] = _as_numbers(digits.str.replace(mark, "."))
+        return numbers
+
+    def _settle_unit(self, name: str, unit: str) -> None:
+        known = self.units[name] = self.units.get(name) or unit
+        if unit not in ("", known):
+            raise ValueError(
+                f"Column {name!r} is in {known!r} in one file and in {unit!r} in the other. "
+                "Use one unit."
+            )
+
+    def _shared_mark(self, name: str, cells: pd.Series, delimiter: str | None) -> str:
+        if len(self.decimal_marks) == 1:
+            return next(iter(self.decimal_marks))
+        doubtful = cells[cells.str.contains(",")]
+        with_point = cells.str.contains(".", regex=False)
+        # If all cells have a point, both readings give the same scores.
+        if doubtful.empty and delimiter in (";", "\t") and not with_point.all():
+            doubtful = cells[with_point]
+        if len(doubtful):
+            raise ValueError(
+                f"Column {name!r} has {doubtful.iloc[0]!r}, and the file does not show whether that"
+                " marks decimals or thousands. Use --decimal ',' or '.', or --categorical."
+            )
+        return "."
+
+
+def spread_sample(cells: pd.Series) -> pd.Series:
+    return cells.sample(1000, random_state=0) if len(cells) > 1000 else cells
+
+
+def _are_numbers(present: pd.Series) -> bool:
+    sample = spread_sample(present)
+    fits = _bare(sample)[0].str.contains("|".join(_NUMBER.values()))
+    are_addresses = sample.str.contains(_ADDRESS).mean() > MOSTLY
+    return fits.mean() > MOSTLY and not are_addresses and not present.str.contains(_CODE).any()
+
+
+def _bare(cells: pd.Series) -> tuple[pd.Series, str]:
+    """With ordinary spaces and minus signs, and without the unit that runs through them; and it."""
+    cells = cells.str.replace("[\u00a0\u202f]", " ", regex=True).str.replace("\u2212", "-")
+    sample = spread_sample(cells.dropna()).astype(object)
+    units = sample.str.extract(_UNIT, re.ASCII).stack().dropna().str.strip()
+    unit = "".join(units.mode()[:1])
+    is_common = 2 * len(units) > sample.str.contains(r"\d").sum() or unit in "$€£¥"
+    if unit and is_common and (units == unit).mean() > 0.9:
+        cells = cells.str.replace(f" ?{re.escape(unit)} ?", "", n=1, regex=True)
+    else:
+        unit = ""
+    return cells.str.replace(r"^\((.*)\)$", r"-\1", regex=True), unit
+
+
+def _as_numbers(cells: pd.Series) -> pd.Series:
+    """Whole numbers stay exact, and can be known for row numbers."""
+    if not cells.str.contains(".", regex=False).any():
+        with suppress(ValueError):  # an exponent, or too many digits
+            whole = cells.str.lstrip("+").astype("int64[pyarrow]")
+            return whole.astype("Int64" if whole.hasnans else "int64")
+    return cells.astype("double[pyarrow]").astype(float)

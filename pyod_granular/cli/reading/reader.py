@@ -1,0 +1,106 @@
+"""From a path to cells, and from cells to values."""
+
+from argparse import Namespace
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+from ...table.values import read_value
+from ..checks import PARQUET, WORKBOOKS
+from ..columns import split_names
+from ..terminal import note
+from .dates import DateSpelling
+from .decoding import Decoder
+from .header import table_in
+from .missing import MissingSpelling
+from .numbers import NumberSpelling
+from .text import TEXT, split_text
+from .workbook import read_workbook
+
+
+@dataclass(frozen=True)
+class InputFile:
+    """One table in two forms. Both have the same rows, indexed from 0."""
+
+    path: Path
+    cells: pd.DataFrame  # as written, for showing and copying
+    values: pd.DataFrame  # with numbers, dates and missing cells recognised, for the library
+
+
+@dataclass
+class Reader:
+    """Reads a run's files. A later one follows the earlier wherever it could be read two ways."""
+
+    options: Namespace
+    decoder: Decoder = field(default_factory=Decoder)
+    missing: MissingSpelling = field(default_factory=MissingSpelling)
+    numbers: NumberSpelling = field(default_factory=NumberSpelling)
+    dates: DateSpelling = field(default_factory=DateSpelling)
+    word_columns: set[str] = field(default_factory=set)
+
+    def read(self, path: Path, left_as_text: Collection[str] = ()) -> InputFile:
+        if path.suffix.lower() in PARQUET:
+            cells = values = pd.read_parquet(path).rename(columns=str)
+            if index := [name for name in cells.index.names if name and name not in cells]:
+                note(f"Left out the index of {path}: {index}.")
+                cells = cells.reset_index(index)
+            cells, values = cells.reset_index(drop=True), values.reset_index(drop=True)
+        else:
+            grid, delimiter = self._grid(path)
+            cells = table_in(grid, path, self.options.header_row, delimiter)
+            values = self._values(cells, left_as_text, delimiter)
+        if markers := self.options.missing:  # -999 also stands for -999.0
+            numbers = pd.to_numeric(pd.Series(markers), errors="coerce").dropna()
+            values = values.mask(values.astype(object).isin([*markers, *numbers]))
+        self.word_columns |= {name for name, column in values.items() if _holds_words(column)}
+        return InputFile(path, cells, values)
+
+    def _grid(self, path: Path) -> tuple[pd.DataFrame, str | None]:
+        if path.suffix.lower() in WORKBOOKS:
+            return read_workbook(path, self.options), None
+        return split_text(self.decoder.text_of(path, self.options.encoding), path, self.options)
+
+    def _values(
+        self, cells: pd.DataFrame, left_as_text: Collection[str], delimiter: str | None
+    ) -> pd.DataFrame:
+        options = self.options
+        untouched = {*left_as_text, *split_names([*options.categorical, *options.ignore], cells)}
+        columns, text = {}, {}
+        for name, column in cells.items():
+            stripped = _text_of(column).str.strip()
+            is_missing = self.missing.find(name, stripped, options.missing)
+            columns[name] = column.mask(is_missing)
+            if name not in untouched | self.word_columns:
+                text[name] = stripped.mask(is_missing)
+        for name in set(split_names(options.numeric, cells)) & set(text):
+            text[name] = text[name].str.replace(r"^([+-]?)0+(\d)", r"\1\2", regex=True)
+        parsed = self.dates.parse(text, options.dates)
+        parsed |= self.numbers.parse(text, options.decimal, delimiter)
+        return pd.DataFrame({name: _merged(parsed.get(name), columns[name]) for name in columns})
+
+
+def _text_of(cells: pd.Series) -> pd.Series:
+    """Without a workbook's own numbers and dates."""
+    if cells.dtype == object:
+        return cells.where([isinstance(cell, str) for cell in cells]).astype(TEXT)
+    return cells
+
+
+def _merged(parsed: pd.Series | None, cells: pd.Series) -> pd.Series:
+    """Stray words stay beside the parsed values, for the detector to report."""
+    if parsed is not None and parsed.count() == cells.count():
+        return parsed
+    # An accent is the same whether it is stored in its letter or after it.
+    if (has_accent := _text_of(cells).str.contains(r"\pM").fillna(False).astype(bool)).any():
+        cells = cells.mask(has_accent, cells[has_accent].str.normalize("NFC"))
+    if parsed is not None:
+        cells = parsed.astype(object).where(parsed.notna(), cells.astype(object))
+    return cells.convert_dtypes() if infer_dtype(cells) == "integer" else cells
+
+
+def _holds_words(values: pd.Series) -> bool:
+    first = values.dropna()[:100]
+    return 2 * sum(isinstance(v, str) and read_value(v).form == "word" for v in first) > len(first)

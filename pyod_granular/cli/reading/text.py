@@ -1,0 +1,93 @@
+"""Split text into a grid of cells, indexed by line. A short row ends in nulls."""
+
+import csv
+import io
+import re
+from argparse import Namespace
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from tqdm import tqdm
+
+from ...utils.text import printable
+from ..terminal import note
+from .dialect import delimiter_of, has_quoted_cells, without_alignment
+
+TEXT = pd.ArrowDtype(pa.large_string())
+
+_ROWS_AT_ONCE = 500
+
+
+def split_text(text: str, path: Path, options: Namespace) -> tuple[pd.DataFrame, str]:
+    """The cells, and the delimiter between them."""
+    if not text or text.isspace():
+        raise ValueError(f"{path} is empty.")
+    delimiter = options.delimiter or delimiter_of(text, path)
+    text, separator = without_alignment(text) if delimiter == " " else (text, delimiter)
+    padded = 2 * text.count(separator + " ", 0, 10**5) > text.count(separator, 0, 10**5)  # "a, b"
+    quote = options.quote or ('"' if has_quoted_cells(text, separator, padded) else "none")
+    csv.field_size_limit(2**31 - 1)
+    reader = csv.reader(
+        io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8"),  # a quarter of a StringIO's size
+        delimiter=separator,
+        quotechar=None if quote == "none" else quote,
+        skipinitialspace=padded,
+        strict=True,
+    )
+    lines, blocks = [1], []  # the line that each row starts on
+
+    def next_rows() -> list[list[str]]:
+        rows = []
+        for row in islice(reader, _ROWS_AT_ONCE):
+            rows.append(row)
+            lines.append(reader.line_num + 1)
+        return rows
+
+    with tqdm(desc=f"Reading {printable(path)}", delay=1, leave=False, disable=None) as bar:
+        try:
+            for rows in iter(next_rows, []):
+                blocks.append(pa.array(rows, pa.large_list(TEXT.pyarrow_dtype)))
+                bar.update(len(rows))
+        except csv.Error:
+            raise _unclosed_quote(path, lines[-1]) from None
+    grid = _as_grid(pa.concat_arrays(blocks)).set_axis(lines[:-1])
+    heights = pd.Series(np.diff(lines), grid.index)
+    if heights.max() > 1 and not options.quote:
+        _refuse_swallowed_rows(grid, heights > 1, separator, padded, path)
+        note(
+            f"Quoted cells of {path} run over several lines: at most {heights.max():,}, from line "
+            f"{heights.idxmax()}."
+        )
+    return grid, delimiter
+
+
+def _as_grid(rows: pa.LargeListArray) -> pd.DataFrame:
+    starts, widths = rows.offsets.to_numpy()[:-1], pc.list_value_length(rows).to_numpy()
+    columns = (pa.array(starts + place, mask=widths <= place) for place in range(widths.max()))
+    return pd.DataFrame(
+        {place: pd.array(rows.values.take(cells), TEXT) for place, cells in enumerate(columns)}
+    )
+
+
+def _refuse_swallowed_rows(
+    grid: pd.DataFrame, is_tall: pd.Series, delimiter: str, padded: bool, path: Path
+) -> None:
+    """Between two stray quotes lie whole rows, where a cell of several lines holds prose."""
+    per_row = max(grid.count(axis=1).median() - 1, 1)
+    for _, cells in grid[is_tall].fillna("").items():
+        n_breaks, n_delimiters = cells.str.count("\n+"), cells.str.count(re.escape(delimiter))
+        if delimiter in ",;" and not padded:
+            n_delimiters -= cells.str.count(delimiter + " ")
+        if (holds_rows := (n_breaks > 0) & (n_delimiters >= 0.8 * per_row * n_breaks)).any():
+            raise _unclosed_quote(path, holds_rows.idxmax())
+
+
+def _unclosed_quote(path: Path, line: int) -> ValueError:
+    return ValueError(
+        f"{path}, line {line}: a quote is not closed where its cell ends. Correct it, or use "
+        "--quote none if quotes are plain text, or --quote '\"' if cells do hold whole rows."
+    )

@@ -1,0 +1,27 @@
+"""Read a workbook as a grid of cells, indexed by line. Empty cells are ""."""
+
+from argparse import Namespace
+from pathlib import Path
+
+import pandas as pd
+from python_calamine import CalamineError
+
+from ..terminal import note
+
+
+def read_workbook(path: Path, options: Namespace) -> pd.DataFrame:
+    try:
+        sheets = pd.read_excel(
+            path, None, header=None, dtype=object, na_filter=False, engine="calamine"
+        )
+    except CalamineError as error:
+        raise ValueError(f"{path} cannot be read as a workbook: {error}") from None
+    tables = [name for name, sheet in sheets.items() if min(sheet.shape) > 1]
+    tables = tables or [name for name, sheet in sheets.items() if sheet.size] or list(sheets)[:1]
+    if options.sheet not in sheets:
+        if options.sheet or len(tables) > 1:
+            raise ValueError(f"{path} has the sheets {list(sheets)}. Choose one with --sheet.")
+        if sum(sheet.size > 0 for sheet in sheets.values()) > 1:
+            note(f"Reading the sheet {tables[0]!r} of {path}; use --sheet for another.")
+    grid = sheets[options.sheet or tables[0]]
+    return grid.set_axis(grid.index + 1)

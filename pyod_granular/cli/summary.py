@@ -1,0 +1,35 @@
+"""Say how a file's columns were taken, so that a wrong guess shows."""
+
+import pandas as pd
+
+from ..table.values import read_value
+from .reading import InputFile
+from .terminal import say
+
+_MOST_NAMES = 40
+
+
+def say_kinds(file: InputFile, kinds: dict) -> None:
+    """`kinds` is a fitted model's `feature_kinds_`."""
+    groups: dict[str, list[str]] = {
+        kind: [] for kind in ("numeric", "dates", "categorical", "interval", "ignored")
+    }
+    for name, values in file.values.items():
+        kind = kinds.get(name, "ignored")
+        if kind == "numeric" and (span := _span_of_dates(values)):
+            groups["dates"].append(f"{name} ({span})")
+        else:
+            groups[kind].append(name)
+    say(f"{file.path}: {len(file.values):,} rows, {sum(map(len, groups.values())):,} columns")
+    for kind, names in groups.items():
+        if names:
+            more = f" and {len(names) - _MOST_NAMES:,} more" if names[_MOST_NAMES:] else ""
+            say(f"  {kind}: {', '.join(names[:_MOST_NAMES])}{more}")
+    say()
+
+
+def _span_of_dates(values: pd.Series) -> str | None:
+    if not any(read_value(value).form == "date" for value in values.dropna()[:20]):
+        return None
+    dates = pd.to_datetime(values.drop_duplicates(), format="ISO8601", utc=True, errors="coerce")
+    return f"{dates.min().date()} to {dates.max().date()}"
