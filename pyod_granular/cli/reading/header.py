@@ -20,26 +20,27 @@ _TOTAL = re.compile(r"\s*(grand )?totals?:?\s*", re.IGNORECASE)
 def table_in(
     grid: pd.DataFrame, path: Path, header_row: int | None, delimiter: str | None
 ) -> pd.DataFrame:
-    filled = pd.DataFrame({place: _filled(cells) for place, cells in grid.items()}, grid.index)
-    rows, columns = filled.any(axis=1), filled.any()
+    rows = pd.Series(False, grid.index)
+    for _, cells in grid.items():  # the first column settles nearly every row
+        rows[~rows] = _is_filled(cells[~rows])
+    columns = grid.apply(lambda cells: _is_filled(cells[:100]).any() or _is_filled(cells).any())
     if not rows.any():
         raise ValueError(f"{path} is empty.")
     after_blank = ~rows.shift(fill_value=True)
-    filled, is_guess = filled.loc[rows, columns], header_row is None
+    lines, is_guess = grid.index[rows], header_row is None
     if header_row is None:
-        header_row = _find_header(
-            grid.loc[filled.index[:_ROWS_COMPARED], columns].fillna(""), filled, after_blank, path
-        )
-    elif header_row and header_row not in filled.index:
+        top = grid.loc[lines[:_ROWS_COMPARED], columns].fillna("")
+        header_row = _find_header(top, after_blank, path)
+    elif header_row and header_row not in lines:
         raise ValueError(f"Line {header_row} of {path} is blank or absent. Check --header-row.")
-    lines = filled.index[filled.index > header_row]
+    n_titles, lines = np.count_nonzero(lines < header_row), lines[lines > header_row]
     if lines.empty:
         raise ValueError(f"{path} has a header but no rows.")
     body = grid.loc[lines, columns]
     names = [f"column{place + 1}" for place in np.flatnonzero(columns)]
     if header_row:
-        cells = grid.loc[header_row, columns].where(filled.loc[header_row], "")
-        names = [str(cell).strip() for cell in cells]
+        cells = grid.loc[header_row, columns]
+        names = [str(cell).strip() for cell in cells.where(_is_filled(cells), "")]
     if is_guess and _looks_like_data(names, body):
         if ".data" in path.suffixes:  # as the UCI repository names tables without a header
             note(f"{path} has no header, so its columns are called column1, column2 and so on.")
@@ -49,18 +50,18 @@ def table_in(
             f"there is no header, or --header-row {header_row} if these are the names; "
             "check --delimiter too."
         )
-    if n_titles := len(filled) - len(lines) - bool(header_row):
+    if n_titles:
         note(f"Skipped {n_titles} line(s) above the header, which is line {header_row} of {path}.")
     if n_blank := np.count_nonzero(~rows.loc[header_row:]):
         note(f"Skipped {n_blank:,} blank row(s) in {path}.")
     if is_guess and _starts_with_units(body):
         note(f"Left out the units on line {lines[0]} of {path}.")
         body, lines = body[1:], lines[1:]
-    n_kept = len(lines) - (_count_footer(body, filled.loc[lines], after_blank) if is_guess else 0)
+    n_kept = len(lines) - (_count_footer(body, after_blank) if is_guess else 0)
     if n_kept < len(lines):
         note(f"Left out the totals or notes from line {lines[n_kept]} of {path}.")
         body, lines = body[:n_kept], lines[:n_kept]
-    table = _named(body, names, filled.loc[lines], path)
+    table = _named(body, names, path)
     if table.columns.has_duplicates:
         repeated = table.columns[table.columns.duplicated()].tolist()
         raise ValueError(f"{path} repeats the column names {repeated}. Rename them.")
@@ -72,7 +73,7 @@ def table_in(
     return table.reset_index(drop=True)
 
 
-def _filled(cells: pd.Series) -> np.ndarray:
+def _is_filled(cells: pd.Series) -> np.ndarray:
     text = cells.map(str).astype(TEXT) if cells.dtype == object else cells
     return ~text.str.contains(_EMPTY).to_numpy(dtype=bool, na_value=True)
 
@@ -85,11 +86,10 @@ def _form(cell: object) -> str:
     return "value" if _VALUE.match(text) else "word"
 
 
-def _find_header(
-    top: pd.DataFrame, filled: pd.DataFrame, after_blank: pd.Series, path: Path
-) -> int:
+def _find_header(top: pd.DataFrame, after_blank: pd.Series, path: Path) -> int:
     """The first row that is more than a title."""
-    counts = filled.loc[top.index].sum(axis=1)
+    filled = top.apply(_is_filled)
+    counts = filled.sum(axis=1)
     width, cells = counts.quantile(0.75, "higher"), top.iloc[:, :_COLUMNS_COMPARED]
     forms = cells.map(_form)
     typed = (forms == "value").sum() > (forms == "word").sum()
@@ -134,32 +134,36 @@ def _starts_with_units(body: pd.DataFrame) -> bool:
     """Whether the first row has words above numbers, and nothing else."""
     forms = body.iloc[:_ROWS_COMPARED, :_COLUMNS_COMPARED].fillna("").map(_form)
     first = forms.iloc[0]
-    below = forms[1:].loc[:, first != "blank"]
-    return set(first) == {"word", "blank"} and bool(((below == "value").mean() > 0.9).all())
+    n_values = (forms.loc[:, first == "word"] == "value").sum()
+    return set(first) == {"word", "blank"} and bool((n_values > 0.9 * (len(forms) - 1)).all())
 
 
-def _count_footer(body: pd.DataFrame, filled: pd.DataFrame, after_blank: pd.Series) -> int:
+def _count_footer(body: pd.DataFrame, after_blank: pd.Series) -> int:
     """The last rows that are notes below a blank line, or one row labelled "Total"."""
-    end, is_note = len(body), filled.sum(axis=1).to_numpy() == 1
+    end, filled = len(body), body.tail(_MOST_TITLE_LINES).apply(_is_filled)
     for row in range(len(body) - 1, max(len(body) - _MOST_TITLE_LINES, 1), -1):
-        if not is_note[row] or body.shape[1] < 2 or _form(body.iloc[row, 0]) != "word":
+        if (
+            filled.loc[body.index[row]].sum() > 1
+            or body.shape[1] < 2
+            or _form(body.iloc[row, 0]) != "word"
+        ):
             break
         end = row if after_blank[body.index[row]] else end
-    labels = body.iloc[:, filled.iloc[end - 1].argmax()]  # the column of the row's first cell
+    labels = body.iloc[:, filled.loc[body.index[end - 1]].argmax()]  # of the row's first cell
     label = labels.iloc[end - 1]
     has_totals = end > 2 and _TOTAL.fullmatch(str(label)) and (labels == label).sum() == 1
     return len(body) - end + bool(has_totals)
 
 
-def _named(body: pd.DataFrame, names: list[str], filled: pd.DataFrame, path: Path) -> pd.DataFrame:
+def _named(body: pd.DataFrame, names: list[str], path: Path) -> pd.DataFrame:
     """A column with no name is a saved index if it comes first, and a fault anywhere else."""
     for place in np.flatnonzero([not name for name in names]):
-        has_value = filled.iloc[:, place]
+        has_value = _is_filled(body.iloc[:, place])
         if place == 0 and has_value.all() and body.iloc[:, 0].is_unique:
             note(f"Left out the unnamed first column of {path}, which labels the rows.")
         elif has_value.any():
             raise ValueError(
-                f"Line {has_value.idxmax()} of {path} has a cell in column {place + 1}, which "
+                f"Line {body.index[has_value.argmax()]} of {path} has a cell in column {place + 1}, which "
                 "has no name. Name it or quote the cell, or use --header-row or --delimiter."
             )
     return body.set_axis(names, axis=1).loc[:, [bool(name) for name in names]]

@@ -4,19 +4,19 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 MOSTLY = 2 / 3  # of a column's cells; the others are stray words
 
 _PLAIN = r"^[+-]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$"
-_GROUPING = " '\u2019"
-# For each decimal mark, a number whose thousands may be marked with the other one.
+_GROUPS = {".": ", '\u2019", ",": ". '\u2019"}  # what may mark thousands, by decimal mark
 _NUMBER = {
     mark: (
-        rf"^[+-]?(?:(?:0|[1-9]\d*|[1-9]\d{{0,2}}{lakhs}(?:[{group}]\d{{3}})+)"
+        rf"^[+-]?(?:(?:0|[1-9]\d*|[1-9]\d{{0,2}}{lakhs}(?:[{_GROUPS[mark]}]\d{{3}})+)"
         rf"(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?$"
     )
-    for mark, group, lakhs in ((".", "," + _GROUPING, r"(?:,\d\d)*"), (",", "." + _GROUPING, ""))
+    for mark, lakhs in ((".", r"(?:,\d\d)*"), (",", ""))
 }
 _CODE = r"^0\d+$|^\+\d+ "  # postcodes, phone numbers
 _ADDRESS = r"^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.|$)){4}$"
@@ -24,8 +24,9 @@ _ADDRESS = r"^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.|$)){4}$"
 # The backslash is how Japanese Windows stores ¥.
 _SYMBOL = r"(?:[A-Z]{0,2}\$|[%\\]|[^\x00-\x7f]{1,3})"
 _UNIT = (  # a capitalised word is a name, as in "1 Main"; nor is "4th" a quantity
-    rf"^[+(-]?(?P<before>{_SYMBOL}|(?:USD|EUR|GBP|CHF) )?[\d .,+(\-{_GROUPING}]+"
-    rf"(?P<after>{_SYMBOL}[^ \d)]*|(?<= )(?![A-Z][a-z][a-z])[a-zA-Z][^ )]*|(?!st|nd|rd|th)[a-z]{{2,3}})?\)?$"
+    rf"^[+(-]?(?P<before>{_SYMBOL}|(?:USD|EUR|GBP|CHF) )?[\d .,+(\-'\u2019]+"
+    rf"(?P<after>{_SYMBOL}[^ \d)]*|(?<= )(?![A-Z][a-z][a-z])[a-zA-Z][^ )]*"
+    r"|(?!st|nd|rd|th)[a-z]{2,3})?\)?$"
 )
 
 
@@ -70,7 +71,7 @@ class NumberSpelling:
             if own_mark not in (None, mark):
                 misfit = bare[fits[own_mark] & ~fits[mark]].iloc[0]
                 raise ValueError(f"Column {name!r} has {misfit!r}, against --decimal {mark!r}.")
-            digits = bare.where(fits[mark]).str.replace(rf"[^\d{mark}eE+-]", "", regex=True)
+            digits = _replaced(bare.where(fits[mark]), dict.fromkeys(_GROUPS[mark], ""))
             numbers[name] = _as_numbers(digits.str.replace(mark, "."))
         return numbers
 
@@ -99,7 +100,8 @@ class NumberSpelling:
 
 
 def spread_sample(cells: pd.Series) -> pd.Series:
-    return cells.sample(1000, random_state=0) if len(cells) > 1000 else cells
+    rows = np.random.default_rng(0).choice(len(cells), min(len(cells), 1000), replace=False)
+    return cells.iloc[rows]
 
 
 def _are_numbers(present: pd.Series) -> bool:
@@ -111,7 +113,7 @@ def _are_numbers(present: pd.Series) -> bool:
 
 def _bare(cells: pd.Series) -> tuple[pd.Series, str]:
     """With ordinary spaces and minus signs, and without the unit that runs through them; and it."""
-    cells = cells.str.replace("[\u00a0\u202f]", " ", regex=True).str.replace("\u2212", "-")
+    cells = _replaced(cells, {"\u00a0": " ", "\u202f": " ", "\u2212": "-"})
     sample = spread_sample(cells.dropna()).astype(object)
     units = sample.str.extract(_UNIT, re.ASCII).stack().dropna().str.strip()
     unit = "".join(units.mode()[:1])
@@ -120,7 +122,17 @@ def _bare(cells: pd.Series) -> tuple[pd.Series, str]:
         cells = cells.str.replace(f" ?{re.escape(unit)} ?", "", n=1, regex=True)
     else:
         unit = ""
-    return cells.str.replace(r"^\((.*)\)$", r"-\1", regex=True), unit
+    if cells.str.startswith("(").any():
+        cells = cells.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
+    return cells, unit
+
+
+def _replaced(cells: pd.Series, changes: dict[str, str]) -> pd.Series:
+    """Searching is much quicker than replacing."""
+    if cells.str.contains(f"[{''.join(changes)}]").any():
+        for old, new in changes.items():
+            cells = cells.str.replace(old, new)
+    return cells
 
 
 def _as_numbers(cells: pd.Series) -> pd.Series:

@@ -72,9 +72,11 @@ class Reader:
         for name, column in cells.items():
             stripped = _text_of(column).str.strip()
             is_missing = self.missing.find(name, stripped, options.missing)
-            columns[name] = column.mask(is_missing)
+            if is_missing.any():
+                column, stripped = column.mask(is_missing), stripped.mask(is_missing)
+            columns[name] = column
             if name not in untouched | self.word_columns:
-                text[name] = stripped.mask(is_missing)
+                text[name] = stripped
         for name in set(split_names(options.numeric, cells)) & set(text):
             text[name] = text[name].str.replace(r"^([+-]?)0+(\d)", r"\1\2", regex=True)
         parsed = self.dates.parse(text, options.dates)
