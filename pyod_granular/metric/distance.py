@@ -9,68 +9,76 @@ from ..utils.jit import kernel
 _ROWS, _WIDTH = 8, 256  # a block of distances that stays in the first-level cache
 
 
-class Rule(NamedTuple):
+class Metric(NamedTuple):
     """A distance: the sum, over groups of attributes, of a norm of weighted differences."""
 
     weights: np.ndarray
-    matched: np.ndarray  # compared by equality
-    edges: np.ndarray  # where each group begins, then where the last one ends
+    by_equality: np.ndarray  # as categories are; otherwise by the absolute difference
+    group_edges: np.ndarray  # where each group begins, then where the last one ends
     euclidean: np.ndarray  # for each group; otherwise its norm is the plain sum
 
-    def group(self, number: int) -> "Rule":
+    def group(self, number: int) -> "Metric":
         one = slice(number, number + 1)
-        return self._replace(edges=self.edges[number : number + 2], euclidean=self.euclidean[one])
+        return self._replace(
+            group_edges=self.group_edges[number : number + 2], euclidean=self.euclidean[one]
+        )
 
 
 @kernel
-def difference(a: float, b: float, matched: bool) -> float:
+def difference(a: float, b: float, by_equality: bool) -> float:
     """d_a of two scaled values or codes. NaN is 0 from NaN and 1 from anything else."""
     if (a != a) | (b != b):
         return 1.0 if (a == a) | (b == b) else 0.0
-    return _present_difference(a, b, matched)
+    return _present_difference(a, b, by_equality)
 
 
 @kernel
-def _present_difference(a: float, b: float, matched: bool) -> float:
-    return (1.0 if a != b else 0.0) if matched else abs(a - b)
+def _present_difference(a: float, b: float, by_equality: bool) -> float:
+    return (1.0 if a != b else 0.0) if by_equality else abs(a - b)
 
 
 @kernel
-def distance(a: np.ndarray, b: np.ndarray, rule: Rule) -> float:
+def distance(a: np.ndarray, b: np.ndarray, metric: Metric) -> float:
     total = 0.0
-    for group in range(len(rule.euclidean)):
-        norm, euclidean = 0.0, rule.euclidean[group]
-        for place in range(np.uint64(rule.edges[group]), np.uint64(rule.edges[group + 1])):
-            term = rule.weights[place] * difference(a[place], b[place], rule.matched[place])
+    for group in range(len(metric.euclidean)):
+        norm, euclidean = 0.0, metric.euclidean[group]
+        for attribute in range(
+            np.uint64(metric.group_edges[group]), np.uint64(metric.group_edges[group + 1])
+        ):
+            term = metric.weights[attribute] * difference(
+                a[attribute], b[attribute], metric.by_equality[attribute]
+            )
             norm += term * term if euclidean else term
         total += np.sqrt(norm) if euclidean else norm
     return total
 
 
 @kernel
-def fill_distances(points: np.ndarray, columns: np.ndarray, rule: Rule, out: np.ndarray) -> None:
+def fill_distances(
+    points: np.ndarray, columns: np.ndarray, metric: Metric, out: np.ndarray
+) -> None:
     """`distance` from each point to each column, with the loops turned so that they vectorise."""
     norms = np.empty((_ROWS, _WIDTH))
     for first in range(0, columns.shape[1], _WIDTH):
         width = min(_WIDTH, columns.shape[1] - first)
         for top in range(0, len(points), _ROWS):
             n_rows = min(_ROWS, len(points) - top)
-            for group in range(len(rule.euclidean)):
-                norms[:], euclidean = 0, rule.euclidean[group]
-                for place in range(rule.edges[group], rule.edges[group + 1]):
-                    weight, matched = rule.weights[place], rule.matched[place]
-                    others, has_gaps = columns[place, first:], False
+            for group in range(len(metric.euclidean)):
+                norms[:], euclidean = 0, metric.euclidean[group]
+                for attribute in range(metric.group_edges[group], metric.group_edges[group + 1]):
+                    weight, by_equality = metric.weights[attribute], metric.by_equality[attribute]
+                    others, any_missing = columns[attribute, first:], False
                     for other in range(width):
-                        has_gaps |= others[other] != others[other]
+                        any_missing |= others[other] != others[other]
                     for row in range(n_rows):
-                        value = points[top + row, place]
-                        if has_gaps or value != value:
+                        value = points[top + row, attribute]
+                        if any_missing or value != value:
                             for other in range(width):
-                                term = weight * difference(value, others[other], matched)
+                                term = weight * difference(value, others[other], by_equality)
                                 norms[row, other] += term * term if euclidean else term
                             continue
                         for other in range(width):
-                            term = weight * _present_difference(value, others[other], matched)
+                            term = weight * _present_difference(value, others[other], by_equality)
                             norms[row, other] += term * term if euclidean else term
                 for row in range(n_rows):
                     totals = out[top + row, first:]

@@ -34,11 +34,9 @@ def group_by_key(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return distinct, examples, groups
 
 
-def distinct_rows(
-    points: np.ndarray, labels: np.ndarray | int = 0
-) -> tuple[np.ndarray, np.ndarray]:
-    """A row of each group of equal rows and labels, and each row's group. Groups rise by key."""
-    return group_by_key(row_keys(points) + np.asarray(labels, np.uint64))[1:]
+def distinct_rows(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A row of each group of equal rows, and each row's group. Groups rise by key."""
+    return group_by_key(row_keys(points))[1:]
 
 
 def line_order(points: np.ndarray, extra: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from ..saving import record
 from ..table import Schema, Table
 from ..table.table import ALL, Rows
-from .distance import Rule
+from .distance import Metric
 from .scaling import Scaling
 
 METRICS = ("hfsc", "hybrid", "hmom", "heom")
@@ -65,12 +65,12 @@ class Space:
         )
 
     @cached_property
-    def rule(self) -> Rule:
+    def metric(self) -> Metric:
         matched = self.scaling.matched(max(self.attributes.max() + 1, len(self.scaling.unit)))
         if self.sorted_ends.shape[1] > 1:
             matched[self.sorted_ends] = False
         arrays = self.weights, matched[self.attributes], self.edges, self.euclidean
-        return Rule(*map(np.array, arrays))  # copies: one compiled type even if loaded read-only
+        return Metric(*map(np.array, arrays))  # copies: one compiled type even if loaded read-only
 
     def points(self, table: Table, rows: Rows = ALL) -> np.ndarray:
         points = self.scaling.points(table, rows)

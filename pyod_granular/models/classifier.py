@@ -9,8 +9,9 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from ..neighbours import TIE, Found, Reducer
+from ..neighbours import TIE, Neighbours, Pairs, Reducer
 from ..table import Table
+from .examples import Examples
 from .neighbour_estimator import NeighbourEstimator
 
 _NUDGE = 1e-10
@@ -20,13 +21,18 @@ class NeighbourClassifier(ClassifierMixin, NeighbourEstimator, ABC):
     """A subclass supplies `_learn` and `_votes`."""
 
     _extra_neighbours = 0  # how many beyond the k-th `_votes` looks at
+    _examples: Examples
+
+    @property
+    def _neighbours(self) -> Neighbours:  # type: ignore[override]
+        return self._examples.neighbours
 
     @abstractmethod
     def _learn(self, table: Table, labels: np.ndarray) -> None:
-        """Set `_neighbours` and `_n_neighbors`. Labels are positions in `classes_`."""
+        """Set `_examples` and `_n_neighbors`. Labels are positions in `classes_`."""
 
     @abstractmethod
-    def _votes(self, found: Found) -> np.ndarray:
+    def _votes(self, pairs: Pairs) -> np.ndarray:
         """The weight of each pair's vote."""
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -40,32 +46,32 @@ class NeighbourClassifier(ClassifierMixin, NeighbourEstimator, ABC):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's share of the votes, in the order of `classes_`."""
-        return self._search(X, lambda found, _: self._shares(found))
+        return self._search(X, lambda pairs, _: self._shares(pairs))
 
     def predict(self, X: Any) -> np.ndarray:
         """The class with the most votes. A tie goes to the nearest row, then the first class."""
-        winners = self._search(X, lambda found, _: self._shares(found).argmax(axis=1))
+        winners = self._search(X, lambda pairs, _: self._shares(pairs).argmax(axis=1))
         return self.classes_[winners]
 
     def _search(self, X: Any, reduce: Reducer) -> np.ndarray:
         table, k = self.read(X), self._n_neighbors + self._extra_neighbours
-        return self._neighbours.search(table, k, reduce, self._workers)
+        return self._examples.search(table, k, reduce, self._workers)
 
-    def _tally(self, found: Found, votes: np.ndarray) -> np.ndarray:
+    def _tally(self, pairs: Pairs, votes: np.ndarray) -> np.ndarray:
         """Vote shares, as queries by classes."""
-        shape = found.queries[-1] + 1, len(self.classes_)
-        cells = found.queries * shape[1] + self._neighbours.labels[found.points]
+        shape = pairs.queries[-1] + 1, len(self.classes_)
+        cells = pairs.queries * shape[1] + self._examples.labels[pairs.points]
         totals = np.bincount(cells, votes, minlength=shape[0] * shape[1]).reshape(shape)
         return totals / totals.sum(axis=1, keepdims=True)
 
-    def _shares(self, found: Found) -> np.ndarray:
-        shares = self._tally(found, self._votes(found))
+    def _shares(self, pairs: Pairs) -> np.ndarray:
+        shares = self._tally(pairs, self._votes(pairs))
         leading = shares >= shares.max(axis=1, keepdims=True) - _NUDGE / 10
         tied = leading.sum(axis=1) > 1
         if tied.any():
             nearest = np.full(shares.shape, np.inf)
             np.minimum.at(
-                nearest, (found.queries, self._neighbours.labels[found.points]), found.distances
+                nearest, (pairs.queries, self._examples.labels[pairs.points]), pairs.distances
             )
             nearest[~leading] = np.inf
             winners = (nearest <= nearest.min(axis=1, keepdims=True) + TIE).argmax(axis=1)

@@ -4,10 +4,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..neighbours import TIE, Found, Neighbours
+from ..neighbours import TIE, Neighbours, Pairs
 from ..table import Table
 from ..utils.checks import COUNT, POSITIVE, Constraint, one_of
 from .classifier import NeighbourClassifier
+from .examples import Examples
 from .neighbour_estimator import SPACE_CONSTRAINTS, named_space
 
 
@@ -77,19 +78,19 @@ class HFSC(NeighbourClassifier):
 
     def _learn(self, table: Table, labels: np.ndarray) -> None:
         space = named_space("hfsc", self.scaling, self.interval_metric, table, self._workers)
-        self._neighbours = Neighbours.of(space, table, labels)
+        self._examples = Examples.of(Neighbours.of(space, table), labels)
         self._n_neighbors = min(int(self.n_neighbors), table.n_rows)
         self._decay = float(self.p) if self.weights == "similarity" else 0.0
 
-    def _votes(self, found: Found) -> np.ndarray:
+    def _votes(self, pairs: Pairs) -> np.ndarray:
         # Measured from the nearest row, since the similarity itself underflows.
-        excess = found.distances - found.kth_distance(1)[found.queries]
-        return _seats(found, self._n_neighbors) * np.exp(-self._decay * excess)
+        excess = pairs.distances - pairs.kth_distance(1)[pairs.queries]
+        return _vote_counts(pairs, self._n_neighbors) * np.exp(-self._decay * excess)
 
 
-def _seats(found: Found, k: int) -> np.ndarray:
+def _vote_counts(pairs: Pairs, k: int) -> np.ndarray:
     """Each pair's part of k votes. Rows tied at the k-th distance share those that remain."""
-    beyond = found.distances - found.kth_distance(k)[found.queries]
-    inside, tied = found.counts * (beyond < -TIE), found.counts * (np.abs(beyond) <= TIE)
-    share = (k - np.bincount(found.queries, inside)) / np.bincount(found.queries, tied)
-    return inside + tied * np.minimum(share, 1)[found.queries]
+    beyond = pairs.distances - pairs.kth_distance(k)[pairs.queries]
+    inside, tied = pairs.counts * (beyond < -TIE), pairs.counts * (np.abs(beyond) <= TIE)
+    share = (k - np.bincount(pairs.queries, inside)) / np.bincount(pairs.queries, tied)
+    return inside + tied * np.minimum(share, 1)[pairs.queries]

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ..metric.distance import Rule, fill_distances
+from ..metric.distance import Metric, fill_distances
 from ..metric.space import METRICS
 from ..neighbours import Neighbours
 from ..table import read_new
@@ -95,10 +95,10 @@ class HybridMetric(NeighbourEstimator):
         POSITIVE.check("delta", delta)
         one_of(_T_NORMS).check("t_norm", t_norm)
 
-        def convert(measure: Callable[[Rule], np.ndarray], rule: Rule) -> np.ndarray:
+        def convert(measure: Callable[[Metric], np.ndarray], metric: Metric) -> np.ndarray:
             if self._metric == "hybrid":
-                return np.exp(-(measure(rule) ** 2) / delta)
-            parts = map(rule.group, range(len(rule.euclidean)))
+                return np.exp(-(measure(metric) ** 2) / delta)
+            parts = map(metric.group, range(len(metric.euclidean)))
             return reduce(_T_NORMS[t_norm], (np.exp(-p * measure(part)) for part in parts))
 
         return self._matrix(A, B, convert)
@@ -114,14 +114,14 @@ class HybridMetric(NeighbourEstimator):
         def fill(rows: slice) -> None:
             points = space.points(first, rows)
 
-            def measure(rule: Rule) -> np.ndarray:
-                fill_distances(points, columns, rule, matrix[rows])
+            def measure(metric: Metric) -> np.ndarray:
+                fill_distances(points, columns, metric, matrix[rows])
                 return matrix[rows]
 
             if convert:
-                matrix[rows] = convert(measure, space.rule)
+                matrix[rows] = convert(measure, space.metric)
             else:
-                measure(space.rule)
+                measure(space.metric)
 
         blocks = spans(first.n_rows, max(2**23 // columns.size, 4))
         self._workers.run(fill, blocks, "Measuring")

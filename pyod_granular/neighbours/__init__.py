@@ -1,6 +1,6 @@
-"""Exact neighbour search. `Neighbours` is the entry point."""
+"""Exact neighbour search. `Neighbours` is the entry point, and it answers in `Pairs`."""
 
-from .descent import TIE
-from .search import Found, Neighbours, Reducer
+from .pairs import TIE, Pairs
+from .search import Neighbours, Reducer
 
-__all__ = ["TIE", "Found", "Neighbours", "Reducer"]
+__all__ = ["TIE", "Neighbours", "Pairs", "Reducer"]

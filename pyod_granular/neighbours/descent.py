@@ -3,18 +3,35 @@
 The float32 bounds only rule points out. Whatever they let through is measured in float64.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ..metric.distance import Rule, distance
+from ..metric.distance import Metric, distance
 from ..utils.jit import kernel
-from .bounds import bound_tile, keep_near_box
-from .layout import Layout
-from .tree import LEAF, Tree
+from .bounds import Workspace, bound_leaf, keep_near_box
+from .layout import MISSING_THRESHOLD, Layout
+from .pairs import TIE, Pairs
+from .tree import INNER, LEAF_SIZE, Tree
 
-TIE = 1e-10  # distances this close are equal
 _LARGEST = float(np.finfo(np.float32).max)
-_DEPTH = 40
-_GROUP = 8  # queries whose bounds share the first-level cache with a part of a tile
+_MOST_DEPTH = 40
+_MOST_VISITORS = 8  # queries whose bounds share the first-level cache with a part of a tile
+
+
+class Batch(NamedTuple):
+    """Queries, exactly and in the layout's coordinates."""
+
+    points: np.ndarray
+    coordinates: np.ndarray
+    any_missing: np.ndarray
+    slack: np.ndarray  # how far rounding the coordinates to float32 can move a distance
+
+    @classmethod
+    def of(cls, points: np.ndarray, coordinates: np.ndarray, layout: Layout) -> "Batch":
+        missing = coordinates > MISSING_THRESHOLD
+        sizes = (np.abs(coordinates) * ~(layout.by_equality | missing)).sum(axis=1, dtype=float)
+        return cls(points, coordinates, np.asarray(missing.any(axis=1)), 2.4e-7 * sizes)
 
 
 @kernel
@@ -22,10 +39,10 @@ def home_leaves(coordinates: np.ndarray, tree: Tree) -> np.ndarray:
     homes = np.empty(len(coordinates), dtype=np.int64)
     for query in range(len(coordinates)):
         node = 0
-        while tree.children[node, 0] >= 0:
+        while tree.leaf[node] == INNER:
             goes_right = coordinates[query, tree.split_on[node]] >= tree.split_at[node]
-            node = tree.children[node, 1 if goes_right else 0]
-        homes[query] = tree.children[node, 1]
+            node = tree.right[node] if goes_right else tree.left[node]
+        homes[query] = tree.leaf[node]
     return homes
 
 
@@ -44,81 +61,84 @@ def _replace_largest(heaps: np.ndarray, query: int, value: float) -> None:
 
 @kernel
 def collect(
-    queries: np.ndarray,
-    coordinates: np.ndarray,
-    has_gaps: np.ndarray,
-    slack: np.ndarray,
+    batch: Batch,
     points: np.ndarray,
-    order: np.ndarray,
-    rule: Rule,
+    counts: np.ndarray,
+    metric: Metric,
     layout: Layout,
     tree: Tree,
     heaps: np.ndarray,
-    pairs: np.ndarray,
-    distances: np.ndarray,
+    found: Pairs,
 ) -> int:
-    """List (query, point) pairs that include all up to each query's k-th distance and its ties.
+    """Fill `found`, in no order, with at least the pairs up to each query's k-th row and its ties.
 
     `heaps` is queries by k, filled with inf; its first column ends as the k-th distance. Returns
     the number of pairs, or -1 if they do not fit.
     """
-    n_queries, n_found = len(queries), 0
+    queries, coordinates, any_missing, slack = batch
+    found_queries, found_points, found_distances, found_counts = found
+    n_queries, n_found, room = len(queries), 0, len(found_queries)
     stretch = 1 + (len(layout.sources) + 8) * 1.2e-7  # float32 rounding in the sums
     limits = np.full(n_queries, _LARGEST, dtype=np.float32)
-    scratch = np.empty((2, _GROUP, LEAF), dtype=np.float32), np.zeros(LEAF, dtype=np.uint8)
-    bounds = scratch[0][0]
-    homes = home_leaves(coordinates, tree)
+    bounds = np.empty((_MOST_VISITORS, LEAF_SIZE), dtype=np.float32)
+    workspace = Workspace(bounds, np.empty_like(bounds), np.zeros(LEAF_SIZE, dtype=np.uint8))
+    homes, order = home_leaves(coordinates, tree), tree.order
 
-    def visit(visitors: np.ndarray, leaf: int, n_found: int) -> int:
-        tile, codes = tree.tiles[leaf], tree.codes[leaf]
-        for first in range(0, len(visitors), _GROUP):
-            chosen, any_gap = visitors[first : first + _GROUP], False
-            for query in chosen:
-                any_gap |= has_gaps[query]
-            bound_tile(coordinates, chosen, any_gap, layout, tile, codes, scratch)
-            for slot in range(len(chosen)):
-                query, limit, any_close = chosen[slot], limits[chosen[slot]], False
-                for place in range(LEAF):
+    def visit(all_visitors: np.ndarray, leaf: int, n_found: int) -> int:
+        tile, low_bytes = tree.tiles[leaf], tree.low_bytes[leaf]
+        n_members = min(LEAF_SIZE, len(points) - leaf * LEAF_SIZE)
+        for first in range(0, len(all_visitors), _MOST_VISITORS):
+            visitors, with_missing = all_visitors[first : first + _MOST_VISITORS], False
+            for query in visitors:
+                with_missing |= any_missing[query]
+            bound_leaf(coordinates, visitors, with_missing, layout, tile, low_bytes, workspace)
+            for slot in range(len(visitors)):
+                query, limit, any_close = visitors[slot], limits[visitors[slot]], False
+                for place in range(LEAF_SIZE):
                     any_close |= bounds[slot, place] <= limit
-                for place in range(min(LEAF, len(points) - leaf * LEAF) if any_close else 0):
+                for place in range(n_members if any_close else 0):
                     if bounds[slot, place] > limit:
                         continue
-                    point = order[leaf * LEAF + place]
-                    exact = distance(queries[query], points[point], rule)
-                    if exact <= heaps[query, 0] + TIE:
-                        if n_found < len(distances):
-                            pairs[0, n_found], pairs[1, n_found] = query, point
-                            distances[n_found] = exact
-                        n_found += 1
-                    if exact < heaps[query, 0]:
+                    point = order[leaf * LEAF_SIZE + place]
+                    exact = distance(queries[query], points[point], metric)
+                    if exact > heaps[query, 0] + TIE:
+                        continue
+                    if n_found < room:
+                        found_queries[n_found], found_points[n_found] = query, point
+                        found_distances[n_found], found_counts[n_found] = exact, counts[point]
+                    n_found += 1
+                    n_rows = counts[point]
+                    while n_rows and exact < heaps[query, 0]:
                         _replace_largest(heaps, query, exact)
-                        reach = (heaps[query, 0] + TIE + slack[query]) * stretch
-                        reach *= reach if layout.is_euclidean else 1.0
-                        limit = limits[query] = np.float32(min(reach, _LARGEST))
+                        n_rows -= 1
+                    reach = (heaps[query, 0] + TIE + slack[query]) * stretch
+                    reach *= reach if layout.is_euclidean else 1.0
+                    limit = limits[query] = np.float32(min(reach, _LARGEST))
         return n_found
 
     # Row d of `active` lists the queries that the nodes waiting at depth d may concern.
-    active, n_active = np.empty((_DEPTH, n_queries), dtype=np.int64), np.empty(_DEPTH, np.int64)
+    active = np.empty((_MOST_DEPTH, n_queries), dtype=np.int64)
+    n_active = np.empty(_MOST_DEPTH, dtype=np.int64)
     for query in range(n_queries):  # its own leaf first, for a tight limit
         active[0, query] = query
         n_found = visit(active[0, query : query + 1], homes[query], n_found)
     n_active[0], waiting = n_queries, [(0, 0)]
-    while waiting and n_found <= len(distances):
+    while waiting and n_found <= room:
         node, depth = waiting.pop()
-        left, right = tree.children[node, 0], tree.children[node, 1]
         candidates, kept = active[depth, : n_active[depth]], active[depth + 1]
         n_kept = keep_near_box(coordinates, limits, candidates, layout, tree, node, kept)
-        if left < 0:
+        if tree.leaf[node] != INNER:
             n_visitors = 0
             for query in kept[:n_kept]:
                 kept[n_visitors] = query
-                n_visitors += homes[query] != right
-            n_found = visit(kept[:n_visitors], right, n_found)
+                n_visitors += homes[query] != tree.leaf[node]
+            n_found = visit(kept[:n_visitors], tree.leaf[node], n_found)
         elif n_kept:
             n_active[depth + 1], n_right = n_kept, 0
             for query in kept[:n_kept]:
                 n_right += coordinates[query, tree.split_on[node]] >= tree.split_at[node]
+            left, right = tree.left[node], tree.right[node]
             nearer, farther = (right, left) if 2 * n_right > n_kept else (left, right)
             waiting.append((farther, depth + 1))
             waiting.append((nearer, depth + 1))
-    return n_found if n_found <= len(distances) else -1
+    return n_found if n_found <= room else -1

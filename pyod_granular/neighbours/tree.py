@@ -4,24 +4,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .layout import FAR, Layout
+from .layout import MISSING_THRESHOLD, Layout
 
-LEAF = 256
+LEAF_SIZE = 256
+INNER = -1  # in place of a leaf's number
 
 
 class Tree(NamedTuple):
-    """Node 0 is the root. Leaf i holds points i * LEAF onwards."""
+    """Node 0 is the root. Leaf i holds the points `order[i * LEAF_SIZE :]`, as far as they fit."""
 
+    order: np.ndarray
     tiles: np.ndarray  # leaves by coordinates by points
-    codes: np.ndarray  # the same as bytes, for the coordinates that are compared by equality
-    children: np.ndarray  # for a leaf: -1 and its number
+    low_bytes: np.ndarray  # of the same, for the coordinates that are compared by equality
+    leaf: np.ndarray  # each node's number among the leaves, or INNER
+    left: np.ndarray
+    right: np.ndarray
     split_on: np.ndarray
     split_at: np.ndarray
     low: np.ndarray  # each node's bounding box
     high: np.ndarray
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+def _aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
     """Zeros that start on a cache line; vector loads that straddle two cost a quarter more."""
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize
     memory = np.zeros(size + 64, dtype=np.uint8)
@@ -29,45 +33,47 @@ def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
     return memory[start : start + size].view(dtype).reshape(shape)
 
 
-def build_tree(coordinates: np.ndarray, layout: Layout) -> tuple[Tree, np.ndarray]:
-    """The tree, and the order in which it holds the points."""
+def build_tree(coordinates: np.ndarray, layout: Layout) -> Tree:
     n_points, width = coordinates.shape
-    n_leaves = -(-n_points // LEAF)
-    n_nodes, order = 2 * n_leaves - 1, np.arange(n_points)
+    n_leaves = -(-n_points // LEAF_SIZE)
+    n_nodes, byte_width = 2 * n_leaves - 1, width if layout.by_equality.any() else 0
     tree = Tree(
-        aligned_zeros((n_leaves, width, LEAF), np.float32),
-        aligned_zeros((n_leaves, width if layout.matched.any() else 0, LEAF), np.uint8),
-        np.empty((n_nodes, 2), dtype=np.int64),
-        np.zeros(n_nodes, dtype=np.int64),
-        np.zeros(n_nodes, dtype=np.float32),
-        np.empty((n_nodes, width), dtype=np.float32),
-        np.empty((n_nodes, width), dtype=np.float32),
+        order=np.arange(n_points),
+        tiles=_aligned_zeros((n_leaves, width, LEAF_SIZE), np.float32),
+        low_bytes=_aligned_zeros((n_leaves, byte_width, LEAF_SIZE), np.uint8),
+        leaf=np.full(n_nodes, INNER, dtype=np.int64),
+        left=np.zeros(n_nodes, dtype=np.int64),
+        right=np.zeros(n_nodes, dtype=np.int64),
+        split_on=np.zeros(n_nodes, dtype=np.int64),
+        split_at=np.zeros(n_nodes, dtype=np.float32),
+        low=np.empty((n_nodes, width), dtype=np.float32),
+        high=np.empty((n_nodes, width), dtype=np.float32),
     )
-    far = np.where(layout.matched, 0, FAR)
+    mismatch_above = np.where(layout.by_equality, 0, MISSING_THRESHOLD)
 
-    def grow(node: int, first: int, last: int) -> None:
-        members = order[first * LEAF : last * LEAF]
-        if last - first == 1:
-            tile = tree.tiles[first]
+    def grow(node: int, first_leaf: int, end_leaf: int) -> None:
+        members = tree.order[first_leaf * LEAF_SIZE : end_leaf * LEAF_SIZE]
+        if end_leaf - first_leaf == 1:
+            tile = tree.tiles[first_leaf]
             tile[:, : len(members)] = coordinates[members].T
             tile[:, len(members) :] = tile[:, :1]
-            if tree.codes.size:
-                tree.codes[first] = tile.astype(np.int64)
-            tree.children[node] = -1, first
+            if byte_width:
+                tree.low_bytes[first_leaf] = tile.astype(np.int64)
+            tree.leaf[node] = first_leaf
             tree.low[node], tree.high[node] = tile.min(axis=1), tile.max(axis=1)
             return
         sample = coordinates[members[:: len(members) // 64]]
-        gaps = np.abs(sample[:32] - sample[-32:])
-        widest = np.where(gaps > far, layout.mismatch, gaps).sum(axis=0).argmax()
-        values, half = coordinates[members, widest], (last - first) // 2
-        ranks = np.argpartition(values, half * LEAF)
+        spreads = np.abs(sample[:32] - sample[-32:])
+        widest = np.where(spreads > mismatch_above, layout.mismatch, spreads).sum(axis=0).argmax()
+        values, half = coordinates[members, widest], (end_leaf - first_leaf) // 2
+        ranks = np.argpartition(values, half * LEAF_SIZE)
         members[:] = members[ranks]
-        left, right = tree.children[node] = node + 1, node + 2 * half
-        tree.split_on[node], tree.split_at[node] = widest, values[ranks[half * LEAF]]
-        grow(left, first, first + half)
-        grow(right, first + half, last)
+        left, right = tree.left[node], tree.right[node] = node + 1, node + 2 * half
+        tree.split_on[node], tree.split_at[node] = widest, values[ranks[half * LEAF_SIZE]]
+        grow(left, first_leaf, first_leaf + half)
+        grow(right, first_leaf + half, end_leaf)
         np.minimum(tree.low[left], tree.low[right], out=tree.low[node])
         np.maximum(tree.high[left], tree.high[right], out=tree.high[node])
 
     grow(0, 0, n_leaves)
-    return tree, order
+    return tree

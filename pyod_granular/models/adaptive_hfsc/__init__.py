@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from ...metric.space import Space
-from ...neighbours import TIE, Found, Neighbours
+from ...neighbours import TIE, Neighbours, Pairs
 from ...table import Table
 from ..classifier import NeighbourClassifier
+from ..examples import Examples
 from .ranks import RankBlend
 from .relevance import anchors, mutual_information, refined_weights
 
@@ -72,42 +73,47 @@ class AdaptiveHFSC(NeighbourClassifier):
         varies = _varies(table)
         weights *= varies if varies.any() else 1
         if table.n_rows > 2:
-            first = Neighbours.of(Space.weighted_sum(scaling, weights), table, labels)
-            weights[first.space.attributes] = refined_weights(first, self._workers)
+            first = Examples.of(Neighbours.of(Space.weighted_sum(scaling, weights), table), labels)
+            weights[first.neighbours.space.attributes] = refined_weights(first, self._workers)
         weights /= weights.sum()
-        self._neighbours = Neighbours.of(Space.weighted_sum(scaling, weights), table, labels)
+        self._examples = Examples.of(
+            Neighbours.of(Space.weighted_sum(scaling, weights), table), labels
+        )
         self.feature_weights_ = table.schema.sum_by_column(weights)
         self.n_neighbors_ = self._n_neighbors = self._best_size(table.n_rows)
 
     def _best_size(self, n_rows: int) -> int:
-        sizes, neighbours = [k for k in _SIZES if k < n_rows - 1], self._neighbours
+        sizes, examples = [k for k in _SIZES if k < n_rows - 1], self._examples
         if not sizes:
             return 1
-        chosen = anchors(neighbours)
+        chosen = anchors(examples)
 
-        def brier_scores(found: Found, batch: np.ndarray) -> np.ndarray:
-            found, scores = found.without_one_row_of(chosen[batch]), []
+        def brier_scores(pairs: Pairs, batch: np.ndarray) -> np.ndarray:
+            pairs, scores = pairs.without_one_row_of(chosen[batch]), []
             for k in sizes:
-                errors = self._tally(found, _fading_votes(found, k))
-                errors[np.arange(len(batch)), neighbours.labels[chosen[batch]]] -= 1
+                errors = self._tally(pairs, _fading_votes(pairs, k))
+                errors[np.arange(len(batch)), examples.labels[chosen[batch]]] -= 1
                 scores.append((errors**2).sum(axis=1))
             return np.column_stack(scores)
 
-        scores = neighbours.search(
-            neighbours.points[chosen], sizes[-1] + 2, brier_scores, self._workers
+        scores = examples.search(
+            examples.neighbours.points[examples.points[chosen]],
+            sizes[-1] + 2,
+            brier_scores,
+            self._workers,
         )
         return sizes[scores.mean(axis=0).round(9).argmin()]
 
-    def _votes(self, found: Found) -> np.ndarray:
-        return _fading_votes(found, self._n_neighbors)
+    def _votes(self, pairs: Pairs) -> np.ndarray:
+        return _fading_votes(pairs, self._n_neighbors)
 
 
-def _fading_votes(found: Found, k: int) -> np.ndarray:
+def _fading_votes(pairs: Pairs, k: int) -> np.ndarray:
     """1 at the nearest row, falling as a square to 0 at the (k + 1)-th. Ties vote alike."""
-    nearest, edge = (found.kth_distance(rank)[found.queries] for rank in (1, k + 1))
-    closeness = np.maximum(edge - found.distances, 0) / np.maximum(edge - nearest, TIE)
-    return found.counts * np.where(
-        edge - nearest > TIE, closeness**2, found.distances <= edge + TIE
+    nearest, edge = (pairs.kth_distance(rank)[pairs.queries] for rank in (1, k + 1))
+    closeness = np.maximum(edge - pairs.distances, 0) / np.maximum(edge - nearest, TIE)
+    return pairs.counts * np.where(
+        edge - nearest > TIE, closeness**2, pairs.distances <= edge + TIE
     )
 
 

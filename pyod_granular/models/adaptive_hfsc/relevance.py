@@ -5,11 +5,12 @@ from scipy.optimize import minimize
 
 from ...metric.distance import difference
 from ...metric.duplicates import line_order
-from ...neighbours import TIE, Found, Neighbours
+from ...neighbours import TIE, Pairs
 from ...table import Table
 from ...table.table import ALL
 from ...utils.jit import kernel
 from ...utils.parallel import Workers
+from ..examples import Examples
 
 _N_CANDIDATES = 40  # neighbours per anchor
 _MOST_ANCHORS = 2000
@@ -48,48 +49,48 @@ def mutual_information(table: Table, labels: np.ndarray) -> np.ndarray:
     return np.maximum(np.round([*numeric, *map(information, table.stored_codes)], 12), 0)
 
 
-def anchors(neighbours: Neighbours, most: int = _MOST_ANCHORS) -> np.ndarray:
-    """The points of up to `most` rows, spread evenly along a line, so row order cannot matter."""
-    order = line_order(neighbours.points, neighbours.labels)
-    rows = np.repeat(order, neighbours.counts[order])
+def anchors(examples: Examples, most: int = _MOST_ANCHORS) -> np.ndarray:
+    """The examples of up to `most` rows, spread evenly along a line, so row order cannot matter."""
+    order = line_order(examples.neighbours.points[examples.points], examples.labels)
+    rows = np.repeat(order, examples.counts[order])
     return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(np.intp)]
 
 
-def refined_weights(neighbours: Neighbours, workers: Workers) -> np.ndarray:
+def refined_weights(examples: Examples, workers: Workers) -> np.ndarray:
     """Weights under which a row's near neighbours share its class.
 
     This is neighbourhood components analysis with one weight per attribute, held near the space's
     own weights by a prior. Unlike mutual information, it sees attributes that only matter together.
     """
-    rule, points = neighbours.space.rule, neighbours.points
+    metric, points = examples.neighbours.space.metric, examples.neighbours.points[examples.points]
     most = np.clip(_MOST_CELLS // (_N_CANDIDATES * points.shape[1]), 50, _MOST_ANCHORS)
-    chosen = anchors(neighbours, int(most))
+    chosen = anchors(examples, int(most))
 
-    def candidates(found: Found, batch: np.ndarray) -> np.ndarray:
+    def candidates(pairs: Pairs, batch: np.ndarray) -> np.ndarray:
         """Points and counts, padded with count 0. Ties at the edge are left out together."""
-        found = found.without_one_row_of(chosen[batch])
-        found = found.where(
-            found.distances < found.kth_distance(_N_CANDIDATES + 1)[found.queries] - TIE
+        pairs = pairs.without_one_row_of(chosen[batch])
+        pairs = pairs.take(
+            pairs.distances < pairs.kth_distance(_N_CANDIDATES + 1)[pairs.queries] - TIE
         )
         dense = np.zeros((len(batch), 2, _N_CANDIDATES), dtype=np.int64)
-        slots = np.arange(len(found.queries)) - np.searchsorted(found.queries, found.queries)
-        dense[found.queries, :, slots] = np.column_stack([found.points, found.counts])
+        slots = np.arange(len(pairs.queries)) - np.searchsorted(pairs.queries, pairs.queries)
+        dense[pairs.queries, :, slots] = np.column_stack([pairs.points, pairs.counts])
         return dense
 
-    dense = neighbours.search(points[chosen], _N_CANDIDATES + 2, candidates, workers)
+    dense = examples.search(points[chosen], _N_CANDIDATES + 2, candidates, workers)
     usable = dense[:, 1].any(axis=1)
     chosen, others, counts = chosen[usable], dense[usable, 0], dense[usable, 1]
-    gaps = _differences(points, chosen, others, rule.matched)
-    agrees = neighbours.labels[others] == neighbours.labels[chosen, None]
+    gaps = _differences(points, chosen, others, metric.by_equality)
+    agrees = examples.labels[others] == examples.labels[chosen, None]
 
     def excess_distances(weights: np.ndarray) -> np.ndarray:
         distances = np.where(counts > 0, np.einsum("ack,k", gaps, weights), np.inf)
         return distances - distances.min(axis=1, keepdims=True)
 
-    reach = (np.nan_to_num(excess_distances(rule.weights), posinf=0)).max(axis=1)
+    reach = (np.nan_to_num(excess_distances(metric.weights), posinf=0)).max(axis=1)
     if reach.sum() <= TIE * len(reach):
-        return rule.weights
-    start = rule.weights * 2 / reach.mean()
+        return metric.weights
+    start = metric.weights * 2 / reach.mean()
 
     def loss(logs: np.ndarray) -> tuple[float, np.ndarray]:
         """`logs` holds a common log factor, which is nearly free, then one per attribute."""
@@ -107,17 +108,17 @@ def refined_weights(neighbours: Neighbours, workers: Workers) -> np.ndarray:
     best = minimize(
         loss, first, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": 20}
     )
-    return rule.weights * np.exp(best.x[1:])
+    return metric.weights * np.exp(best.x[1:])
 
 
 @kernel
 def _differences(
-    points: np.ndarray, rows: np.ndarray, others: np.ndarray, matched: np.ndarray
+    points: np.ndarray, rows: np.ndarray, others: np.ndarray, by_equality: np.ndarray
 ) -> np.ndarray:
-    gaps = np.empty((len(rows), others.shape[1], len(matched)))
+    gaps = np.empty((len(rows), others.shape[1], len(by_equality)))
     for row in range(len(rows)):
         for slot in range(others.shape[1]):
-            for place in range(len(matched)):
+            for place in range(len(by_equality)):
                 a, b = points[rows[row], place], points[others[row, slot], place]
-                gaps[row, slot, place] = difference(a, b, matched[place])
+                gaps[row, slot, place] = difference(a, b, by_equality[place])
     return gaps

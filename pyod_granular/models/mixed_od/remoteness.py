@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...metric.distance import Rule, difference, fill_distances
+from ...metric.distance import Metric, difference, fill_distances
 from ...saving import record
 from ...utils.jit import kernel
 
@@ -30,9 +30,11 @@ class Remoteness:
         return cls(np.ascontiguousarray(points[sources].T), sources, n_numbers)
 
     @cached_property
-    def _rule(self) -> Rule:
+    def _rule(self) -> Metric:
         matched = np.arange(len(self.members)) >= self.n_numbers
-        return Rule(np.ones(len(matched)), matched, np.array([0, len(matched)]), np.array([False]))
+        return Metric(
+            np.ones(len(matched)), matched, np.array([0, len(matched)]), np.array([False])
+        )
 
     def distances(self, points: np.ndarray, terms: np.ndarray | None = None) -> np.ndarray:
         """Each attribute's part of the result is added to `terms`, if given."""
@@ -44,7 +46,7 @@ def _nearest_in_groups(
     points: np.ndarray,
     members: np.ndarray,
     sources: np.ndarray,
-    rule: Rule,
+    rule: Metric,
     terms: np.ndarray | None,
 ) -> np.ndarray:
     means, block, share = np.zeros(len(points)), np.empty((16, _N_MEMBERS)), _GROUP / _N_MEMBERS
@@ -65,7 +67,7 @@ def _nearest_in_groups(
                 while distances[nearest] > least:
                     nearest += 1
                 for a in range(len(members)):
-                    gap = difference(points[row, a], members[a, nearest], rule.matched[a])
+                    gap = difference(points[row, a], members[a, nearest], rule.by_equality[a])
                     terms[row, a] += share * gap
     return means
 

@@ -1,5 +1,5 @@
 """Load the models of release 0.1.0, with their old answers."""
 
-from . import estimators
+from . import classifiers, estimators
 
-__all__ = ["estimators"]
+__all__ = ["classifiers", "estimators"]
