@@ -193,8 +193,6 @@ def test_array_forms():
 @pytest.mark.parametrize(
     ("X", "error", "message"),
     [
-        (frame([*map(str, range(30)), "lots"]), ValueError, "'c'.*'lots'.*categorical_features"),
-        (frame([f"2020-01-{d:02}" for d in range(1, 33)]), ValueError, "dates.*'2020-01-32'"),
         (frame([1, {"a": 1}]), TypeError, "'c' holds a dict"),
         (frame(["a", (1, 2)]), TypeError, "'c' holds a tuple"),
         (pl.DataFrame({"c": [[1], [2]]}), TypeError, "'c' holds a list"),
@@ -224,7 +222,6 @@ def test_errors_name_the_cause(X, error, message):
 @pytest.mark.parametrize(
     ("fitted", "new", "message"),
     [
-        ([1.5], ["many"], "'c' is numeric, but holds 'many'"),
         (MOMENTS, [5], "'c' held dates at fit but holds numbers"),
         ([1.5], ["[1, 2]"], "'c' takes single values"),
     ],

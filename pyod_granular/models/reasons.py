@@ -8,7 +8,7 @@ from math import isnan
 import numpy as np
 
 from ..saving import record
-from ..table import MISSING_CODE, Table
+from ..table import MISSING_CODE, Column, Table
 from ..table.sampling import ENOUGH_VALUES, telling_values
 from ..table.summary import Summary
 from ..table.values import EPOCH
@@ -55,11 +55,14 @@ class Profile:
         digits = 12 if np.allclose(least, greatest, rtol=1e-3, atol=0) else 6
         cells = show_cells(table, rows, position, digits=digits)
         if not np.isnan(self.typical[:, places]).any():
-            unit = schema.columns[position].unit
-            low, high = (_show_numbers(ends.tolist(), unit, digits) for ends in (least, greatest))
+            column = schema.columns[position]
+            low, high = (_show_numbers(column, ends.tolist(), digits) for ends in (least, greatest))
             usual = f"typical {low}" + ("" if low == high else f" to {high}")
         gaps = np.isnan(table.numbers(rows, places)).any(axis=1)
         n_missing = int(self.summary.ranges.n_missing[places].max())
+        n_missing -= sum(self.summary.word_counts.get(position, {}).values())
+        if position in table.words:
+            gaps &= table.words[position].codes[rows] == 0
         return [
             self._with_count(cell, n_missing) if gap else f"{cell}; {usual}"
             for cell, gap in zip(cells, gaps, strict=True)
@@ -80,35 +83,41 @@ def show_cells(
     name = printable(column.name) if table.schema.named else f"column {column.name}"
 
     def category(code: int) -> str:
-        if code == MISSING_CODE:
-            return gap
-        text = column.categories[code - 1]
-        # Quotes reveal a stray space, which may be the very fault.
-        return "= " + (printable(text) if text and text == text.strip() else repr(text))
+        return gap if code == MISSING_CODE else "= " + _show_text(column.categories[code - 1])
 
     def quantity(values: list[float]) -> str:
         if any(map(isnan, values)):
             return gap
         # Categories here are words in a column that was empty at fit.
-        return (
-            "has a value"
-            if column.categories
-            else "= " + _show_numbers(values, column.unit, digits)
-        )
+        return "has a value" if column.categories else "= " + _show_numbers(column, values, digits)
 
     if column.kind == "categorical":
         return [
             f"{name} {category(code)}" for code in table.stored_codes[places.start][rows].tolist()
         ]
-    return [f"{name} {quantity(values)}" for values in table.numbers(rows, places).tolist()]
+    cells = [f"{name} {quantity(values)}" for values in table.numbers(rows, places).tolist()]
+    if words := table.words.get(position):
+        codes = words.codes[rows]
+        for place in np.flatnonzero(codes):
+            cells[place] = f"{name} = {_show_text(words.texts[codes[place] - 1])}"
+    return cells
 
 
-def _show_numbers(values: list[float], unit: str, digits: int) -> str:
-    shown = [_show_number(value, unit, digits) for value in values]
+def _show_text(text: str) -> str:
+    """Quotes reveal a stray space, which may be the very fault."""
+    return printable(text) if text and text == text.strip() else repr(text)
+
+
+def _show_numbers(column: Column, values: list[float], digits: int) -> str:
+    shown = [show_number(column, value, digits) for value in values]
     return shown[0] if len(shown) == 1 else f"[{shown[0]}, {shown[1]}]"
 
 
-def _show_number(value: float, unit: str, digits: int) -> str:
+def show_number(column: Column, value: float, digits: int = 6) -> str:
+    """One encoded number in the user's terms."""
+    unit, value = column.unit, float(value)
+    if column.offset:
+        return f"{column.value_of(value):,}"
     if unit == "duration":
         return "-" * (value < 0) + str(timedelta(seconds=abs(value)))
     if unit == "date":

@@ -3,5 +3,15 @@
 from .reader import read_new, read_next, read_training
 from .schema import MISSING_CODE, Column, Schema
 from .table import Table
+from .words import Words
 
-__all__ = ["MISSING_CODE", "Column", "Schema", "Table", "read_new", "read_next", "read_training"]
+__all__ = [
+    "MISSING_CODE",
+    "Column",
+    "Schema",
+    "Table",
+    "Words",
+    "read_new",
+    "read_next",
+    "read_training",
+]

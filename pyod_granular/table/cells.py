@@ -10,6 +10,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype, is_bool_dtype, is_numeric_dtype
 
 from .values import read_value
+from .words import Words
 
 _NUMBER_OBJECTS = {"floating", "integer", "mixed-integer-float", "decimal"}
 
@@ -21,6 +22,7 @@ class Quantities:
     low: np.ndarray
     high: np.ndarray | None = None
     unit: str = "number"
+    words: Words | None = None
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,6 @@ class Coded:
 
     def have_form(self, *forms: str) -> np.ndarray:
         return np.logical_or.reduce([self.readings["form"] == form for form in forms])
-
-    def examples(self, chosen: np.ndarray) -> str:
-        """A few of the chosen values, for a message."""
-        shown = sorted(repr(self.values[i])[:40] for i in np.flatnonzero(chosen)[:1000])
-        return ", ".join(shown[:5]) + (", ..." if len(shown) > 5 else "")
 
 
 def unwrap(cells: Any, name: Hashable) -> Any:

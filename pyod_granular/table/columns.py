@@ -1,17 +1,22 @@
 """Encode one column, settling its kind first if that is still open."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .cells import Coded, Quantities, as_coded, as_quantities, unsupported_cell, unwrap
-from .kinds import infer_kind
+from .kinds import Census
+from .precision import shifted
 from .schema import MISSING_CODE, Column
 from .values import category_name, read_value
+from .words import Words, examples
 
-# A column with what was learned about it, and one array for each of its attributes.
-Encoded = tuple[Column, list[np.ndarray]]
+
+class Encoded(NamedTuple):
+    column: Column  # with what was learned about it
+    arrays: list[np.ndarray]  # one for each of its attributes
+    words: Words | None = None
 
 
 def encode_column(cells: Any, column: Column, learning: bool) -> Encoded:
@@ -33,9 +38,10 @@ def _encode(cells: Any, column: Column, learning: bool) -> Encoded:
     if quantities is None:
         coded = as_coded(cells)
         if column.kind is None:
-            column = replace(column, kind=infer_kind(coded, column.name))
+            kind, unit = Census.of(coded).kind_and_unit()
+            column = replace(column, kind=kind, unit=unit)
         if column.kind == "ignored":
-            return replace(column, empty=False), []
+            return Encoded(replace(column, empty=False), [])
         if column.kind == "categorical":
             return _encode_categories(coded, column)
         if column.empty and not learning and coded.have_form("word").any():
@@ -43,6 +49,8 @@ def _encode(cells: Any, column: Column, learning: bool) -> Encoded:
         quantities = _parse(coded, column)
     elif column.kind is None:
         column = replace(column, kind="numeric" if quantities.high is None else "interval")
+    if column.offset:
+        quantities = replace(quantities, low=shifted(cells, quantities.low, column.offset))
     return _encode_quantities(quantities, column, learning)
 
 
@@ -60,7 +68,7 @@ def _encode_categories(cells: Coded, column: Column) -> Encoded:
     column = column.with_categories(name for name in names if name is not None)
     codes = [*(column.code_of.get(name, MISSING_CODE) for name in names), MISSING_CODE]
     lookup = np.array(codes, dtype=np.min_scalar_type(len(column.categories)))
-    return column, [lookup[cells.codes]]
+    return Encoded(column, [lookup[cells.codes]])
 
 
 def _respelled(name: str, value: Any, column: Column) -> str | None:
@@ -78,23 +86,32 @@ def _encode_words_in_empty_column(cells: Coded, column: Column) -> Encoded:
     known = column.with_categories(map(category_name, cells.values))
     codes = [known.code_of[category_name(value)] for value in cells.values]
     numbers = np.append(np.where(cells.have_form("blank"), np.nan, codes), np.nan)
-    return known, [numbers[cells.codes]] * column.n_numbers
+    return Encoded(known, [numbers[cells.codes]] * column.n_numbers)
 
 
 def _parse(cells: Coded, column: Column) -> Quantities:
-    readings, words = cells.readings, cells.have_form("word")
-    if words.any():
+    """Whatever is not in the column's unit is a word, as a number among dates is."""
+    readings, present = cells.readings, ~cells.have_form("blank")
+    readable, unit = present & ~cells.have_form("word"), column.unit
+    if column.empty and present.any() and not readable.any():
         raise ValueError(
-            f"Column {column.name!r} is {column.kind}, but holds {cells.examples(words)}. Replace "
-            "those with values of that kind or with missing values."
+            f"Column {column.name!r} is {column.kind}, but holds only {examples(cells.values)}. "
+            "Replace those with values of that kind or with missing values."
         )
-    units = set(readings["unit"][~cells.have_form("blank")])
-    if len(units) > 1:
-        raise ValueError(f"Column {column.name!r} mixes {sorted(units)} values. Keep to one sort.")
-    low, high = (np.append(readings[end], np.nan) for end in ("low", "high"))
-    has_intervals = cells.have_form("interval").any()
-    unit = units.pop() if units else column.unit
-    return Quantities(low[cells.codes], high[cells.codes] if has_intervals else None, unit)
+    if readable.any() and not (readable & (readings["unit"] == unit)).any():
+        first = readable.argmax()
+        if column.empty or not isinstance(cells.values[first], str):
+            unit = readings["unit"][first]
+    fitting, words = readable & (readings["unit"] == unit), None
+    if (misfits := present & ~fitting).any():
+        pairs = zip(cells.values, misfits.tolist(), strict=True)
+        words = Words.of([category_name(v) if misfit else None for v, misfit in pairs], cells.codes)
+
+    def end(name: str) -> np.ndarray:
+        return np.append(np.where(fitting, readings[name], np.nan), np.nan)[cells.codes]
+
+    has_intervals = (fitting & cells.have_form("interval")).any()
+    return Quantities(end("low"), end("high") if has_intervals else None, unit, words)
 
 
 def _encode_quantities(cells: Quantities, column: Column, learning: bool) -> Encoded:
@@ -107,13 +124,15 @@ def _encode_quantities(cells: Quantities, column: Column, learning: bool) -> Enc
             f"Convert it to {column.unit}s."
         )
     if column.n_numbers == 2:
-        return column, [cells.low, cells.low if cells.high is None else cells.high]
+        return Encoded(
+            column, [cells.low, cells.low if cells.high is None else cells.high], cells.words
+        )
     if cells.high is not None and not (column.empty or _all_missing(cells.low)):
         raise ValueError(
             f"Column {column.name!r} takes single values but holds intervals. To mix the two, "
             "list the column in interval_features at fit."
         )
-    return column, [cells.low]
+    return Encoded(column, [cells.low], cells.words)
 
 
 def _all_missing(numbers: np.ndarray) -> bool:

@@ -1,6 +1,8 @@
 """Settle the kind of a column of text or objects."""
 
-from collections.abc import Hashable
+import re
+from collections import Counter
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -11,38 +13,103 @@ from .cells import Coded, as_coded
 NEARLY_ALL = 0.9
 _MANY_VALUES = 20
 _MANY_ROWS = 50
+_MOST_WORDS = 0.5  # as a share of the cells
+_MOST_WORDS_AMONG_INTEGERS = 0.25  # beyond this they are codes, as in "4711" beside "PC 17599"
+_CODE_DIGITS = 5
 
-# What a column is called, its kind, and the forms of value that it may hold; in order of trial.
-_FAMILIES = [
-    ("numbers", "numeric", ("number",)),
-    ("dates", "numeric", ("date",)),
-    ("times", "numeric", ("time",)),
-    ("durations", "numeric", ("duration",)),
-    ("intervals", "interval", ("interval", "number")),
-]
+_BAND = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?(\+|(or |and )?(more|over|plus|less)|(-|to) ?\d+)|more")
+_LETTER_CODE = re.compile(r"\d*[A-Z]{1,2}\d*")
 
 
-def infer_kind(cells: Coded, name: Hashable) -> str:
-    if cells.is_category or not cells.values:
-        return "categorical"
-    present = ~cells.have_form("blank")
-    n_present = cells.counts[present].sum()
-    # A leading zero shows that the digits are codes.
-    if n_present and not cells.have_form("padded").any():
-        members = [cells.have_form(*forms) for _, _, forms in _FAMILIES]
-        for (_, kind, _), member in zip(_FAMILIES, members, strict=True):
-            if member[present].all():
-                return kind
-        for (family, _, _), member in zip(_FAMILIES, members, strict=True):
-            if member.sum() > _MANY_VALUES and cells.counts[member].sum() > NEARLY_ALL * n_present:
-                raise ValueError(
-                    f"Column {name!r} holds mostly {family}, but also "
-                    f"{cells.examples(present & ~member)}. Replace those with {family} or missing "
-                    "values, or name the column in categorical_features."
-                )
-    if n_present > _MANY_ROWS and present.sum() > NEARLY_ALL * n_present:
-        return "ignored"
-    return "categorical"
+@dataclass(frozen=True)
+class Census:
+    """What decides a column's kind. Those of disjoint sets of values merge.
+
+    Beside the forms of `Reading`, it counts two sorts of number (fraction and unrounded)
+    and two of word: a band such as "3+", and a letter code such as "K" or "4B".
+    """
+
+    rows: Counter[str] = field(default_factory=Counter)
+    distinct: Counter[str] = field(default_factory=Counter)
+    least: float = np.inf
+    greatest: float = -np.inf
+
+    @classmethod
+    def of(cls, cells: Coded) -> "Census":
+        if cells.is_category or not cells.values:
+            return cls()
+        forms, is_number = cells.readings["form"], cells.have_form("number")
+        groups = {form: forms == form for form in set(forms) - {"blank"}}
+        groups["present"] = forms != "blank"
+        numbers = np.nan_to_num(cells.readings["low"])
+        groups["fraction"] = is_number & (numbers % 1 != 0)
+        groups["unrounded"] = is_number & (numbers % 10 != 0)
+        if "word" in groups:
+            # Only short words need the patterns, which spares a column of long identifiers.
+            words = [(place, str(cells.values[place])) for place in np.flatnonzero(groups["word"])]
+            short = [(place, word.strip()) for place, word in words if len(word) <= 12]
+            for name, pattern in (("band", _BAND), ("letter code", _LETTER_CODE)):
+                groups[name] = np.zeros(len(forms), dtype=bool)
+                groups[name][[place for place, word in short if pattern.fullmatch(word)]] = True
+        return cls(
+            Counter({name: int(cells.counts[chosen].sum()) for name, chosen in groups.items()}),
+            Counter({name: int(chosen.sum()) for name, chosen in groups.items()}),
+            numbers[is_number].min(initial=np.inf),
+            numbers[is_number].max(initial=-np.inf),
+        )
+
+    def merge(self, other: "Census") -> "Census":
+        ends = min(self.least, other.least), max(self.greatest, other.greatest)
+        return Census(self.rows + other.rows, self.distinct + other.distinct, *ends)
+
+    def kind_and_unit(self) -> tuple[str, str]:
+        rows, distinct = self.rows, self.distinct
+        # A leading zero shows that the digits are codes.
+        if rows["present"] and not rows["padded"]:
+            for unit in ("number", "date", "time", "duration"):
+                forms = ("number", "interval") if unit == "number" else (unit,)
+                if self._holds(forms):
+                    return "interval" if unit == "number" and rows["interval"] else "numeric", unit
+        if rows["present"] > _MANY_ROWS and distinct["present"] > NEARLY_ALL * rows["present"]:
+            return "ignored", "number"
+        return "categorical", "number"
+
+    def _holds(self, forms: tuple[str, ...]) -> bool:
+        """Whether the column is one of these forms, and any other cells are slips."""
+        n_rows = sum(self.rows[form] for form in forms)
+        n_values = sum(self.distinct[form] for form in forms)
+        share_of_words = 1 - n_rows / self.rows["present"]
+        if share_of_words == 0:
+            return True
+        integers = n_rows == self.rows["number"] > 0 and not self.rows["fraction"]
+        if integers and self._are_codes():
+            return False
+        if n_values > max(_MANY_VALUES, NEARLY_ALL * self.distinct["present"]):
+            return True  # a few words such as "pending", however common
+        return (
+            share_of_words <= _MOST_WORDS_AMONG_INTEGERS
+            if integers
+            else share_of_words < _MOST_WORDS
+        )
+
+    def _are_codes(self) -> bool:
+        """For integers that have words among them."""
+        rows, distinct = self.rows, self.distinct
+        repeats = rows["number"] / distinct["number"]
+        if distinct["number"] <= _MANY_VALUES:
+            # Levels of one scale: "0, 1, 2, 3+", or "K, 1, 2" where "K" is too common for a slip.
+            letter_repeats = rows["letter code"] / max(distinct["letter code"], 1)
+            if rows["band"] or letter_repeats >= repeats / 4:
+                return True
+        # Such as postcodes: long, of one length, not rounded, scattered and much repeated.
+        digits = {len(f"{end:.0f}") for end in (self.least, self.greatest)}
+        return (
+            self.least >= 10 ** (_CODE_DIGITS - 1)
+            and len(digits) == 1
+            and 5 * distinct["unrounded"] > distinct["number"]
+            and 10 * distinct["number"] < self.greatest - self.least
+            and repeats >= 5
+        )
 
 
 def deciding_row(cells: pd.Series, sampled: pd.Series) -> int | None:

@@ -1,6 +1,6 @@
 """Read a training table, a table to score, or the next chunk of a stream."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,12 +8,15 @@ import numpy as np
 
 from ..utils.checks import warn
 from ..utils.parallel import SERIAL, Workers
+from .cells import unwrap
 from .columns import Encoded, encode_column
 from .declarations import Declaration, declared_columns
+from .precision import LARGEST_EXACT, SINGLE_NOISE, offset_for, rounding_noise, with_constant
 from .ranges import Ranges
 from .schema import Column, Schema
 from .sources import Source, open_source
 from .table import Table
+from .words import examples
 
 _LARGEST_NUMBER = 1e300  # beyond this, differences overflow
 _ROWS_WORTH_THREADS = 20_000
@@ -29,7 +32,7 @@ def read_training(X: Any, *declarations: Declaration, workers: Workers = SERIAL)
     schema = Schema(declared_columns(names, declarations), source.names is not None)
     table = _read(source, range(len(names)), schema, workers, learning=True)
     _warn_of_identifiers(schema, table.schema)
-    return table
+    return _with_warning_of_words(table)
 
 
 def read_new(X: Any, schema: Schema, owner: str, workers: Workers = SERIAL) -> Table:
@@ -37,7 +40,8 @@ def read_new(X: Any, schema: Schema, owner: str, workers: Workers = SERIAL) -> T
     if isinstance(X, Table):
         return X
     source = open_source(X)
-    return _read(source, _match(source, schema, owner), schema, workers, learning=False)
+    table = _read(source, _match(source, schema, owner), schema, workers, learning=False)
+    return _with_warning_of_words(table)
 
 
 def read_next(X: Any, schema: Schema, owner: str, workers: Workers = SERIAL) -> Table:
@@ -47,7 +51,7 @@ def read_next(X: Any, schema: Schema, owner: str, workers: Workers = SERIAL) -> 
     reopened = replace(schema, columns=columns)
     table = _read(source, _match(source, schema, owner), reopened, workers, learning=True)
     _warn_of_identifiers(schema, table.schema)
-    return table
+    return _with_warning_of_words(table)
 
 
 def _match(source: Source, schema: Schema, owner: str) -> Sequence[int]:
@@ -74,6 +78,53 @@ def _match(source: Source, schema: Schema, owner: str) -> Sequence[int]:
 def _read(
     source: Source, positions: Sequence[int], schema: Schema, workers: Workers, learning: bool
 ) -> Table:
+    table = _encode(source, positions, schema, workers, learning)
+    if learning:
+        settled = _settle_precision(table, schema, lambda place: source.column(positions[place]))
+        if any(
+            new.offset != old.offset
+            for new, old in zip(settled.columns, schema.columns, strict=True)
+        ):
+            return _read(source, positions, settled, workers, learning)
+        table = replace(table, schema=settled)
+    return _without_noise(table)
+
+
+def _settle_precision(table: Table, before: Schema, cells_of: Callable[[int], Any]) -> Schema:
+    """Find the offsets and constants of columns that have their first values."""
+    low, high, columns = table.ranges.low, table.ranges.high, list(table.schema.columns)
+    size, (constants, noise) = np.maximum(high, -low).clip(0), table.schema.constants
+    huge, narrow = size >= LARGEST_EXACT, high - low <= rounding_noise(size, SINGLE_NOISE)
+    varies = (high > constants + noise) | (low < constants - noise)
+    for attribute in np.flatnonzero(varies | ((huge | narrow) & (size > 0))):
+        position = table.schema.number_columns[attribute]
+        column = columns[position]
+        if varies[attribute]:
+            columns[position] = replace(column, constant=None, noise=0.0)
+        elif before.columns[position].empty and (column.kind, column.unit) == ("numeric", "number"):
+            cells = unwrap(cells_of(position), column.name)
+            if huge[attribute] and (offset := offset_for(cells, table.attribute(attribute))):
+                columns[position] = replace(column, offset=offset)
+            else:
+                single = str(getattr(cells, "dtype", "")).lower() in ("float32", "float[pyarrow]")
+                columns[position] = with_constant(column, low[attribute], high[attribute], single)
+    same = all(new is old for new, old in zip(columns, table.schema.columns, strict=True))
+    return table.schema if same else replace(table.schema, columns=columns)
+
+
+def _without_noise(table: Table) -> Table:
+    (constants, noise), low, high = table.schema.constants, table.ranges.low, table.ranges.high
+    near = (low <= constants + noise) & (high >= constants - noise)
+    exact = {}
+    for attribute in np.flatnonzero(near & ((low != constants) | (high != constants))):
+        values, constant = table.attribute(attribute), constants[attribute]
+        exact[attribute] = np.where(abs(values - constant) <= noise[attribute], constant, values)
+    return table.with_numbers(exact)
+
+
+def _encode(
+    source: Source, positions: Sequence[int], schema: Schema, workers: Workers, learning: bool
+) -> Table:
     n_rows, matrix = source.shape[0], source.matrix
     if matrix is not None and positions != range(len(positions)):
         matrix = matrix[:, positions]
@@ -90,22 +141,24 @@ def _read(
     def encode(place: int) -> Encoded:
         column = schema.columns[place]
         if column.kind == "ignored":
-            return column, []
+            return Encoded(column, [])
         return encode_column(source.column(positions[place]), column, learning)
 
     readers = workers if n_rows >= _ROWS_WORTH_THREADS else SERIAL
     encoded = list(readers.map(encode, range(len(positions)), "Reading"))
-    if any(new is not old for (new, _), old in zip(encoded, schema.columns, strict=True)):
-        schema = replace(schema, columns=[column for column, _ in encoded])
-    numbers = [array for column, arrays in encoded if column.n_numbers for array in arrays]
-    codes = [arrays[0] for column, arrays in encoded if column.kind == "categorical"]
+    columns = [one.column for one in encoded]
+    if any(new is not old for new, old in zip(columns, schema.columns, strict=True)):
+        schema = replace(schema, columns=columns)
+    numbers = [array for one in encoded if one.column.n_numbers for array in one.arrays]
+    codes = [one.arrays[0] for one in encoded if one.column.kind == "categorical"]
+    words = [replace(one.words, position=place) for place, one in enumerate(encoded) if one.words]
     if not numbers and not codes:
         raise ValueError(
             f"Every column of X is an identifier, with nearly all values distinct: {schema.names}. "
             "Add other columns, or name these in categorical_features."
         )
     _check_intervals(schema, numbers)
-    table = Table(schema, n_rows, numbers, codes, source.index)
+    table = Table(schema, n_rows, numbers, codes, source.index, stored_words=words)
     if n_rows * len(numbers) <= _CELLS_WORTH_ONE_MATRIX:
         table = replace(table, stored_numbers=table.numbers())
     return _checked(table, workers)
@@ -141,6 +194,22 @@ def _check_intervals(schema: Schema, numbers: list[np.ndarray]) -> None:
                 f"{where} has [{numbers[left][row]:g}, {numbers[right][row]:g}] at position {row}. "
                 "Put the lower end first."
             )
+
+
+def _with_warning_of_words(table: Table) -> Table:
+    warn_of_words(table.schema, {position: words.texts for position, words in table.words.items()})
+    return table
+
+
+def warn_of_words(schema: Schema, words: Mapping[int, Iterable[str]]) -> None:
+    if words:
+        found = [
+            f"{schema.names[place]!r} ({examples(texts, 3)})" for place, texts in words.items()
+        ]
+        warn(
+            f"Words among the numbers or dates of {', '.join(found)} are read as missing values. "
+            "If such a column holds codes, name it in categorical_features."
+        )
 
 
 def _warn_of_identifiers(before: Schema, after: Schema) -> None:

@@ -3,8 +3,10 @@
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..saving import record
 from .values import read_value
@@ -26,6 +28,23 @@ class Column:
     coded_by_number: bool = False  # its categories first came as numbers, not as text
     pair: Hashable = None  # the name of the two-column interval that this is an end of
     end: int | None = None  # which end: 0 or 1
+    offset: int = 0  # taken off every number, so that huge integers keep their differences
+    constant: float | None = None  # the one number that training held, but for rounding
+    noise: float = 0.0  # a number within this of `constant` is read as `constant`
+
+    def value_of(self, number: float) -> Any:
+        """An encoded number as the user's value. Moments are in UTC, without a zone."""
+        number = float(number)
+        if number != number:
+            return number if self.unit == "number" else pd.NaT
+        if self.unit == "number":
+            is_whole = number.is_integer() and abs(number) < 2**53
+            return round(number) + self.offset if self.offset or is_whole else number
+        microseconds = round(number * 1e6)
+        if self.unit == "duration":
+            return pd.Timedelta(np.timedelta64(microseconds, "us"))
+        moment = pd.Timestamp(np.datetime64(microseconds, "us"))
+        return moment if self.unit == "date" else moment.time()
 
     @property
     def n_numbers(self) -> int:
@@ -123,7 +142,15 @@ class Schema:
 
     @cached_property
     def only_plain_numbers(self) -> bool:
-        return all(column.kind == "numeric" and column.unit == "number" for column in self.columns)
+        return all(
+            c.kind == "numeric" and c.unit == "number" and not c.offset for c in self.columns
+        )
+
+    @cached_property
+    def constants(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each numeric attribute's `constant`, or NaN, and its `noise`."""
+        columns = [self.columns[position] for position in self.number_columns]
+        return np.array([c.constant for c in columns], float), np.array([c.noise for c in columns])
 
     def sum_by_column(self, by_attribute: np.ndarray) -> np.ndarray:
         """Add up an array's first axis, from attributes to input columns."""

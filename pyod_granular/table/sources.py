@@ -111,6 +111,8 @@ def _from_pandas(frame: pd.DataFrame) -> Source:
 def _foreign(series: nw.Series[Any]) -> Any:
     """One column of a polars frame or an Arrow table. Polars needs no pyarrow here."""
     dtype = series.dtype
+    if dtype in (nw.Int64, nw.UInt64) and series.null_count():  # floats would round huge ones
+        return pd.arrays.IntegerArray(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
     if series.implementation.is_pyarrow():
         return series.to_native().to_pandas().array
     if dtype in (nw.String, nw.Categorical, nw.Enum):

@@ -1,10 +1,13 @@
 """Counts and ranges of a table's columns, which merge across chunks and partitions."""
 
-from dataclasses import dataclass, replace
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from ..saving import record
+from .moments import count_years, plausible_moments
 from .ranges import Ranges
 from .schema import MISSING_CODE, Column, Schema
 from .table import Table
@@ -17,6 +20,8 @@ class Summary:
     n_rows: int
     ranges: Ranges
     category_counts: list[np.ndarray]  # per categorical attribute, rows by code
+    word_counts: dict[int, dict[str, int]] = field(default_factory=dict)  # by column position
+    year_counts: dict[int, dict[int, int]] = field(default_factory=dict)  # the same, for dates
 
     @classmethod
     def of(cls, table: Table) -> "Summary":
@@ -24,12 +29,23 @@ class Summary:
             np.bincount(codes, minlength=len(column.categories) + 1)
             for codes, column in zip(table.stored_codes, table.schema.categorical, strict=True)
         ]
-        return cls(table.schema, table.n_rows, table.ranges, counts)
+        words = {position: words.counts() for position, words in table.words.items()}
+        years = {
+            position: count_years(table.numbers(attributes=table.schema.places[position]))
+            for position, column in enumerate(table.schema.columns)
+            if column.unit == "date" and column.n_numbers
+        }
+        years = {position: found for position, found in years.items() if found}
+        return cls(table.schema, table.n_rows, table.ranges, counts, words, years)
 
     @property
     def columns(self) -> "Summary":
         """Richer summaries hold a `Summary` under this name."""
         return self
+
+    def plausible_moments(self, position: int) -> tuple[float, float]:
+        """For a column of dates that has values: its earliest and latest plausible moment."""
+        return plausible_moments(self.year_counts[position])
 
     def merge(self, other: "Summary") -> "Summary":
         columns = list(map(_merged_column, self.schema.columns, other.schema.columns))
@@ -44,7 +60,16 @@ class Summary:
                 counts[target][recode] += part.category_counts[source]
         for by_code in counts:
             by_code[MISSING_CODE] += n_rows - by_code.sum()
-        return Summary(schema, n_rows, ranges, counts)
+        words = _added(self.word_counts, other.word_counts)
+        years = _added(self.year_counts, other.year_counts)
+        return Summary(schema, n_rows, ranges, counts, words, years)
+
+
+def _added(ours: dict[int, dict[Any, int]], theirs: dict[int, dict[Any, int]]) -> dict[int, Any]:
+    return {
+        position: dict(Counter(ours.get(position)) + Counter(theirs.get(position)))
+        for position in sorted(ours | theirs)
+    }
 
 
 def _merged_column(ours: Column, theirs: Column) -> Column:
@@ -52,9 +77,13 @@ def _merged_column(ours: Column, theirs: Column) -> Column:
     if ours.empty and not (theirs.empty and ours.categories):
         ours, theirs = theirs, ours
     if ours.kind != "categorical":
-        return ours
+        return ours if theirs.empty or theirs.constant is not None else _varying(ours)
     categories = tuple(sorted(ours.with_categories(theirs.categories).categories))
     return ours if categories == ours.categories else replace(ours, categories=categories)
+
+
+def _varying(column: Column) -> Column:
+    return column if column.constant is None else replace(column, constant=None, noise=0.0)
 
 
 def shared_numbers(old: Schema, new: Schema) -> tuple[np.ndarray, np.ndarray]:

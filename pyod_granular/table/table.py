@@ -1,7 +1,7 @@
 """The encoded table that every estimator works on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,7 @@ from ..saving import record
 from ..utils.parallel import spans
 from .ranges import Ranges
 from .schema import Schema
+from .words import Words
 
 Rows = slice | np.ndarray
 ALL = slice(None)
@@ -34,6 +35,12 @@ class Table:
     stored_codes: list[np.ndarray]
     index: Any = None
     known_ranges: Ranges | None = None
+    stored_words: list[Words] = field(default_factory=list)
+
+    @cached_property
+    def words(self) -> dict[int, Words]:
+        """By position, for the input columns that have words among their numbers or dates."""
+        return {words.position: words for words in self.stored_words}
 
     @property
     def n_numbers(self) -> int:
@@ -89,7 +96,25 @@ class Table:
     def take(self, rows: np.ndarray) -> "Table":
         """A copy of some rows, without their labels."""
         codes = [codes[rows] for codes in self.stored_codes]
-        return Table(self.schema, len(rows), self.numbers(rows), codes)
+        taken = (words.take(rows) for words in self.stored_words)
+        words = [words for words in taken if words.texts]
+        return Table(self.schema, len(rows), self.numbers(rows), codes, stored_words=words)
+
+    def with_numbers(self, replacements: dict[int, np.ndarray]) -> "Table":
+        """The table with other values in some numeric attributes."""
+        if not replacements:
+            return self
+        arrays = [replacements.get(*pair) for pair in enumerate(self._by_attribute)]
+        return replace(self, stored_numbers=arrays, known_ranges=None)
+
+    @property
+    def _by_attribute(self) -> np.ndarray | list[np.ndarray]:
+        stored = self.stored_numbers
+        return stored.T if isinstance(stored, np.ndarray) else stored
+
+    def attribute(self, attribute: int) -> np.ndarray:
+        """One numeric attribute's values."""
+        return self._by_attribute[attribute].astype(np.float64, copy=False)
 
     def select(self, positions: Sequence[int]) -> "Table":
         """The input columns at the given rising positions."""
@@ -99,13 +124,17 @@ class Table:
         chosen = Schema([schema.columns[position] for position in positions], schema.named)
         numbers = np.flatnonzero(np.isin(schema.number_columns, positions))
         codes = np.flatnonzero(np.isin(schema.category_columns, positions))
-        stored = self.stored_numbers
-        by_attribute = stored.T if isinstance(stored, np.ndarray) else stored
+        words = [
+            replace(self.words[old], position=new)
+            for new, old in enumerate(positions)
+            if old in self.words
+        ]
         return Table(
             chosen,
             self.n_rows,
-            [by_attribute[attribute] for attribute in numbers],
+            [self._by_attribute[attribute] for attribute in numbers],
             [self.stored_codes[attribute] for attribute in codes],
             self.index,
-            self.ranges.take(numbers),
+            self.known_ranges and self.known_ranges.take(numbers),
+            words,
         )

@@ -1,0 +1,64 @@
+"""Keep the differences of huge integers, and drop those that are only rounding."""
+
+from dataclasses import replace
+from decimal import Decimal
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from .cells import Coded, as_coded
+from .schema import Column
+
+LARGEST_EXACT = 2.0**53  # a float holds every integer up to here
+_LARGEST_OFFSET = 2.0**64
+_DOUBLE_NOISE = 2.0**-46  # relative; it covers long sums, and text with 15 digits
+SINGLE_NOISE = 2.0**-21
+
+
+def offset_for(cells: Any, numbers: np.ndarray) -> int:
+    """The median, if the cells may hold integers that floats cannot tell apart. Otherwise 0."""
+    if not isinstance(cells, Coded) and cells.dtype.kind == "f":
+        return 0
+    median = np.nanquantile(numbers.astype(float), 0.5, method="lower")
+    return int(median) if LARGEST_EXACT <= abs(median) <= _LARGEST_OFFSET else 0
+
+
+def shifted(cells: Any, numbers: np.ndarray, offset: int) -> np.ndarray:
+    """The cells less `offset`, rounded only afterwards. `numbers` are the cells as floats."""
+    kind = "O" if isinstance(cells, Coded) else cells.dtype.kind
+    if kind == "f":
+        return numbers.astype(float) - float(offset)
+    if kind in "iu":
+        dtype = np.dtype(kind + "8")
+        whole = cells if isinstance(cells, np.ndarray) else cells.to_numpy(dtype, na_value=0)
+        # In halves, which cannot overflow.
+        high, low = (half.astype(float) for half in np.divmod(whole.astype(dtype), 2**32))
+        exact = (high - offset // 2**32) * 2.0**32 + (low - offset % 2**32)
+    else:
+        coded = as_coded(cells)
+        values = zip(coded.values, coded.readings["low"].tolist(), strict=True)
+        exact = np.array([_less(*value, offset) for value in values] + [np.nan])[coded.codes]
+    return np.where(numbers == numbers, exact, np.nan)
+
+
+def _less(value: Any, rounded: float, offset: int) -> float:
+    if abs(rounded) >= LARGEST_EXACT and isinstance(value, Integral | Decimal | str):
+        return float(Decimal(int(value) if isinstance(value, Integral) else value) - offset)
+    return rounded - offset
+
+
+def rounding_noise(size: Any, relative: float = _DOUBLE_NOISE) -> Any:
+    """How far rounding may move a number of this size. Never from one integer to the next."""
+    return np.where(size > LARGEST_EXACT, relative * size, np.minimum(relative * size, 0.25))
+
+
+def with_constant(column: Column, low: float, high: float, single: bool) -> Column:
+    """The column with its `constant`, if its values differ by no more than rounding."""
+    size = max(abs(low), abs(high))
+    noise = float(rounding_noise(size, SINGLE_NOISE if single else _DOUBLE_NOISE))
+    if high - low > noise:
+        return column
+    roundings = (float(f"{(low + high) / 2:.{digits}g}") for digits in range(1, 18))
+    plainest = low if low == high else next(x for x in roundings if low <= x <= high)
+    return replace(column, constant=plainest, noise=noise)
