@@ -375,3 +375,21 @@ def test_progress_shows_only_on_a_terminal(is_terminal, monkeypatch, capsys):
     monkeypatch.setattr(tqdm, "__init__", lambda *args, **kw: start(*args, **kw | {"delay": 0}))
     assert main(["classify", write(CSV), "--target", "owner", "--method", "hfsc"]) == 0
     assert bool(capsys.readouterr().err) == is_terminal
+
+
+@pytest.mark.parametrize(("place", "word"), [(4, "1o4,5"), (4, "#DIV/0!"), (5, "31.02.2020")])
+def test_a_word_among_spelled_values_stays_in_its_column(place, word, capsys):
+    rows = [line.split(";") for line in GERMAN.splitlines()]
+    rows[30][place] = word
+    assert len(detect(write("\n".join(map(";".join, rows))))) == 120
+    printed = capsys.readouterr()
+    assert "numeric: age, income, pay\n  dates: hired" in printed.out
+    assert word in printed.out + printed.err
+
+
+def test_row_numbers_are_ignored_unless_declared_numeric(capsys):
+    write(TABLE.rename_axis("id").to_csv())
+    detect("in.csv")
+    assert "ignored: id" in capsys.readouterr().out
+    detect("in.csv", "--numeric", "id")
+    assert "numeric: id" in capsys.readouterr().out

@@ -31,5 +31,7 @@ def say_kinds(file: InputFile, kinds: dict) -> None:
 def _span_of_dates(values: pd.Series) -> str | None:
     if not any(read_value(value).form == "date" for value in values.dropna()[:20]):
         return None
+    if isinstance(values.dtype, pd.PeriodDtype):
+        values = values.dt.start_time
     dates = pd.to_datetime(values.drop_duplicates(), format="ISO8601", utc=True, errors="coerce")
     return f"{dates.min().date()} to {dates.max().date()}"

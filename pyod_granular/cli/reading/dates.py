@@ -88,7 +88,7 @@ def _times(times: pd.Series) -> pd.Series:
     moments = pd.to_datetime(
         "2000-01-01 " + distinct.astype(object), format="mixed", utc=True, errors="coerce"
     )
-    return pd.Series((moments - pd.Timestamp("2000-01-01", tz="UTC"))[codes])
+    return pd.Series((moments - pd.Timestamp("2000-01-01", tz="UTC")).as_unit("us")[codes])
 
 
 def _middle_of_run(years: pd.Series) -> int:

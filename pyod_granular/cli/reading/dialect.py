@@ -25,10 +25,12 @@ def delimiter_of(text: str, path: Path) -> str:
         return " "
     if marks == {"|"} and _is_column_of_lists(sample):
         return ","
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=sorted(marks - {" "}))
-    if dialect is None and len(marks) > 1:
+    if len(marks := marks - {" "}) == 1:
+        return marks.pop()
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=sorted(marks))
+    if dialect is None:
         raise ValueError(f"{path} can be split into columns in several ways. Use --delimiter.")
-    return (dialect and dialect.delimiter) or ("," if first < 0 else min(marks - {" "}))
+    return dialect.delimiter or ","
 
 
 def _sample(text: str) -> str:
@@ -42,8 +44,10 @@ def _first_lines(text: str) -> list[str]:
 
 def _has_spaced_cells(lines: list[str], path: Path) -> bool:
     """As opposed to one column of phrases."""
-    form = r"\S +\S" if path.suffix.lower() in (".data", ".dat") else r"(?:^| )[-\d.]+ | [-\d.]+$"
-    return " " in lines[0].strip() and 2 * sum(bool(re.search(form, x)) for x in lines) > len(lines)
+    is_named_for_commas = ".csv" in path.name.lower() or ".tsv" in path.name.lower()
+    form = r"(?:^| )[-\d.]+ | [-\d.]+$" if is_named_for_commas else r"\S +\S"
+    spaced = [line for line in lines if re.search(form, line)]
+    return 2 * len(spaced) > len(lines) and " " in lines[0].strip()
 
 
 def _is_column_of_lists(sample: str) -> bool:
@@ -71,4 +75,4 @@ def has_quoted_cells(text: str, delimiter: str, padded: bool) -> bool:
     edge = re.escape(delimiter) + r"\n"
     opening = rf'"(?<![^{edge}{" " * padded}]")'
     content = rf'(?:[^"{edge}][^"]*+|[^"]*+(?<![{edge}]))'
-    return re.search(rf'{opening}{content}"(?![^"{edge}])', text) is not None
+    return re.search(rf'{opening}{content}" *(?![^"{edge}])', text) is not None

@@ -100,6 +100,9 @@ def _find_header(top: pd.DataFrame, after_blank: pd.Series, path: Path) -> int:
         below = cells.loc[line + 1 :, cells.loc[line] != ""]
         return not (below == cells.loc[line, below.columns]).to_numpy(dtype=bool).any()
 
+    first = top.iloc[:, 0].map(str).str.startswith("#").idxmin()  # the first that is no comment
+    if first > top.index[0] and counts[first] >= width and typed.any() and could_be_names(first):
+        return int(first)
     wide, full = (2 * counts > width).idxmax(), (counts >= width).idxmax()
     lacks_only_index_name = filled.loc[wide].iloc[1:].all()
     line = full if could_be_names(full) and not lacks_only_index_name else wide
@@ -163,7 +166,7 @@ def _named(body: pd.DataFrame, names: list[str], path: Path) -> pd.DataFrame:
             note(f"Left out the unnamed first column of {path}, which labels the rows.")
         elif has_value.any():
             raise ValueError(
-                f"Line {body.index[has_value.argmax()]} of {path} has a cell in column {place + 1}, which "
-                "has no name. Name it or quote the cell, or use --header-row or --delimiter."
+                f"Line {body.index[has_value.argmax()]} of {path} has a cell in column {place + 1},"
+                " which has no name. Name it or quote the cell, or use --header-row or --delimiter."
             )
     return body.set_axis(names, axis=1).loc[:, [bool(name) for name in names]]

@@ -33,6 +33,14 @@ class MissingSpelling:
         return is_missing
 
 
+def without_markers(values: pd.Series, markers: list[str]) -> pd.Series:
+    """For values that have their types, so that -999 also stands for -999.0."""
+    numbers = pd.to_numeric(pd.Series(markers), errors="coerce").dropna().tolist()
+    if values.dtype.kind in "iuf":
+        return values.mask(values.isin(numbers))
+    return values.mask(values.astype(object).isin([*markers, *numbers]))
+
+
 def _are_codes(text: pd.Series) -> bool:
     """Nearly all short and in capitals, and some of two letters, as NA is."""
     if text.empty or text.str.fullmatch(_CODE).mean() < 0.9:

@@ -113,7 +113,7 @@ def _are_numbers(present: pd.Series) -> bool:
 
 def _bare(cells: pd.Series) -> tuple[pd.Series, str]:
     """With ordinary spaces and minus signs, and without the unit that runs through them; and it."""
-    cells = _replaced(cells, {"\u00a0": " ", "\u202f": " ", "\u2212": "-"})
+    cells = _replaced(cells, {"\u00a0": " ", "\u202f": " ", "\u2212": "-", "\u2013": "-"})
     sample = spread_sample(cells.dropna()).astype(object)
     units = sample.str.extract(_UNIT, re.ASCII).stack().dropna().str.strip()
     unit = "".join(units.mode()[:1])

@@ -15,8 +15,8 @@ from ..terminal import note
 from .dates import DateSpelling
 from .decoding import Decoder
 from .header import table_in
-from .missing import MissingSpelling
-from .numbers import NumberSpelling
+from .missing import MissingSpelling, without_markers
+from .numbers import NumberSpelling, spread_sample
 from .text import TEXT, split_text
 from .workbook import read_workbook
 
@@ -52,9 +52,8 @@ class Reader:
             grid, delimiter = self._grid(path)
             cells = table_in(grid, path, self.options.header_row, delimiter)
             values = self._values(cells, left_as_text, delimiter)
-        if markers := self.options.missing:  # -999 also stands for -999.0
-            numbers = pd.to_numeric(pd.Series(markers), errors="coerce").dropna()
-            values = values.mask(values.astype(object).isin([*markers, *numbers]))
+        if self.options.missing:
+            values = values.apply(without_markers, markers=self.options.missing)
         self.word_columns |= {name for name, column in values.items() if _holds_words(column)}
         return InputFile(path, cells, values)
 
@@ -104,5 +103,5 @@ def _merged(parsed: pd.Series | None, cells: pd.Series) -> pd.Series:
 
 
 def _holds_words(values: pd.Series) -> bool:
-    first = values.dropna()[:100]
-    return 2 * sum(isinstance(v, str) and read_value(v).form == "word" for v in first) > len(first)
+    some = spread_sample(values.dropna())
+    return 2 * sum(isinstance(v, str) and read_value(v).form == "word" for v in some) > len(some)

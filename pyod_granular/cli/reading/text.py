@@ -4,13 +4,13 @@ import csv
 import io
 import re
 from argparse import Namespace
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from tqdm import tqdm
 
 from ...utils.text import printable
@@ -38,23 +38,17 @@ def split_text(text: str, path: Path, options: Namespace) -> tuple[pd.DataFrame,
         skipinitialspace=padded,
         strict=True,
     )
-    lines, blocks = [1], []  # the line that each row starts on
+    lines = [1]  # the line that each row starts on
 
-    def next_rows() -> list[list[str]]:
-        rows = []
-        for row in islice(reader, _ROWS_AT_ONCE):
-            rows.append(row)
+    def rows() -> Iterator[list[str]]:
+        for row in tqdm(reader, f"Reading {printable(path)}", delay=1, leave=False, disable=None):
             lines.append(reader.line_num + 1)
-        return rows
+            yield row
 
-    with tqdm(desc=f"Reading {printable(path)}", delay=1, leave=False, disable=None) as bar:
-        try:
-            for rows in iter(next_rows, []):
-                blocks.append(pa.array(rows, pa.large_list(TEXT.pyarrow_dtype)))
-                bar.update(len(rows))
-        except csv.Error:
-            raise _unclosed_quote(path, lines[-1]) from None
-    grid = _as_grid(pa.concat_arrays(blocks)).set_axis(lines[:-1])
+    try:
+        grid = _as_grid(rows()).set_axis(lines[:-1])
+    except csv.Error:
+        raise _unclosed_quote(path, lines[-1]) from None
     heights = pd.Series(np.diff(lines), grid.index)
     if heights.max() > 1 and not options.quote:
         _refuse_swallowed_rows(grid, heights > 1, separator, padded, path)
@@ -65,12 +59,12 @@ def split_text(text: str, path: Path, options: Namespace) -> tuple[pd.DataFrame,
     return grid, delimiter
 
 
-def _as_grid(rows: pa.LargeListArray) -> pd.DataFrame:
-    starts, widths = rows.offsets.to_numpy()[:-1], pc.list_value_length(rows).to_numpy()
-    columns = (pa.array(starts + place, mask=widths <= place) for place in range(widths.max()))
-    return pd.DataFrame(
-        {place: pd.array(rows.values.take(cells), TEXT) for place, cells in enumerate(columns)}
-    )
+def _as_grid(rows: Iterator[list[str]]) -> pd.DataFrame:
+    blocks = iter(lambda: list(islice(rows, _ROWS_AT_ONCE)), [])  # Python's strings are bulky
+    lists = pa.concat_arrays([pa.array(b, pa.large_list(TEXT.pyarrow_dtype)) for b in blocks])
+    starts, widths = lists.offsets.to_numpy()[:-1], lists.value_lengths().to_numpy()
+    places = (pa.array(starts + place, mask=widths <= place) for place in range(widths.max()))
+    return pd.DataFrame(dict(enumerate(pd.array(lists.values.take(at), TEXT) for at in places)))
 
 
 def _refuse_swallowed_rows(
