@@ -98,6 +98,13 @@ def test_control_characters_in_cells(control):
     assert read(CSV.replace("red", f"ré{control}d"))["colour"][0] == f"ré{control}d"
 
 
+def test_long_comments_and_cells_do_not_make_spaces_the_delimiter():
+    comments = "# what the weights are\n" * 15
+    assert read(comments + "a\tb\n1\tx\n2\ty\n", name="in.tab") == {"a": [1, 2], "b": ["x", "y"]}
+    prose = "so it\ngoes on\nand on"
+    assert read("the n,b\n" + f'1,"{prose}"\n' * 9, name="in.txt")["b"] == [prose] * 9
+
+
 def test_a_uci_file(capsys):
     found = read('18.0   8   ?  \t"ford torino"\n9.5    4   95.\t"vw"\n' * 3, name="cars.data")
     assert [cells[:2] for cells in found.values()] == [

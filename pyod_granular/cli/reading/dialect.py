@@ -38,8 +38,9 @@ def _sample(text: str) -> str:
 
 
 def _first_lines(text: str) -> list[str]:
-    """Without blank ones, and with a letter in place of what is quoted."""
-    return [line for line in re.sub(r'"[^"\n]*"', "x", _sample(text)).split("\n") if line.strip()]
+    """Without blank lines and comments, and with a letter in place of what is quoted."""
+    lines = re.sub(r'"[^"]*"', "x", _sample(text)).split("\n")
+    return [line for line in lines if line.strip(" \t#") and not line.startswith("# ")]
 
 
 def _has_spaced_cells(lines: list[str], path: Path) -> bool:

@@ -13,7 +13,7 @@ from .text import TEXT
 _ROWS_COMPARED, _COLUMNS_COMPARED, _MOST_TITLE_LINES = 200, 50, 20
 _VALUE = re.compile(r"[^A-Za-z]*\d")
 # Nothing, stray separators, a rule under the header, a Markdown fence, or DOS's end of file.
-_EMPTY = r"^[\s\pZ,;|]*(?:[-=:+|]{3,}|```\w*|\x1a)?\s*$"
+_EMPTY = "^[\\s\u00a0\u202f\u3000,;|]*(?:[-=:+|]{3,}|```\\w*|\x1a)?\\s*$"
 _TOTAL = re.compile(r"\s*(grand )?totals?:?\s*", re.IGNORECASE)
 
 

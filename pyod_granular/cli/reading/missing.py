@@ -14,7 +14,7 @@ _WORDS = {
     for word in MISSING_WORDS
     for letters in product(*zip(word, word.upper(), strict=True))
 } - {"Na", "Nan", "Nat"}  # names; among numbers, the library still takes them for missing
-_CODE = r"[A-Z][a-z]|[A-Z][A-Z\d]{0,4}"
+_CODE = r"[A-Z](?:[a-z]|[A-Z\d]{0,4})"
 
 
 @dataclass

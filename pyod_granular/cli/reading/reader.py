@@ -20,6 +20,9 @@ from .numbers import NumberSpelling, spread_sample
 from .text import TEXT, split_text
 from .workbook import read_workbook
 
+# Accents and Korean and Japanese signs that macOS stores after their letter, and others in it.
+_COMBINING = "[\u0300-\u036f\u1160-\u11ff\u3099\u309a]"
+
 
 @dataclass(frozen=True)
 class InputFile:
@@ -94,8 +97,7 @@ def _merged(parsed: pd.Series | None, cells: pd.Series) -> pd.Series:
     """Stray words stay beside the parsed values, for the detector to report."""
     if parsed is not None and parsed.count() == cells.count():
         return parsed
-    # An accent is the same whether it is stored in its letter or after it.
-    if (has_accent := _text_of(cells).str.contains(r"\pM").fillna(False).astype(bool)).any():
+    if (has_accent := _text_of(cells).str.contains(_COMBINING).fillna(False).astype(bool)).any():
         cells = cells.mask(has_accent, cells[has_accent].str.normalize("NFC"))
     if parsed is not None:
         cells = parsed.astype(object).where(parsed.notna(), cells.astype(object))
