@@ -12,6 +12,8 @@ from tqdm import tqdm
 
 from pyod_granular import HFSC, HKFD, MixedOD
 from pyod_granular.cli import main
+from pyod_granular.cli.arguments import parse
+from pyod_granular.cli.columns import model_input
 
 from .tables import people
 
@@ -387,9 +389,7 @@ def test_a_word_among_spelled_values_stays_in_its_column(place, word, capsys):
     assert word in printed.out + printed.err
 
 
-def test_row_numbers_are_ignored_unless_declared_numeric(capsys):
-    write(TABLE.rename_axis("id").to_csv())
-    detect("in.csv")
-    assert "ignored: id" in capsys.readouterr().out
-    detect("in.csv", "--numeric", "id")
-    assert "numeric: id" in capsys.readouterr().out
+def test_numeric_keeps_whole_numbers_from_being_taken_for_row_numbers():
+    options = parse(["detect", "in.csv", "--numeric", "year"])
+    X, _ = model_input(pd.DataFrame({"id": [1, 2], "year": [2001, 2002]}), options)
+    assert [dtype.kind for dtype in X.dtypes] == ["i", "f"]

@@ -99,7 +99,7 @@ def test_control_characters_in_cells(control):
 
 
 def test_long_comments_and_cells_do_not_make_spaces_the_delimiter():
-    comments = "# what the weights are\n" * 15
+    comments = "# what the weights are\n" * 300
     assert read(comments + "a\tb\n1\tx\n2\ty\n", name="in.tab") == {"a": [1, 2], "b": ["x", "y"]}
     prose = "so it\ngoes on\nand on"
     assert read("the n,b\n" + f'1,"{prose}"\n' * 9, name="in.txt")["b"] == [prose] * 9

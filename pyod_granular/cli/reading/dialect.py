@@ -34,13 +34,15 @@ def delimiter_of(text: str, path: Path) -> str:
 
 
 def _sample(text: str) -> str:
-    return "\n".join(text[:_SAMPLE_CHARACTERS].replace("\0", "").split("\n")[:_SAMPLE_LINES])
+    """The first lines that are not comments."""
+    head = re.sub(r"(?m)^#(?:[ #].*)?\n|\0", "", text[:_SAMPLE_CHARACTERS])
+    return "\n".join(head.split("\n")[:_SAMPLE_LINES])
 
 
 def _first_lines(text: str) -> list[str]:
-    """Without blank lines and comments, and with a letter in place of what is quoted."""
+    """Without blank ones, and with a letter in place of what is quoted."""
     lines = re.sub(r'"[^"]*"', "x", _sample(text)).split("\n")
-    return [line for line in lines if line.strip(" \t#") and not line.startswith("# ")]
+    return [line for line in lines if line.strip()]
 
 
 def _has_spaced_cells(lines: list[str], path: Path) -> bool:

@@ -10,7 +10,7 @@ from ...table.values import read_value
 from ..terminal import note
 from .text import TEXT
 
-_ROWS_COMPARED, _COLUMNS_COMPARED, _MOST_TITLE_LINES = 200, 50, 20
+_ROWS_COMPARED, _COLUMNS_COMPARED, _MOST_TITLE_LINES, _MOST_COMMENTS = 200, 50, 20, 1000
 _VALUE = re.compile(r"[^A-Za-z]*\d")
 # Nothing, stray separators, a rule under the header, a Markdown fence, or DOS's end of file.
 _EMPTY = "^[\\s\u00a0\u202f\u3000,;|]*(?:[-=:+|]{3,}|```\\w*|\x1a)?\\s*$"
@@ -29,8 +29,7 @@ def table_in(
     after_blank = ~rows.shift(fill_value=True)
     lines, is_guess = grid.index[rows], header_row is None
     if header_row is None:
-        top = grid.loc[lines[:_ROWS_COMPARED], columns].fillna("")
-        header_row = _find_header(top, after_blank, path)
+        header_row = _find_header(grid.loc[lines[:_MOST_COMMENTS], columns], after_blank, path)
     elif header_row and header_row not in lines:
         raise ValueError(f"Line {header_row} of {path} is blank or absent. Check --header-row.")
     n_titles, lines = np.count_nonzero(lines < header_row), lines[lines > header_row]
@@ -88,6 +87,9 @@ def _form(cell: object) -> str:
 
 def _find_header(top: pd.DataFrame, after_blank: pd.Series, path: Path) -> int:
     """The first row that is more than a title."""
+    n_comments = top.iloc[:, 0].map(str).str.match("#(?:[ #]|$)").argmin()
+    top = top[max(n_comments - 1, 0) :][:_ROWS_COMPARED]  # the last comment may be the header
+    top = top.mask(top.isna(), "")
     filled = top.apply(_is_filled)
     counts = filled.sum(axis=1)
     width, cells = counts.quantile(0.75, "higher"), top.iloc[:, :_COLUMNS_COMPARED]
@@ -100,9 +102,8 @@ def _find_header(top: pd.DataFrame, after_blank: pd.Series, path: Path) -> int:
         below = cells.loc[line + 1 :, cells.loc[line] != ""]
         return not (below == cells.loc[line, below.columns]).to_numpy(dtype=bool).any()
 
-    first = top.iloc[:, 0].map(str).str.startswith("#").idxmin()  # the first that is no comment
-    if first > top.index[0] and counts[first] >= width and typed.any() and could_be_names(first):
-        return int(first)
+    if n_comments and typed.any() and counts.iloc[1] >= width and could_be_names(top.index[1]):
+        return int(top.index[1])
     wide, full = (2 * counts > width).idxmax(), (counts >= width).idxmax()
     lacks_only_index_name = filled.loc[wide].iloc[1:].all()
     line = full if could_be_names(full) and not lacks_only_index_name else wide
@@ -135,7 +136,7 @@ def _looks_like_data(names: list[str], body: pd.DataFrame) -> bool:
 
 def _starts_with_units(body: pd.DataFrame) -> bool:
     """Whether the first row has words above numbers, and nothing else."""
-    forms = body.iloc[:_ROWS_COMPARED, :_COLUMNS_COMPARED].fillna("").map(_form)
+    forms = body.iloc[:_ROWS_COMPARED, :_COLUMNS_COMPARED].map(_form)
     first = forms.iloc[0]
     n_values = (forms.loc[:, first == "word"] == "value").sum()
     return set(first) == {"word", "blank"} and bool((n_values > 0.9 * (len(forms) - 1)).all())
