@@ -66,8 +66,8 @@ class NumberSpelling:
         # A column that fits both marks, as 1,234 does, follows the file's other columns.
         self.decimal_marks = file_marks or self.decimal_marks
         for name, (bare, fits, own_mark) in spelled.items():
-            either = bare[fits["."] | fits[","]]
-            mark = decimal or own_mark or self._shared_mark(name, either, delimiter)
+            fits_either = fits["."] | fits[","]
+            mark = decimal or own_mark or self._shared_mark(name, bare[fits_either], delimiter)
             if own_mark not in (None, mark):
                 misfit = bare[fits[own_mark] & ~fits[mark]].iloc[0]
                 raise ValueError(f"Column {name!r} has {misfit!r}, against --decimal {mark!r}.")

@@ -97,8 +97,9 @@ def _merged(parsed: pd.Series | None, cells: pd.Series) -> pd.Series:
     """Stray words stay beside the parsed values, for the detector to report."""
     if parsed is not None and parsed.count() == cells.count():
         return parsed
-    if (has_accent := _text_of(cells).str.contains(_COMBINING).fillna(False).astype(bool)).any():
-        cells = cells.mask(has_accent, cells[has_accent].str.normalize("NFC"))
+    text = _text_of(cells)
+    if text.drop_duplicates().str.contains(_COMBINING).any():
+        cells = cells.mask(text.notna(), text.str.normalize("NFC"))
     if parsed is not None:
         cells = parsed.astype(object).where(parsed.notna(), cells.astype(object))
     return cells.convert_dtypes() if infer_dtype(cells) == "integer" else cells

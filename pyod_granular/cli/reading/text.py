@@ -4,7 +4,8 @@ import csv
 import io
 import re
 from argparse import Namespace
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from .dialect import delimiter_of, has_quoted_cells, without_alignment
 
 TEXT = pd.ArrowDtype(pa.large_string())
 
-_ROWS_AT_ONCE = 500
+_ROWS_AT_ONCE = 500  # Python's strings are bulky
 
 
 def split_text(text: str, path: Path, options: Namespace) -> tuple[pd.DataFrame, str]:
@@ -38,17 +39,21 @@ def split_text(text: str, path: Path, options: Namespace) -> tuple[pd.DataFrame,
         skipinitialspace=padded,
         strict=True,
     )
-    lines = [1]  # the line that each row starts on
+    lines = array("q", [1])  # the line that each row starts on
 
-    def rows() -> Iterator[list[str]]:
-        for row in tqdm(reader, f"Reading {printable(path)}", delay=1, leave=False, disable=None):
+    def next_rows() -> list[list[str]]:
+        rows = []
+        for row in islice(reader, _ROWS_AT_ONCE):
+            rows.append(row)
             lines.append(reader.line_num + 1)
-            yield row
+        return rows
 
+    bar = {"unit": " rows", "unit_scale": _ROWS_AT_ONCE, "delay": 1, "leave": False}
     try:
-        grid = _as_grid(rows()).set_axis(lines[:-1])
+        grid = _as_grid(tqdm(iter(next_rows, []), printable(path), disable=None, **bar))
     except csv.Error:
         raise _unclosed_quote(path, lines[-1]) from None
+    grid.index = np.array(lines)[:-1]
     heights = pd.Series(np.diff(lines), grid.index)
     if heights.max() > 1 and not options.quote:
         _refuse_swallowed_rows(grid, heights > 1, separator, padded, path)
@@ -59,8 +64,7 @@ def split_text(text: str, path: Path, options: Namespace) -> tuple[pd.DataFrame,
     return grid, delimiter
 
 
-def _as_grid(rows: Iterator[list[str]]) -> pd.DataFrame:
-    blocks = iter(lambda: list(islice(rows, _ROWS_AT_ONCE)), [])  # Python's strings are bulky
+def _as_grid(blocks: Iterable[list[list[str]]]) -> pd.DataFrame:
     lists = pa.concat_arrays([pa.array(b, pa.large_list(TEXT.pyarrow_dtype)) for b in blocks])
     starts, widths = lists.offsets.to_numpy()[:-1], lists.value_lengths().to_numpy()
     places = (pa.array(starts + place, mask=widths <= place) for place in range(widths.max()))
