@@ -12,15 +12,18 @@ import pandas as pd
 
 from .models.classifier import NeighbourClassifier
 from .models.detector import Detector, Summariser
-from .table import Schema, read_new
-from .table.kinds import deciding_row
+from .table import Column, Schema, read_new
+from .table.reader import learn_table, warn_of_identifiers, warn_of_words
 from .table.sampling import sample_rows
+from .table.sources import open_source
 from .utils.checks import draw_seed
 from .utils.parallel import SERIAL, spans
 
 try:
     import dask
     import dask.dataframe as dd
+
+    from .table.survey import code_cells, is_text, survey
 except ImportError as error:
     raise ImportError("pyod_granular.distributed needs Dask: install the `dask` extra.") from error
 
@@ -32,8 +35,8 @@ _FAN_IN = 8
 def fit(estimator: AnyDetector, ddf: Any) -> AnyDetector:
     """Fit a detector on a Dask frame, and return it.
 
-    The frame is read three times: to count rows, to draw a uniform sample that settles the
-    columns' kinds, and to summarise. `threshold_`, `decision_scores_` and `labels_` come from
+    The frame is read three times: to count rows and settle the columns' kinds, to draw a uniform
+    sample, and to summarise. `threshold_`, `decision_scores_` and `labels_` come from
     that sample. `HKFD` is exact; `MixedOD` and `MREOD` use the merged summaries and the sample;
     the members of a `MixedEnsemble` see only the sample.
     """
@@ -44,21 +47,27 @@ def fit(estimator: AnyDetector, ddf: Any) -> AnyDetector:
         )
     _check_frame(ddf)
     declared, seed = estimator.declared_schema(list(ddf.columns)), draw_seed(estimator.random_state)
-    lengths = ddf.map_partitions(len, meta=(None, int)).compute().to_numpy()
+    # Dask may fuse partitions here, so everything is counted on these and not on the frame's own.
+    partitions = ddf.to_delayed()
+    lengths, kinds = survey(partitions, declared, list(ddf.dtypes))
     if not lengths.any():
         raise ValueError("ddf has no rows. Pass at least one.")
-    partitions = [part for part, n in zip(ddf.to_delayed(), lengths, strict=True) if n]
+    partitions = [part for part, n in zip(partitions, lengths, strict=True) if n]
     size, owner = estimator.sample_size(declared, int(lengths.sum())), type(estimator).__name__
-    sample, with_deciding_rows = _draw(ddf, partitions, lengths[lengths > 0], size, seed)
-    schema = estimator.read_training(with_deciding_rows).schema
-    summariser = estimator.summariser(read_new(sample, schema, owner), seed)
+    sample, with_first_values = _draw(ddf, partitions, lengths[lengths > 0], kinds, size, seed)
+    positions = range(len(kinds.columns))
+    schema = learn_table(open_source(with_first_values), positions, kinds, SERIAL).schema
+    warn_of_identifiers(declared, schema)
+    summariser = estimator.summariser(read_new(sample, schema, owner, quiet=True), seed)
 
     shared = dask.delayed((summariser, schema, owner), traverse=False)
     level = [dask.delayed(_summarise)(part, shared) for part in partitions]
     while len(level) > 1:
         level = [dask.delayed(_merge)(*level[group]) for group in spans(len(level), _FAN_IN)]
     summary = level[0].compute()
-    return estimator.fit_summary(summary, read_new(sample, summary.columns.schema, owner), seed)
+    warn_of_words(schema, summary.columns.word_counts)
+    rows = read_new(sample, summary.columns.schema, owner, quiet=True)
+    return estimator.fit_summary(summary, rows, seed)
 
 
 def score(estimator: Detector | NeighbourClassifier, ddf: Any) -> Any:
@@ -97,14 +106,17 @@ def _for_one_core(estimator: Any) -> Any:
 
 
 def _draw(
-    ddf: Any, partitions: list[Any], lengths: np.ndarray, size: int, seed: int
+    ddf: Any, partitions: list[Any], lengths: np.ndarray, kinds: Schema, size: int, seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows that a local fit would sample, without and with those that decide a kind."""
+    """The rows that a local fit would sample, without and with a value for each column."""
     starts = np.cumsum(lengths) - lengths
     chosen = sample_rows(int(lengths.sum()), size, seed)
     shares = np.split(chosen, np.searchsorted(chosen, starts[1:]))
     tasks = zip(partitions, shares, starts, strict=True)
-    pieces = dask.compute(*(dask.delayed(_pick)(part, rows - start) for part, rows, start in tasks))
+    shared = dask.delayed([kinds], traverse=False)[0]
+    pieces = dask.compute(
+        *(dask.delayed(_pick)(part, rows - start, shared) for part, rows, start in tasks)
+    )
     # Joining partitions whose categories differ would lose the dtype, and with it the kind.
     categorical = dict.fromkeys(ddf.select_dtypes("category").columns, "category")
     picked, deciding = (
@@ -113,12 +125,27 @@ def _draw(
     return pd.concat(picked).astype(categorical), pd.concat(picked + deciding).astype(categorical)
 
 
-def _pick(partition: pd.DataFrame, rows: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
-    picked = partition.iloc[rows]
-    deciding = {deciding_row(partition[name], picked[name]) for name in partition}
-    return _trimmed(picked), _trimmed(
-        partition.iloc[sorted(row for row in deciding if row is not None)]
-    )
+def _pick(
+    partition: pd.DataFrame, rows: np.ndarray, kinds: Schema
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    picked, firsts = partition.iloc[rows], set()
+    for place, column in enumerate(kinds.columns):
+        if column.kind != "ignored" and not _has_value(picked.iloc[:100, place], column).any():
+            firsts.update(np.flatnonzero(_has_value(partition.iloc[:, place], column))[:1])
+    return _trimmed(picked), _trimmed(partition.iloc[sorted(firsts)])
+
+
+def _has_value(cells: pd.Series, column: Column) -> np.ndarray:
+    present = cells.notna().to_numpy()
+    if not (present.any() and is_text(cells.dtype)):
+        return present
+    coded = code_cells(cells)
+    useless = coded.have_form("blank")
+    if column.kind != "categorical":
+        useless = useless | coded.have_form("word")
+        if not column.declared:
+            useless |= coded.readings["unit"] != column.unit
+    return present & ~useless[coded.codes]
 
 
 def _trimmed(frame: pd.DataFrame) -> pd.DataFrame:
@@ -128,7 +155,7 @@ def _trimmed(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _summarise(partition: pd.DataFrame, shared: tuple[Summariser, Schema, str]) -> Any:
     summariser, schema, owner = shared
-    return summariser(read_new(partition, schema, owner), SERIAL)
+    return summariser(read_new(partition, schema, owner, quiet=True), SERIAL)
 
 
 def _merge(*summaries: Any) -> Any:

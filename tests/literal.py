@@ -2,9 +2,23 @@
 
 import math
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
+
+
+def without_strays(values):
+    distinct, rest = sorted(set(values)), values
+    for n_low, n_high in sorted(product(range(11), repeat=2), key=sum):
+        kept = distinct[n_low : max(len(distinct) - n_high, 0)]
+        if len(kept) >= 10:
+            low, high = kept[0], kept[-1]
+            strays = [value for value in values if not low <= value <= high]
+            far = all(max(low - value, value - high) > 10 * (high - low) for value in strays)
+            if far and len(strays) <= max(0.05 * len(values), 3):
+                rest = [value for value in values if low <= value <= high]
+    return rest
 
 
 @dataclass
@@ -18,12 +32,21 @@ class Attribute:
     def __post_init__(self):
         present = [value for value in self.train if value is not None]
         self.matched = self.role == "category" or len(set(present)) < 2
+        self.constant = len(set(present)) < 2
+        present = present if self.matched else without_strays(present)
+        self.rest = set(present)
         self.origin, self.unit = 0, 1
         if not self.matched and self.scaling == "minmax":
             self.origin, self.unit = min(present), max(present) - min(present)
         if not self.matched and self.scaling == "standard":
             self.origin, self.unit = np.mean(present), np.std(present)
         self.std = 0 if self.matched else np.std(present) / self.unit
+
+    def is_stray(self, value):
+        if self.constant or self.role == "category" or value is None:
+            return self.constant and value not in self.train
+        low, high = min(self.rest), max(self.rest)
+        return max(low - value, value - high) > 10 * (high - low)
 
     def difference(self, a, b):
         if self.matched or a is None or b is None:
@@ -46,16 +69,24 @@ def attributes(train, new, scaling="minmax"):
 
 
 def hkfd(train, new, delta):
-    """Each column's term W * (1 - Den), for the training rows followed by the new ones."""
-    parts, densities = attributes(train, new), []
+    """Each column's term W * (1 - Den) + stray, for the training rows followed by the new ones."""
+    parts, densities, entropies = attributes(train, new), [], []
     for a in parts:
-        differences = np.array([[a.difference(x, s) for s in a.train] for x in a.train + a.new])
-        densities.append(np.exp(-(differences**2) / delta).mean(axis=1))
-    entropies = np.array([-np.log2(density[: len(train)]).mean() for density in densities])
+        rest = [s for s in a.train if not a.is_stray(s)]
+
+        def kernel(x, s, a=a):
+            if a.is_stray(x) and not a.matched and None not in (x, s):
+                return 0
+            return math.exp(-(a.difference(x, s) ** 2) / delta)
+
+        density = {x: np.mean([kernel(x, s) for s in rest]) for x in set(a.train + a.new)}
+        densities.append(np.array([density[x] for x in a.train + a.new]))
+        entropies.append(-np.log2([density[x] for x in rest]).mean())
+    entropies = np.array(entropies)
     weights = entropies / entropies.sum() if entropies.any() else [1 / len(parts)] * len(parts)
     terms = pd.DataFrame(0.0, range(len(train) + len(new)), train.columns)
     for a, weight, density in zip(parts, weights, densities, strict=True):
-        terms[a.column] += weight * (1 - density)
+        terms[a.column] += weight * (1 - density) + list(map(a.is_stray, a.train + a.new))
     return terms
 
 

@@ -75,7 +75,7 @@ def test_the_sample_is_bounded_uniform_and_seeded():
     "spoil",
     [
         lambda X: X.assign(job="new", income=np.inf),
-        lambda X: X.assign(age="old"),
+        lambda X: X.assign(age=pd.Timestamp("2024-01-01")),
         lambda X: X.drop(columns="job"),
         lambda X: X[:0],
     ],

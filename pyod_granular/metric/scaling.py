@@ -1,11 +1,14 @@
 """Put numeric attributes on a common scale."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ..saving import record
 from ..table import Table
+from ..table.extremes import Extremes
 from ..table.ranges import Ranges
 from ..table.summary import Summary, shared_numbers
 from ..table.table import ALL, Rows
@@ -27,9 +30,8 @@ class Scaling:
 
     @classmethod
     def of(cls, ranges: Ranges, origin: np.ndarray | float, unit: np.ndarray | float) -> "Scaling":
-        constant = ranges.span == 0
-        origin, unit = np.where(constant, 0.0, origin), np.where(constant, 1.0, unit)
-        return cls(origin, unit, constant, ranges.low)
+        origins, units = (np.full(len(ranges.low), value) for value in (origin, unit))
+        return Scaling(origins, units, ranges.span == 0, ranges.low).matching([])
 
     @classmethod
     def minmax(cls, ranges: Ranges) -> "Scaling":
@@ -39,10 +41,20 @@ class Scaling:
     def named(
         cls, name: str | None, table: Table, workers: Workers, spread: "Spread | None" = None
     ) -> "Scaling":
+        """Strays set no scale."""
         if name == "standard":
             spread = spread or Spread.of(table, workers)
             return cls.of(table.ranges, spread.mean, spread.std)
-        return cls.minmax(table.ranges) if name == "minmax" else cls.of(table.ranges, 0.0, 1.0)
+        if name == "minmax":
+            return cls.minmax(table.ranges.without_strays(table.n_rows))
+        return cls.of(table.ranges, 0.0, 1.0)
+
+    def matching(self, attributes: np.ndarray | list[int]) -> "Scaling":
+        """With these attributes left as they are too."""
+        constant = self.constant.copy()
+        constant[attributes] = True
+        origin, unit = np.where(constant, 0.0, self.origin), np.where(constant, 1.0, self.unit)
+        return Scaling(origin, unit, constant, self.low)
 
     def apply(self, numbers: np.ndarray, attributes: slice = ALL) -> np.ndarray:
         with np.errstate(over="ignore"):
@@ -59,42 +71,86 @@ class Scaling:
         return np.append(self.constant, np.ones(n_attributes - len(self.constant), dtype=bool))
 
 
-@dataclass(frozen=True)
-class Spread:
-    """A summary with the mean and population standard deviation of each numeric attribute."""
+class _Groups(NamedTuple):
+    """Attributes by groups of values. A group's mean is `origin + excess`, which keeps digits."""
 
-    columns: Summary
-    mean: np.ndarray
+    count: np.ndarray
+    origin: np.ndarray
+    excess: np.ndarray
     std: np.ndarray
 
     @classmethod
+    def of(cls, extremes: Extremes) -> "_Groups":
+        zeros = np.zeros_like(extremes.values)
+        return cls(extremes.counts, np.nan_to_num(extremes.values), zeros, zeros)
+
+    def pooled_with(self, other: "_Groups") -> "_Groups":
+        """All the groups of both as one."""
+        count, origins, excess, std = map(np.hstack, zip(self, other, strict=True))
+        total = count.sum(axis=1, keepdims=True)
+        shares = count / np.maximum(total, 1)
+        origin = np.take_along_axis(origins, count.argmax(axis=1, keepdims=True), axis=1)
+        means = origins - origin + excess
+        mean = (shares * means).sum(axis=1, keepdims=True)
+        parts = np.sqrt(shares) * np.hypot(std, means - mean)  # no square, which could overflow
+        return _Groups(total, origin, mean, np.hypot.reduce(parts, axis=1, keepdims=True))
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A summary with the mean and population standard deviation of each numeric attribute.
+
+    Strays count in neither. Which extremes are strays is known only once all rows are merged, so
+    `inner` leaves all of them out.
+    """
+
+    columns: Summary
+    inner: _Groups
+
+    @classmethod
     def of(cls, table: Table, workers: Workers) -> "Spread":
-        scaling, tiles = Scaling.minmax(table.ranges), table.tiles()  # so squares cannot overflow
-        n_present = np.maximum(table.n_rows - table.ranges.n_missing, 1)
+        ranges, tiles = table.ranges, table.tiles()
+        low, high = ranges.extremes.between
+        origin = np.nan_to_num(ranges.inner.low, posinf=0)
+        unit = np.where(ranges.inner.span > 0, ranges.inner.span, 1)  # so squares cannot overflow
+        count = table.n_rows - ranges.n_missing - ranges.extremes.counts.sum(axis=1)
 
         def mean_power(centre: np.ndarray, power: int) -> np.ndarray:
             def add_up(tile: tuple[slice, slice]) -> np.ndarray:
-                values = scaling.apply(table.numbers(*tile), tile[1]) - centre[tile[1]]
-                values[:, scaling.constant[tile[1]]] = 0
-                return np.nansum(values**power, axis=0)
+                values, span = table.numbers(*tile), tile[1]
+                inside = (values > low[span]) & (values < high[span])
+                with np.errstate(over="ignore"):
+                    scaled = (values - origin[span]) / unit[span] - centre[span]
+                return (np.where(inside, scaled, 0) ** power).sum(axis=0)
 
             total = np.zeros(table.n_numbers)
             for (_, attributes), part in zip(tiles, workers.map(add_up, tiles), strict=True):
                 total[attributes] += part
-            return total / n_present
+            return total / np.maximum(count, 1)
 
         mean = mean_power(np.zeros(table.n_numbers), 1)
-        std, low = np.sqrt(mean_power(mean, 2)), np.nan_to_num(table.ranges.low, posinf=0)
-        return cls(Summary.of(table), low + mean * scaling.unit, std * scaling.unit)
+        fields = count, origin, mean * unit, np.sqrt(mean_power(mean, 2)) * unit
+        return cls(Summary.of(table), _Groups(*(field[:, None] for field in fields)))
+
+    @cached_property
+    def _ordinary(self) -> _Groups:
+        return self.inner.pooled_with(_Groups.of(self.columns.ordinary_extremes))
+
+    @property
+    def mean(self) -> np.ndarray:
+        return (self._ordinary.origin + self._ordinary.excess)[:, 0]
+
+    @property
+    def std(self) -> np.ndarray:
+        return self._ordinary.std[:, 0]
 
     def merge(self, other: "Spread") -> "Spread":
         columns = self.columns.merge(other.columns)
-        counts, means, stds = np.zeros((3, 2, len(columns.ranges.low)))
-        for side, part in enumerate((self, other)):
+        sides = np.zeros((2, len(_Groups._fields), len(columns.ranges.low), 1))
+        for side, part in zip(sides, (self, other), strict=True):
             sources, targets = shared_numbers(part.columns.schema, columns.schema)
-            counts[side, targets] = part.columns.n_rows - part.columns.ranges.n_missing[sources]
-            means[side, targets], stds[side, targets] = part.mean[sources], part.std[sources]
-        shares = counts / np.maximum(counts.sum(axis=0), 1)
-        between = np.sqrt(shares.prod(axis=0)) * (means[0] - means[1])
-        std = np.hypot(np.hypot(*(np.sqrt(shares) * stds)), between)
-        return Spread(columns, (shares * means).sum(axis=0), std)
+            inner = _Groups(*(field[sources] for field in part.inner))
+            side[:, targets] = inner.pooled_with(
+                _Groups.of(part.columns.displaced_extremes(columns))
+            )
+        return Spread(columns, _Groups(*sides[0]).pooled_with(_Groups(*sides[1])))

@@ -58,21 +58,19 @@ class TableEstimator(BaseEstimator):
             raise AttributeError("feature_names_in_ needs a frame whose column names are strings.")
         return np.array(names, dtype=object)
 
-    def declarations(self) -> list[Declaration]:
+    def declaration(self) -> Declaration:
         """What the parameters say of the columns' kinds."""
-        return [
-            Declaration(self.categorical_features, self.interval_features, self.ignore_features)
-        ]
+        return Declaration(self.categorical_features, self.interval_features, self.ignore_features)
 
     def declared_schema(self, names: list[Hashable]) -> Schema:
         """Check the parameters, and give the named columns the kinds that they declare."""
         self._check_parameters()
-        return Schema(declared_columns(names, self.declarations()), named=True)
+        return Schema(declared_columns(names, self.declaration()), named=True)
 
     def read_training(self, X: Any) -> Table:
         """Check the parameters, settle X's kinds and encode it. The estimator is left as it is."""
         self._check_parameters()
-        return read_training(X, *self.declarations(), workers=self._workers)
+        return read_training(X, self.declaration(), self._workers)
 
     def read(self, X: Any) -> Table:
         """X encoded as the training rows were. Every method takes the result in place of X."""

@@ -200,13 +200,8 @@ class Detector(TableEstimator, BaseDetector):
         return np.where(scores > self.threshold_, 1 - inlier, inlier)
 
     def _reasons(self, table: Table) -> list[str]:
-        """For each row, its leading cells: up to three, each at least half the first."""
-        contributions = self._explain(table)
-        contributions[[column.kind == "ignored" for column in self._schema.columns]] = -np.inf
-        leading = np.argsort(-contributions, axis=0, kind="stable")[:_MOST_REASONS]
-        shares = np.take_along_axis(contributions, leading, axis=0)
-        leading[1:][shares[1:] <= np.maximum(shares[0] / 2, 0)] = -1
-        return [" | ".join(filter(None, phrases)) for phrases in self._describe(table, leading.T)]
+        phrases = self._describe(table, leading_columns(self._explain(table), self._schema))
+        return [" | ".join(filter(None, of_row)) for of_row in phrases]
 
     def _describe(self, table: Table, leading: np.ndarray) -> np.ndarray:
         """A phrase or None for each entry of `leading`, which is rows by column positions."""
@@ -220,6 +215,19 @@ def _summarise_columns(table: Table, _: Workers) -> Summary:
 def _rounded(scores: np.ndarray) -> np.ndarray:
     """In place. It keeps noise in the last bits from splitting rows that tie by the formula."""
     return np.round(scores, 12, out=scores)
+
+
+def leading_columns(contributions: np.ndarray, schema: Schema) -> np.ndarray:
+    """From columns by rows, each row's leading positions: up to three, each over half the first.
+
+    -1 fills the places that are left.
+    """
+    ignored = np.array([column.kind == "ignored" for column in schema.columns])
+    contributions = np.where(ignored[:, None], -np.inf, contributions)
+    leading = np.argsort(-contributions, axis=0, kind="stable")[:_MOST_REASONS]
+    shares = np.take_along_axis(contributions, leading, axis=0)
+    leading[1:][shares[1:] <= np.maximum(shares[0] / 2, 0)] = -1
+    return leading.T
 
 
 def top_rows(scores: np.ndarray, n: int) -> np.ndarray:

@@ -3,14 +3,16 @@
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import cache
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from pyod.models.base import BaseDetector
 from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
 
 from ..table import Schema, Table
 from ..table.declarations import Declaration
+from ..table.moments import PlausibleMoments
 from ..table.summary import Summary
 from ..utils.checks import COUNT, Constraint, is_integer, is_number, one_of, require
 from ..utils.parallel import spans
@@ -34,8 +36,15 @@ class MixedEnsemble(Detector):
 
     Ours get the table as it is, and stock ones get it through `MixedEncoder`. Each member's scores
     are standardised by the mean and deviation of its `decision_scores_`. A column declared here or
-    on any member has that kind for all. `explain` is the fall in score when a cell is replaced by
-    its column's median or commonest value, so it scores X once per column.
+    on any member has that kind for all, but a member's `ignore_features` holds for it alone.
+    `explain` is the fall in score when a cell is replaced by its column's median or commonest
+    value, so it scores X once per column.
+
+    Stock members do not see dates, so that later rows are not unusual for being later. An
+    implausible year raises their scores by the range of their training scores.
+
+    `set_params` and grid searches reach a member by the name that `make_pipeline` would give it:
+    "hkfd__delta", or "knn-2__n_neighbors" where there are two of a class.
 
     Parameters
     ----------
@@ -138,15 +147,52 @@ class MixedEnsemble(Detector):
         few_enough = (n_buckets or 1) <= n_members
         require(few_enough, "n_buckets", "at most the number of detectors", n_buckets)
 
-    def declarations(self) -> list[Declaration]:
-        ours = [member for member in self.detectors if isinstance(member, Detector)]
-        return super().declarations() + [one for member in ours for one in member.declarations()]
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """With `deep`, also each member and its parameters, as in "hkfd" and "hkfd__delta"."""
+        parameters = super().get_params(deep=deep)
+        for name, member in self._named_members().items() if deep else ():
+            parameters[name] = member
+            parameters |= {f"{name}__{key}": value for key, value in member.get_params().items()}
+        return parameters
+
+    def set_params(self, **parameters: Any) -> Self:
+        """It takes the keys of `get_params`. Members are copied before they are changed."""
+        self.detectors = parameters.pop("detectors", self.detectors)
+        members, theirs = self._named_members(), dict[str, dict[str, Any]]()
+        for key in [key for key in parameters if key.partition("__")[0] in members]:
+            name, _, parameter = key.partition("__")
+            changes = theirs.setdefault(name, {})
+            if parameter:
+                changes[parameter] = parameters.pop(key)
+            else:
+                members[name] = parameters.pop(key)
+        if theirs:
+            self.detectors = [
+                clone(member).set_params(**theirs[name]) if theirs.get(name) else member
+                for name, member in members.items()
+            ]
+        return super().set_params(**parameters)
+
+    def _named_members(self) -> dict[str, Any]:
+        """Named as `make_pipeline` names its steps."""
+        if not self._constraints["detectors"].accepts(self.detectors):
+            return {}
+        return dict(make_pipeline(*self.detectors).steps)
+
+    def declaration(self) -> Declaration:
+        members = [
+            m.declaration() if isinstance(m, Detector) else Declaration() for m in self.detectors
+        ]
+        return super().declaration()._replace(members=members)
 
     def _learn(self, summary: Summary, table: Table, sample: Table) -> None:
         rng = np.random.default_rng(self._seed)
         self.detectors_ = [self._prepared(member, rng) for member in self.detectors]
-        self._columns = [self._bag(table.schema, rng) for _ in self.detectors]
-        self.detector_features_ = [[table.schema.names[p] for p in bag] for bag in self._columns]
+        schema, declarations = table.schema, self.declaration().members
+        ignored = [declaration.ignored_positions(schema.names) for declaration in declarations]
+        self._columns = [self._bag(schema, positions, rng) for positions in ignored]
+        self.detector_features_ = [[schema.names[p] for p in bag] for bag in self._columns]
+        self._moments = PlausibleMoments.of(schema, summary.year_counts)
 
         @cache
         def encoded(columns: tuple[int, ...]) -> tuple[MixedEncoder, np.ndarray]:
@@ -155,16 +201,24 @@ class MixedEnsemble(Detector):
             return encoder, encoder.encode(part)
 
         self._encoders: list[MixedEncoder | None] = []
+        self._features: list[Any] = []  # the encoder's outputs that each stock member gets
         for member, columns in zip(self.detectors_, self._columns, strict=True):
             if isinstance(member, Detector):
-                encoder = None
+                encoder = features = None
+                _ignore_by_name(member, schema.names, columns)
                 member.fit_table(table.select(columns), quiet=True)
             else:
                 encoder, matrix = encoded(columns)
-                member.fit(matrix)
+                features = self._timeless_features(columns, matrix.shape[1])
+                member.fit(matrix[:, features])
             self._encoders.append(encoder)
+            self._features.append(features)
 
         scores = self._checked([member.decision_scores_ for member in self.detectors_])
+        is_stock = [encoder is not None for encoder in self._encoders]
+        self._stray_gains = is_stock * np.where(
+            np.ptp(scores, axis=1) > 0, np.ptp(scores, axis=1), 1
+        )
         weights = np.ones(len(scores)) if self.weights is None else np.array(self.weights, float)
         spreads = np.where(np.ptp(scores, axis=1) > 0, scores.std(axis=1), 1)
         self._means, self._factors = (
@@ -185,15 +239,31 @@ class MixedEnsemble(Detector):
             member.n_jobs = self.n_jobs if member.n_jobs == -1 else member.n_jobs
         return member
 
-    def _bag(self, schema: Schema, rng: np.random.Generator) -> tuple[int, ...]:
-        if not is_integer(self.max_features) and self.max_features == 1:
-            return tuple(range(len(schema.columns)))
+    def _timeless_features(self, columns: tuple[int, ...], n_features: int) -> slice | np.ndarray:
+        """All but the moments, in which a stock model would find every later row unusual."""
+        numbers = np.flatnonzero(np.isin(self._schema.number_columns, columns))
+        dates = np.flatnonzero(np.isin(numbers, self._moments.attributes))
+        return (
+            np.delete(np.arange(n_features), dates) if 0 < len(dates) < n_features else slice(None)
+        )
+
+    def _bag(self, schema: Schema, ignored: set[int], rng: np.random.Generator) -> tuple[int, ...]:
+        """The positions of one member's columns. An interval with an ignored end is left out."""
+        halved = {schema.columns[p].pair for p in ignored if schema.columns[p].end is not None}
+        allowed = [
+            position
+            for position, column in enumerate(schema.columns)
+            if position not in ignored and (column.end is None or column.pair not in halved)
+        ]
         units: dict[Hashable, list[int]] = {}
-        for position, column in enumerate(schema.columns):
-            if column.kind != "ignored":
-                units.setdefault(position if column.end is None else (column.pair,), []).append(
-                    position
-                )
+        for position in allowed:
+            if (column := schema.columns[position]).kind != "ignored":
+                unit = position if column.end is None else (column.pair,)
+                units.setdefault(unit, []).append(position)
+        if not units:
+            raise ValueError("A member's ignore_features leaves it no column. Leave at least one.")
+        if not is_integer(self.max_features) and self.max_features == 1:
+            return tuple(allowed)
         most, groups = self.max_features, list(units.values())
         size = int(most) if is_integer(most) else max(round(most * len(groups)), 1)
         require(
@@ -212,15 +282,20 @@ class MixedEnsemble(Detector):
                 )
         return np.array([np.ravel(own) for own in scores], dtype=float)
 
-    def _combine(self, scores: list[np.ndarray]) -> np.ndarray:
-        standard = (self._checked(scores) - self._means[:, None]) * self._factors[:, None]
+    def _combine(self, table: Table, by_member: list[np.ndarray]) -> np.ndarray:
+        scores = self._checked(by_member)
+        for attribute, flags in self._moments.flags(table).items():
+            position = table.schema.number_columns[attribute]
+            gains = self._stray_gains * [position in columns for columns in self._columns]
+            scores[:, flags == 1] += gains[:, None]
+        standard = (scores - self._means[:, None]) * self._factors[:, None]
         within, across = _COMBINATIONS[self._combination]
         if within is None:
             return across(standard[np.concatenate(self._buckets)], axis=0)
         return across([within(standard[bucket], axis=0) for bucket in self._buckets], axis=0)
 
     def _training_scores(self, table: Table) -> np.ndarray:
-        return self._combine([member.decision_scores_ for member in self.detectors_])
+        return self._combine(table, [member.decision_scores_ for member in self.detectors_])
 
     def _score(self, table: Table) -> np.ndarray:
         @cache
@@ -228,15 +303,17 @@ class MixedEnsemble(Detector):
             return encoder.encode(table.select(columns)) if encoder else table.select(columns)
 
         scores = []
-        for member, *rest in zip(self.detectors_, self._columns, self._encoders, strict=True):
+        members = zip(self.detectors_, self._columns, self._encoders, self._features, strict=True)
+        for member, columns, encoder, features in members:
+            rows = view(columns, encoder)
             try:
-                scores.append(member.decision_function(view(*rest)))
+                scores.append(member.decision_function(rows[:, features] if encoder else rows))
             except (IndexError, ValueError) as error:  # COF and SOD need many rows in each call
                 raise ValueError(
                     f"{type(member).__name__} could not score these {table.n_rows} rows ({error}). "
                     "Ask for more rows, or remove it from detectors."
                 ) from error
-        return self._combine(scores)
+        return self._combine(table, scores)
 
     def _explain(self, table: Table) -> np.ndarray:
         schema, scores = table.schema, self._score(table)
@@ -252,11 +329,25 @@ class MixedEnsemble(Detector):
             replaced = np.repeat(positions, table.n_rows)[:, None] == schema.attribute_columns
             cells = np.where(replaced, self._typical, np.hstack([stack.numbers(), stack.codes()]))
             numbers, codes = np.hsplit(cells, [table.n_numbers])
-            stack = replace(
-                stack, stored_numbers=numbers, stored_codes=list(codes.T.astype(np.int32))
+            words = [
+                replace(own, codes=own.codes * (np.repeat(positions, table.n_rows) != own.position))
+                for own in stack.stored_words
+            ]
+            stack = Table(
+                schema, stack.n_rows, numbers, list(codes.T.astype(np.int32)), stored_words=words
             )
             falls[positions] = scores - self._score(stack).reshape(len(positions), -1)
         return falls
+
+
+def _ignore_by_name(member: Detector, names: list[Hashable], columns: tuple[int, ...]) -> None:
+    """Restate `ignore_features` for a member that gets only those columns, at other positions."""
+    if member.ignore_features is not None:
+        ignored = member.declaration().ignored_positions(names)
+        member.ignore_features = [names[position] for position in columns if position in ignored]
+    for inner in member.detectors if isinstance(member, MixedEnsemble) else ():
+        if isinstance(inner, Detector):
+            _ignore_by_name(inner, names, columns)
 
 
 def _typical_row(summary: Summary, sample: Table) -> np.ndarray:

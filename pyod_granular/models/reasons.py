@@ -1,6 +1,6 @@
 """Say why a cell is unusual, in the table's own names and units."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from datetime import timedelta
 from math import isnan
@@ -8,14 +8,14 @@ from math import isnan
 import numpy as np
 
 from ..saving import record
-from ..table import MISSING_CODE, Column, Table
-from ..table.sampling import ENOUGH_VALUES, telling_values
+from ..table import MISSING_CODE, Column, Schema, Table
 from ..table.summary import Summary
 from ..table.values import EPOCH
 from ..utils.text import printable
 
 _TYPICAL_SHARES = np.array([0.05, 0.95])
 _RARE_SHARE = 0.05
+_ENOUGH_VALUES = 50
 
 
 @record("profile")
@@ -30,15 +30,12 @@ class Profile:
     def of(cls, summary: Summary, sample: Table, table: Table) -> "Profile":
         typical = np.empty((2, sample.n_numbers))
         for attributes in sample.attribute_spans():
-            ordered = np.sort(sample.numbers(attributes=attributes), axis=0)
-            last = np.maximum(np.count_nonzero(ordered == ordered, axis=0) - 1, 0)
-            ranks = np.rint(_TYPICAL_SHARES[:, None] * last).astype(np.intp)
-            typical[:, attributes] = np.take_along_axis(ordered, ranks, axis=0)
-            for attribute in attributes.start + np.flatnonzero(last < ENOUGH_VALUES):
-                if table.n_rows > sample.n_rows and len(
-                    values := telling_values(sample, table, attribute)
-                ):
-                    typical[:, attribute] = np.quantile(values, _TYPICAL_SHARES, method="nearest")
+            block = sample.numbers(attributes=attributes)
+            typical[:, attributes] = _typical(block)
+            if table.n_rows > sample.n_rows:  # a sample may miss a column that is mostly gaps
+                scarce = np.count_nonzero(block == block, axis=0) <= _ENOUGH_VALUES
+                for attribute in attributes.start + np.flatnonzero(scarce):
+                    typical[:, [attribute]] = _typical(table.attribute(attribute)[:, None])
         return cls(summary, typical)
 
     def describe(self, table: Table, rows: np.ndarray, position: int) -> list[str]:
@@ -75,15 +72,23 @@ class Profile:
         return f"{cell}; {rare}in {count:,} of {self.summary.n_rows:,} rows"
 
 
+def _typical(numbers: np.ndarray) -> np.ndarray:
+    """From five values up, never the very first or last, which may be the outlier itself."""
+    ordered = np.sort(numbers, axis=0)
+    last = np.maximum(np.count_nonzero(ordered == ordered, axis=0) - 1, 0)
+    ranks = np.rint(_TYPICAL_SHARES[:, None] * last).astype(np.intp)
+    return np.take_along_axis(ordered, ranks.clip(last >= 4, last - (last >= 4)), axis=0)
+
+
 def show_cells(
     table: Table, rows: np.ndarray, position: int, gap: str = "is missing", digits: int = 6
 ) -> list[str]:
     """Text such as "job = pilot" or "income is missing"."""
     column, places = table.schema.columns[position], table.schema.places[position]
-    name = printable(column.name) if table.schema.named else f"column {column.name}"
+    name = show_name(table.schema, column.name)
 
     def category(code: int) -> str:
-        return gap if code == MISSING_CODE else "= " + _show_text(column.categories[code - 1])
+        return gap if code == MISSING_CODE else "= " + show_text(column.categories[code - 1])
 
     def quantity(values: list[float]) -> str:
         if any(map(isnan, values)):
@@ -99,11 +104,15 @@ def show_cells(
     if words := table.words.get(position):
         codes = words.codes[rows]
         for place in np.flatnonzero(codes):
-            cells[place] = f"{name} = {_show_text(words.texts[codes[place] - 1])}"
+            cells[place] = f"{name} = {show_text(words.texts[codes[place] - 1])}"
     return cells
 
 
-def _show_text(text: str) -> str:
+def show_name(schema: Schema, name: Hashable) -> str:
+    return printable(name) if schema.named else f"column {name}"
+
+
+def show_text(text: str) -> str:
     """Quotes reveal a stray space, which may be the very fault."""
     return printable(text) if text and text == text.strip() else repr(text)
 

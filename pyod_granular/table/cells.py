@@ -1,7 +1,7 @@
 """Read one column's cells as quantities or as distinct values."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,8 @@ from .values import read_value
 from .words import Words
 
 _NUMBER_OBJECTS = {"floating", "integer", "mixed-integer-float", "decimal"}
+_TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_NOT_A_TIME = np.iinfo(np.int64).min
 
 
 @dataclass(frozen=True)
@@ -53,17 +55,28 @@ class Coded:
 
 def unwrap(cells: Any, name: Hashable) -> Any:
     """The NumPy array behind a pandas array, where there is one."""
-    if type(cells) is pd.arrays.NumpyExtensionArray or isinstance(cells, pd.arrays.SparseArray):
+    if type(cells) in (pd.arrays.NumpyExtensionArray, pd.arrays.SparseArray):
         cells = np.asarray(cells)
-    elif (
-        isinstance(cells, pd.arrays.ArrowExtensionArray)
-        and str(cells.dtype) == "string_view[pyarrow]"
-    ):
-        cells = pd.array(
-            cells.__arrow_array__().cast("large_string"), dtype="large_string[pyarrow]"
-        )
+    elif type(cells) is pd.arrays.ArrowExtensionArray:
+        cells = _unwrap_arrow(cells)
     if isinstance(cells, np.ndarray) and cells.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: split column {name!r} into two real ones.")
+    return cells
+
+
+def _unwrap_arrow(cells: Any) -> Any:
+    """Another form for the Arrow types that pandas cannot work with."""
+    column = cells.__arrow_array__()
+    name = str(column.type)
+    if name == "string_view":
+        return pd.arrays.ArrowExtensionArray(column.cast("large_string"))
+    if name.startswith("dictionary"):
+        values = _unwrap_arrow(pd.arrays.ArrowExtensionArray(column.cast(column.type.value_type)))
+        return replace(as_coded(values), is_category=True)
+    if name == "time64[ns]":  # Python's times end at microseconds
+        return pd.arrays.ArrowExtensionArray(column.cast("time64[us]", safe=False))
+    if name == "extension<arrow.uuid>":
+        return np.array(column.to_pylist(), dtype=object)
     return cells
 
 
@@ -93,20 +106,25 @@ def _holds_numbers(cells: np.ndarray) -> bool:
 def _seconds(cells: Any) -> Quantities:
     if isinstance(cells.dtype, pd.PeriodDtype):
         cells = cells.to_timestamp()
-    if cells.dtype.kind == "m":
-        unit, ticks = "duration", pd.TimedeltaIndex(cells).to_numpy()
+    unit = "duration" if cells.dtype.kind == "m" else "date"
+    if isinstance(cells, pd.arrays.DatetimeArray | pd.arrays.TimedeltaArray):
+        ticks, resolution = cells.asi8, cells.unit
     else:
-        moments = pd.DatetimeIndex(cells)
-        unit, ticks = "date", (moments.tz_convert(None) if moments.tz else moments).to_numpy()
-    per_second = np.timedelta64(1, "s") // np.ones((), f"m8[{np.datetime_data(ticks.dtype)[0]}]")
+        index = pd.TimedeltaIndex(cells) if unit == "duration" else pd.DatetimeIndex(cells)
+        ticks, resolution = index.asi8, index.unit
+    per_second = _TICKS_PER_SECOND[resolution]
     # Whole seconds first, so that every resolution rounds to the same float.
-    whole, rest = np.divmod(ticks.view(np.int64), per_second)
-    return Quantities(np.where(np.isnat(ticks), np.nan, whole + rest / per_second), unit=unit)
+    whole, rest = np.divmod(ticks, per_second)
+    return Quantities(np.where(ticks == _NOT_A_TIME, np.nan, whole + rest / per_second), unit=unit)
 
 
 def as_coded(cells: Any) -> Coded:
     if isinstance(cells, Coded):
         return cells
+    if len(cells) == 1:  # a served row: pandas' general ways cost more than all the rest
+        cell = cells[0]
+        values = [] if pd.isna(cell) is True else [cell]
+        return Coded(np.array([len(values) - 1]), values, isinstance(cells, pd.Categorical))
     if isinstance(cells, pd.Categorical):
         codes, used = cells.codes, np.zeros(len(cells.categories) + 1, dtype=bool)
         used[codes] = True
@@ -119,8 +137,7 @@ def as_coded(cells: Any) -> Coded:
     codes, values = pd.factorize(cells) if isinstance(cells, np.ndarray) else cells.factorize()
     # tolist() would turn float32 0.1 into 0.10000000149 and datetime64 into an integer.
     as_they_are = values.dtype.kind in "fMm"
-    is_dictionary = str(getattr(cells.dtype, "pyarrow_dtype", "")).startswith("dictionary")
-    return Coded(codes, list(values) if as_they_are else values.tolist(), is_dictionary)
+    return Coded(codes, list(values) if as_they_are else values.tolist())
 
 
 def unsupported_cell(cells: Any, name: Hashable) -> TypeError:

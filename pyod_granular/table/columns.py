@@ -33,17 +33,17 @@ def encode_column(cells: Any, column: Column, learning: bool) -> Encoded:
 
 def _encode(cells: Any, column: Column, learning: bool) -> Encoded:
     if column.kind == "categorical":
-        return _encode_categories(as_coded(cells), column)
+        return _encode_categories(as_coded(cells), column, learning)
     quantities = as_quantities(cells)
     if quantities is None:
         coded = as_coded(cells)
         if column.kind is None:
-            kind, unit = Census.of(coded).kind_and_unit()
+            kind, unit = Census.of(coded, coded.counts).kind_and_unit()
             column = replace(column, kind=kind, unit=unit)
         if column.kind == "ignored":
             return Encoded(replace(column, empty=False), [])
         if column.kind == "categorical":
-            return _encode_categories(coded, column)
+            return _encode_categories(coded, column, learning)
         if column.empty and not learning and coded.have_form("word").any():
             return _encode_words_in_empty_column(coded, column)
         quantities = _parse(coded, column)
@@ -54,7 +54,7 @@ def _encode(cells: Any, column: Column, learning: bool) -> Encoded:
     return _encode_quantities(quantities, column, learning)
 
 
-def _encode_categories(cells: Coded, column: Column) -> Encoded:
+def _encode_categories(cells: Coded, column: Column, learning: bool) -> Encoded:
     """Unknown categories get new codes, so that two of them still differ from each other."""
     names: list[Any] = [category_name(value) for value in cells.values]
     if column.categories:
@@ -65,9 +65,11 @@ def _encode_categories(cells: Coded, column: Column) -> Encoded:
     if column.empty and any(read_value(value).form != "blank" for value in cells.values):
         by_number = not any(isinstance(value, str | bytes) for value in cells.values)
         column = replace(column, empty=False, coded_by_number=by_number)
-    column = column.with_categories(name for name in names if name is not None)
-    codes = [*(column.code_of.get(name, MISSING_CODE) for name in names), MISSING_CODE]
-    lookup = np.array(codes, dtype=np.min_scalar_type(len(column.categories)))
+    known, unknown = column.code_of, column.unknown(name for name in names if name is not None)
+    added = {name: code for code, name in enumerate(unknown, start=len(known) + 1)}
+    codes = [known.get(name) or added.get(name, MISSING_CODE) for name in names]
+    lookup = np.array([*codes, MISSING_CODE], dtype=np.min_scalar_type(len(known) + len(added)))
+    column = column.with_categories(unknown) if learning else column.with_unknowns(unknown)
     return Encoded(column, [lookup[cells.codes]])
 
 

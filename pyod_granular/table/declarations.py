@@ -1,6 +1,6 @@
-"""Apply `categorical_features` and `interval_features` to a table's column names."""
+"""Apply the parameters that declare kinds to a table's column names."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,40 +16,61 @@ class Declaration(NamedTuple):
     categorical: Any = "auto"
     intervals: Any = None
     ignored: Any = None
+    members: Sequence["Declaration"] = ()  # an ensemble's
+
+    def ignored_positions(self, names: list[Hashable]) -> set[int]:
+        """An ensemble also ignores what all of its members do."""
+        own = set(_locate("ignore_features", self.ignored, _positions(names)))
+        by_member = [member.ignored_positions(names) for member in self.members]
+        return own | set.intersection(*by_member) if by_member else own
 
 
-def declared_columns(names: list[Hashable], declarations: Iterable[Declaration]) -> list[Column]:
+def declared_columns(names: list[Hashable], declaration: Declaration) -> list[Column]:
     """One `Column` per name, with a kind only where one was declared."""
-    declared: dict[int, Column] = {}
-    positions = {name: position for position, name in enumerate(names)}
-
-    def declare(position: int, kind: str, pair: Hashable = None, end: int | None = None) -> None:
-        column = Column(names[position], kind, declared=True, pair=pair, end=end)
+    ignored = declaration.ignored_positions(names)
+    if len(ignored) == len(names):
+        raise ValueError("ignore_features names every column of X. Leave at least one.")
+    declared = {place: Column(names[place], "ignored", declared=True) for place in ignored}
+    for position, column in _kinds(declaration, names, set()):
         if declared.setdefault(position, column) != column:
             raise ValueError(
                 f"Column {column.name!r} is declared twice. Name it once in either "
                 "categorical_features or interval_features."
             )
-
-    for categorical, intervals, ignored in (Declaration(*given) for given in declarations):
-        for position in _locate("ignore_features", ignored, positions):
-            declare(position, "ignored")
-        if not (isinstance(categorical, str) and categorical == "auto"):
-            for position in _locate("categorical_features", categorical, positions):
-                declare(position, "categorical")
-        if isinstance(intervals, Mapping):
-            for pair, ends in intervals.items():
-                if isinstance(ends, str):  # one column that holds whole intervals
-                    declare(_locate("interval_features", [ends], positions)[0], "interval")
-                    continue
-                found = _locate("interval_features", ends, positions)
-                require(len(found) == 2, f"interval_features[{pair!r}]", "two columns", ends)
-                for end, position in enumerate(found):
-                    declare(position, "interval", pair, end)
-        else:
-            for position in _locate("interval_features", intervals, positions):
-                declare(position, "interval")
     return [declared.get(position) or Column(name) for position, name in enumerate(names)]
+
+
+def _kinds(
+    declaration: Declaration, names: list[Hashable], ignored: set[int]
+) -> Iterator[tuple[int, Column]]:
+    """Ignoring wins. An interval that loses one end leaves the other as an ordinary column."""
+    ignored = ignored | declaration.ignored_positions(names)
+    categorical, intervals, positions = *declaration[:2], _positions(names)
+
+    def each(parameter: str, keys: Any, kind: str) -> Iterator[tuple[int, Column]]:
+        for position in _locate(parameter, keys, positions):
+            if position not in ignored:
+                yield position, Column(names[position], kind, declared=True)
+
+    if not (isinstance(categorical, str) and categorical == "auto"):
+        yield from each("categorical_features", categorical, "categorical")
+    if isinstance(intervals, Mapping):
+        for pair, ends in intervals.items():
+            if isinstance(ends, str):  # one column that holds whole intervals
+                yield from each("interval_features", [ends], "interval")
+                continue
+            found = _locate("interval_features", ends, positions)
+            require(len(found) == 2, f"interval_features[{pair!r}]", "two columns", ends)
+            for end, place in enumerate(found if ignored.isdisjoint(found) else []):
+                yield place, Column(names[place], "interval", declared=True, pair=pair, end=end)
+    else:
+        yield from each("interval_features", intervals, "interval")
+    for member in declaration.members:
+        yield from _kinds(member, names, ignored)
+
+
+def _positions(names: list[Hashable]) -> dict[Hashable, int]:
+    return {name: position for position, name in enumerate(names)}
 
 
 def _locate(parameter: str, keys: Any, positions: dict[Hashable, int]) -> list[int]:

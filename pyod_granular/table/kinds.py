@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
-import pandas as pd
-from pandas.api.types import is_string_dtype
 
-from .cells import Coded, as_coded
+from .cells import Coded
+from .values import read_value
 
 NEARLY_ALL = 0.9
 _MANY_VALUES = 20
@@ -35,7 +35,8 @@ class Census:
     greatest: float = -np.inf
 
     @classmethod
-    def of(cls, cells: Coded) -> "Census":
+    def of(cls, cells: Coded, counts: np.ndarray) -> "Census":
+        """`counts` has the rows of each of the cells' values."""
         if cells.is_category or not cells.values:
             return cls()
         forms, is_number = cells.readings["form"], cells.have_form("number")
@@ -52,7 +53,7 @@ class Census:
                 groups[name] = np.zeros(len(forms), dtype=bool)
                 groups[name][[place for place, word in short if pattern.fullmatch(word)]] = True
         return cls(
-            Counter({name: int(cells.counts[chosen].sum()) for name, chosen in groups.items()}),
+            Counter({name: int(counts[chosen].sum()) for name, chosen in groups.items()}),
             Counter({name: int(chosen.sum()) for name, chosen in groups.items()}),
             numbers[is_number].min(initial=np.inf),
             numbers[is_number].max(initial=-np.inf),
@@ -112,21 +113,13 @@ class Census:
         )
 
 
-def deciding_row(cells: pd.Series, sampled: pd.Series) -> int | None:
-    """A position in `cells` that could change the kind that `sampled` suggests.
-
-    That is a value where the sample has none, or a word or code where it has no such text.
-    """
-    if sampled.isna().all() and not is_string_dtype(cells.dtype):
-        telling = cells.notna().to_numpy()
-    elif is_string_dtype(cells.dtype) and not _codes_and_words(sampled[:100]).any():
-        telling = _codes_and_words(cells)
-        telling = telling if telling.any() or sampled.notna().any() else cells.notna().to_numpy()
-    else:
-        return None
-    return int(telling.argmax()) if telling.any() else None
+def may_number_rows(n_values: Any, span: Any) -> Any:
+    """Whether that many distinct integers would fill half or more of a range of this length."""
+    return (n_values > _MANY_ROWS) & (n_values <= span + 1) & (span + 1 <= 2 * n_values)
 
 
-def _codes_and_words(cells: pd.Series) -> np.ndarray:
-    coded = as_coded(cells.astype("string").array)
-    return np.append(coded.have_form("word", "padded"), False)[coded.codes]
+def is_written_whole(value: Any) -> bool:
+    """False for 7.0 and "7.0", which is how a user says that a column is a measurement."""
+    if isinstance(value, str):
+        return "." not in value or read_value(value).form != "number"
+    return not isinstance(value, float | np.floating) and "." not in str(value)

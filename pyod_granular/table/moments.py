@@ -1,8 +1,13 @@
 """Which moments are plausible in a column of dates. Time moves on, so later ones are."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
+
+from ..saving import record
+from .schema import Schema
+from .table import Table
 
 _YEAR = 31_556_952  # seconds, on average; so a year starts within two days of the calendar's
 _YEARS_BEFORE, _YEARS_AFTER = 1, 15
@@ -34,3 +39,37 @@ def plausible_moments(year_counts: Mapping[int, int]) -> tuple[float, float]:
         if (reached[0], reached[-1]) == (first, last):
             return float((earliest - 1970) * _YEAR), float((latest + 1 - 1970) * _YEAR)
         first, last = reached[0], reached[-1]
+
+
+def plausible_share(year_counts: Mapping[int, int]) -> float:
+    earliest, latest = plausible_moments(year_counts)
+    plausible = [earliest <= (year - 1970) * _YEAR < latest for year in year_counts]
+    return float(np.average(plausible, weights=list(year_counts.values())))
+
+
+@record("plausible moments")
+@dataclass(frozen=True)
+class PlausibleMoments:
+    """The numeric attributes that hold dates, each with its earliest and latest plausible one."""
+
+    attributes: np.ndarray
+    limits: np.ndarray
+
+    @classmethod
+    def of(cls, schema: Schema, year_counts: Mapping[int, Mapping[int, int]]) -> "PlausibleMoments":
+        dated = [
+            a
+            for a, position in enumerate(schema.number_columns.tolist())
+            if position in year_counts
+        ]
+        limits = [plausible_moments(year_counts[p]) for p in schema.number_columns[dated]]
+        return cls(np.array(dated, dtype=np.intp), np.array(limits).reshape(-1, 2))
+
+    def flags(self, table: Table) -> dict[int, np.ndarray]:
+        """By attribute: 0 for a plausible moment, 1 for any other, and NaN for a missing one."""
+        flags = {}
+        for attribute, (earliest, latest) in zip(self.attributes, self.limits, strict=True):
+            seconds = table.attribute(attribute)
+            implausible = (seconds < earliest) | (seconds > latest)
+            flags[attribute] = np.where(seconds == seconds, implausible, np.nan)
+        return flags

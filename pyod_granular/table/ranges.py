@@ -1,13 +1,15 @@
-"""The least value, greatest value and number of gaps in each numeric attribute."""
+"""The least value, greatest value, extremes and number of gaps in each numeric attribute."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..saving import record
 from ..utils.jit import kernel
+from .extremes import ROW_TILE, Extremes
+from .precision import rounding_noise
 
-ROW_TILE = 256  # rows that stay in cache while a loop walks their columns, in any memory order
 SMALLEST_SPAN = 1e-290  # one over anything less could overflow
 
 
@@ -19,16 +21,22 @@ class Ranges:
     low: np.ndarray
     high: np.ndarray
     n_missing: np.ndarray
+    extremes: Extremes
 
     @classmethod
-    def blank(cls, n_attributes: int, n_rows: int = 0) -> "Ranges":
-        low = np.full(n_attributes, np.inf)
-        return cls(low, -low, np.full(n_attributes, n_rows, dtype=np.int64))
+    def blank(cls, n_attributes: int, n_rows: int = 0, extremes: bool = True) -> "Ranges":
+        low, n_missing = np.full(n_attributes, np.inf), np.full(n_attributes, n_rows, np.int64)
+        return cls(low, -low, n_missing, Extremes.blank(n_attributes, extremes))
 
     @classmethod
-    def of(cls, numbers: np.ndarray) -> "Ranges":
-        ranges = cls.blank(numbers.shape[1])
-        _scan(numbers, ranges.low, ranges.high, ranges.n_missing)
+    def of(cls, numbers: np.ndarray, extremes: bool = True) -> "Ranges":
+        ranges = cls.blank(numbers.shape[1], extremes=extremes)
+        if not extremes:
+            _scan(numbers, ranges.low, ranges.high, ranges.n_missing)
+            return ranges
+        ranges.n_missing[:] = ranges.extremes.count(numbers)
+        np.fmin.reduce(ranges.extremes.values, axis=1, initial=np.inf, out=ranges.low)
+        np.fmax.reduce(ranges.extremes.values, axis=1, initial=-np.inf, out=ranges.high)
         return ranges
 
     @property
@@ -37,14 +45,36 @@ class Ranges:
         span = self.high - self.low
         return np.where(span > SMALLEST_SPAN, span, 0.0)
 
+    @cached_property
+    def inner(self) -> "Ranges":
+        """Those that cover the values which are not among the extremes. They only ever widen."""
+        low, high = self.extremes.between
+        return self._narrowed(np.maximum(low, self.low), np.minimum(high, self.high))
+
+    def without_strays(self, n_rows: int) -> "Ranges":
+        """Those that set the scales of a table with this many rows."""
+        low, high = self.low.copy(), self.high.copy()
+        if self.extremes.kept:
+            attributes, least, greatest = self.extremes.rest(n_rows - self.n_missing)
+            noise = np.maximum(rounding_noise(np.abs(greatest)), SMALLEST_SPAN)
+            varied = greatest - least > noise
+            low[attributes[varied]], high[attributes[varied]] = least[varied], greatest[varied]
+        return self._narrowed(low, high)
+
+    def _narrowed(self, low: np.ndarray, high: np.ndarray) -> "Ranges":
+        return Ranges(low, high, self.n_missing, Extremes.blank(len(low), kept=False))
+
     def take(self, attributes: slice | np.ndarray) -> "Ranges":
-        return Ranges(self.low[attributes], self.high[attributes], self.n_missing[attributes])
+        ends = self.low[attributes], self.high[attributes]
+        return Ranges(*ends, self.n_missing[attributes], self.extremes.take(attributes))
 
     def absorb(self, other: "Ranges", attributes: slice | np.ndarray) -> None:
         """Count more rows of some attributes, in place."""
         self.low[attributes] = np.minimum(self.low[attributes], other.low)
         self.high[attributes] = np.maximum(self.high[attributes], other.high)
         self.n_missing[attributes] += other.n_missing
+        if self.extremes.kept:
+            self.extremes.absorb(other.extremes, attributes)
 
 
 @kernel

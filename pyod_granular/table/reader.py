@@ -1,6 +1,6 @@
 """Read a training table, a table to score, or the next chunk of a stream."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,9 +11,10 @@ from ..utils.parallel import SERIAL, Workers
 from .cells import unwrap
 from .columns import Encoded, encode_column
 from .declarations import Declaration, declared_columns
-from .precision import LARGEST_EXACT, SINGLE_NOISE, offset_for, rounding_noise, with_constant
+from .matching import match_columns
 from .ranges import Ranges
 from .schema import Column, Schema
+from .settling import find_row_numbers, ignoring_row_numbers, settle_precision, without_noise
 from .sources import Source, open_source
 from .table import Table
 from .words import examples
@@ -23,120 +24,81 @@ _ROWS_WORTH_THREADS = 20_000
 _CELLS_WORTH_ONE_MATRIX = 2**17
 
 
-def read_training(X: Any, *declarations: Declaration, workers: Workers = SERIAL) -> Table:
+def read_training(
+    X: Any, declaration: Declaration | None = None, workers: Workers = SERIAL
+) -> Table:
     """Settle each column's kind and encode the table."""
     if isinstance(X, Table):
         return X
     source = open_source(X)
     names = source.names or list(range(source.shape[1]))
-    schema = Schema(declared_columns(names, declarations), source.names is not None)
-    table = _read(source, range(len(names)), schema, workers, learning=True)
-    _warn_of_identifiers(schema, table.schema)
-    return _with_warning_of_words(table)
+    columns = declared_columns(names, Declaration(*declaration or ()))
+    schema = Schema(columns, source.names is not None)
+    return _with_warnings(learn_table(source, range(len(names)), schema, workers), schema)
 
 
-def read_new(X: Any, schema: Schema, owner: str, workers: Workers = SERIAL) -> Table:
+def read_new(
+    X: Any, schema: Schema, owner: str, workers: Workers = SERIAL, *, quiet: bool = False
+) -> Table:
     """Encode rows as at fit. The result's schema also lists their unknown categories."""
     if isinstance(X, Table):
         return X
     source = open_source(X)
-    table = _read(source, _match(source, schema, owner), schema, workers, learning=False)
-    return _with_warning_of_words(table)
+    table = _encode(source, match_columns(source, schema, owner), schema, workers, learning=False)
+    table = without_noise(table, _finite_ranges(table, workers, extremes=False))
+    return table if quiet or not table.stored_words else _with_warnings(table, schema)
 
 
 def read_next(X: Any, schema: Schema, owner: str, workers: Workers = SERIAL) -> Table:
     """Encode more training rows. Columns that have had no value yet are settled now."""
     source = open_source(X)
     columns = [Column(c.name) if c.empty and not c.declared else c for c in schema.columns]
-    reopened = replace(schema, columns=columns)
-    table = _read(source, _match(source, schema, owner), reopened, workers, learning=True)
-    _warn_of_identifiers(schema, table.schema)
-    return _with_warning_of_words(table)
+    positions = match_columns(source, schema, owner)
+    return _with_warnings(
+        learn_table(source, positions, schema.with_columns(columns), workers), schema
+    )
 
 
-def _match(source: Source, schema: Schema, owner: str) -> Sequence[int]:
-    """Where each fitted column is in `source`: by name if both have names, else by position."""
-    n_columns = len(schema.columns)
-    if schema.named and source.names is not None and source.names != schema.names:
-        positions = {name: position for position, name in enumerate(source.names)}
-        fitted = set(schema.names)
-        absent = [name for name in schema.names if name not in positions]
-        extra = [name for name in source.names if name not in fitted]
-        if absent or extra:
-            faults = {"lacks the columns": absent, "has the unknown columns": extra}
-            found = " and ".join(f"{text} {names[:10]}" for text, names in faults.items() if names)
-            raise ValueError(f"X {found}. Pass the columns that {owner} was fitted on.")
-        return [positions[name] for name in schema.names]
-    if source.shape[1] != n_columns:
-        raise ValueError(
-            f"X has {source.shape[1]} features, but {owner} is expecting {n_columns} features as "
-            "input."
-        )
-    return range(n_columns)
-
-
-def _read(
-    source: Source, positions: Sequence[int], schema: Schema, workers: Workers, learning: bool
+def learn_table(
+    source: Source, positions: Sequence[int], schema: Schema, workers: Workers
 ) -> Table:
-    table = _encode(source, positions, schema, workers, learning)
-    if learning:
-        settled = _settle_precision(table, schema, lambda place: source.column(positions[place]))
-        if any(
-            new.offset != old.offset
-            for new, old in zip(settled.columns, schema.columns, strict=True)
-        ):
-            return _read(source, positions, settled, workers, learning)
+    """Encode training rows, settling whatever `schema` leaves open."""
+
+    def encoded(settled: Schema) -> Table:
+        table = _encode(source, positions, settled, workers, learning=True)
+        return replace(table, known_ranges=_finite_ranges(table, workers, extremes=True))
+
+    def cells_of(place: int) -> Any:
+        return unwrap(source.column(positions[place]), schema.names[place])
+
+    table = encoded(schema)
+    settled = settle_precision(table, schema, cells_of)
+    pairs = zip(settled.columns, schema.columns, strict=True)
+    if any(new.offset != old.offset for new, old in pairs):
+        table = encoded(settled)
+    elif settled is not table.schema:
         table = replace(table, schema=settled)
-    return _without_noise(table)
-
-
-def _settle_precision(table: Table, before: Schema, cells_of: Callable[[int], Any]) -> Schema:
-    """Find the offsets and constants of columns that have their first values."""
-    low, high, columns = table.ranges.low, table.ranges.high, list(table.schema.columns)
-    size, (constants, noise) = np.maximum(high, -low).clip(0), table.schema.constants
-    huge, narrow = size >= LARGEST_EXACT, high - low <= rounding_noise(size, SINGLE_NOISE)
-    varies = (high > constants + noise) | (low < constants - noise)
-    for attribute in np.flatnonzero(varies | ((huge | narrow) & (size > 0))):
-        position = table.schema.number_columns[attribute]
-        column = columns[position]
-        if varies[attribute]:
-            columns[position] = replace(column, constant=None, noise=0.0)
-        elif before.columns[position].empty and (column.kind, column.unit) == ("numeric", "number"):
-            cells = unwrap(cells_of(position), column.name)
-            if huge[attribute] and (offset := offset_for(cells, table.attribute(attribute))):
-                columns[position] = replace(column, offset=offset)
-            else:
-                single = str(getattr(cells, "dtype", "")).lower() in ("float32", "float[pyarrow]")
-                columns[position] = with_constant(column, low[attribute], high[attribute], single)
-    same = all(new is old for new, old in zip(columns, table.schema.columns, strict=True))
-    return table.schema if same else replace(table.schema, columns=columns)
-
-
-def _without_noise(table: Table) -> Table:
-    (constants, noise), low, high = table.schema.constants, table.ranges.low, table.ranges.high
-    near = (low <= constants + noise) & (high >= constants - noise)
-    exact = {}
-    for attribute in np.flatnonzero(near & ((low != constants) | (high != constants))):
-        values, constant = table.attribute(attribute), constants[attribute]
-        exact[attribute] = np.where(abs(values - constant) <= noise[attribute], constant, values)
-    return table.with_numbers(exact)
+    if source.names is not None and (found := find_row_numbers(table, schema, cells_of)):
+        settled = ignoring_row_numbers(settled, found)
+        table = table.ignoring(settled)
+    return without_noise(table, table.ranges)
 
 
 def _encode(
     source: Source, positions: Sequence[int], schema: Schema, workers: Workers, learning: bool
 ) -> Table:
     n_rows, matrix = source.shape[0], source.matrix
-    if matrix is not None and positions != range(len(positions)):
-        matrix = matrix[:, positions]
+    if matrix is not None and learning and not any(column.kind for column in schema.columns):
+        matrix = matrix if positions == range(len(positions)) else matrix[:, positions]
+        empty = np.isnan(matrix[0])
+        empty[empty] = np.isnan(matrix[:, empty]).all(axis=0)
+        pairs = zip(schema.names, empty.tolist(), strict=True)
+        columns = [Column(name, "numeric", empty=is_empty) for name, is_empty in pairs]
+        return Table(schema.with_columns(columns), n_rows, matrix, [], source.index)
     if matrix is not None and not learning and schema.only_plain_numbers:
-        return _checked(Table(schema, n_rows, matrix, [], source.index), workers)
-    if matrix is not None and not any(column.kind for column in schema.columns):
-        columns = [Column(name, "numeric", empty=False) for name in schema.names]
-        schema = replace(schema, columns=columns)
-        table = _checked(Table(schema, n_rows, matrix, [], source.index), workers)
-        for position in np.flatnonzero(table.ranges.n_missing == n_rows):
-            columns[position] = replace(columns[position], empty=True)
-        return table
+        if positions != range(len(schema.number_columns)):
+            matrix = matrix[:, np.take(positions, schema.number_columns)]
+        return Table(schema, n_rows, matrix, [], source.index)
 
     def encode(place: int) -> Encoded:
         column = schema.columns[place]
@@ -147,29 +109,24 @@ def _encode(
     readers = workers if n_rows >= _ROWS_WORTH_THREADS else SERIAL
     encoded = list(readers.map(encode, range(len(positions)), "Reading"))
     columns = [one.column for one in encoded]
-    if any(new is not old for new, old in zip(columns, schema.columns, strict=True)):
-        schema = replace(schema, columns=columns)
-    numbers = [array for one in encoded if one.column.n_numbers for array in one.arrays]
+    schema = schema.with_columns(columns) if learning else schema.with_unknowns(columns)
+    numbers = [a for one in encoded if one.column.kind != "categorical" for a in one.arrays]
     codes = [one.arrays[0] for one in encoded if one.column.kind == "categorical"]
     words = [replace(one.words, position=place) for place, one in enumerate(encoded) if one.words]
     if not numbers and not codes:
+        identifiers = [column.name for column in columns if not column.declared]
         raise ValueError(
-            f"Every column of X is an identifier, with nearly all values distinct: {schema.names}. "
-            "Add other columns, or name these in categorical_features."
+            f"Every column of X is ignored or an identifier, with nearly all values distinct: "
+            f"{identifiers}. Add other columns, or name these in categorical_features."
         )
     _check_intervals(schema, numbers)
-    table = Table(schema, n_rows, numbers, codes, source.index, stored_words=words)
-    if n_rows * len(numbers) <= _CELLS_WORTH_ONE_MATRIX:
-        table = replace(table, stored_numbers=table.numbers())
-    return _checked(table, workers)
+    as_one = 0 < n_rows * len(numbers) <= _CELLS_WORTH_ONE_MATRIX
+    stored = np.array(numbers, dtype=float).T if as_one else numbers
+    return Table(schema, n_rows, stored, codes, source.index, stored_words=words)
 
 
-def _checked(table: Table, workers: Workers) -> Table:
-    """Find the ranges, and refuse infinity."""
-    tiles, ranges = table.tiles(), Ranges.blank(table.n_numbers)
-    found = workers.map(lambda tile: Ranges.of(table.numbers(*tile)), tiles)
-    for (_, attributes), part in zip(tiles, found, strict=True):
-        ranges.absorb(part, attributes)
+def _finite_ranges(table: Table, workers: Workers, extremes: bool) -> Ranges:
+    ranges = table.find_ranges(workers, extremes)
     too_large = np.maximum(ranges.high, -ranges.low) > _LARGEST_NUMBER
     if too_large.any():
         name = table.schema.names[table.schema.number_columns[too_large.argmax()]]
@@ -178,7 +135,7 @@ def _checked(table: Table, workers: Workers) -> Table:
             "with a finite value, or with NaN to mark it as missing, or name the column in "
             "categorical_features."
         )
-    return replace(table, known_ranges=ranges)
+    return ranges
 
 
 def _check_intervals(schema: Schema, numbers: list[np.ndarray]) -> None:
@@ -196,7 +153,8 @@ def _check_intervals(schema: Schema, numbers: list[np.ndarray]) -> None:
             )
 
 
-def _with_warning_of_words(table: Table) -> Table:
+def _with_warnings(table: Table, before: Schema) -> Table:
+    warn_of_identifiers(before, table.schema)
     warn_of_words(table.schema, {position: words.texts for position, words in table.words.items()})
     return table
 
@@ -212,12 +170,20 @@ def warn_of_words(schema: Schema, words: Mapping[int, Iterable[str]]) -> None:
         )
 
 
-def _warn_of_identifiers(before: Schema, after: Schema) -> None:
+def warn_of_identifiers(before: Schema, after: Schema) -> None:
     changes = zip(before.columns, after.columns, strict=True)
-    names = [new.name for old, new in changes if new.kind == "ignored" and old.kind != "ignored"]
-    if names:
-        warn(
+    found = [new for old, new in changes if new.kind == "ignored" and old.kind != "ignored"]
+    advice = []
+    if names := [column.name for column in found if not column.numbers_rows]:
+        advice.append(
             f"Ignoring {names}: text with nearly all values distinct looks like an identifier. "
             "To use such a column, convert it to numbers or dates, or name it in "
             "categorical_features."
         )
+    if names := [column.name for column in found if column.numbers_rows]:
+        advice.append(
+            f"Ignoring {names}: integers that number the rows look like an identifier. Casting "
+            "such a column to float keeps it."
+        )
+    if advice:
+        warn(" ".join(advice))

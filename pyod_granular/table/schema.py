@@ -3,15 +3,27 @@
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import is_
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..saving import record
+from .categories import WithUnknowns
 from .values import read_value
 
 MISSING_CODE = 0  # categories are numbered from 1
+
+_LAYOUT = (
+    "names",
+    "number_columns",
+    "category_columns",
+    "attribute_columns",
+    "places",
+    "interval_ends",
+    "constants",
+)
 
 
 @record("column")
@@ -24,13 +36,14 @@ class Column:
     declared: bool = False
     empty: bool = True  # no value seen yet, or only words for "missing"
     unit: str = "number"  # or date, time, duration
-    categories: tuple[str, ...] = ()
+    categories: Sequence[str] = ()
     coded_by_number: bool = False  # its categories first came as numbers, not as text
     pair: Hashable = None  # the name of the two-column interval that this is an end of
     end: int | None = None  # which end: 0 or 1
     offset: int = 0  # taken off every number, so that huge integers keep their differences
     constant: float | None = None  # the one number that training held, but for rounding
     noise: float = 0.0  # a number within this of `constant` is read as `constant`
+    numbers_rows: bool = False  # ignored for that reason
 
     def value_of(self, number: float) -> Any:
         """An encoded number as the user's value. Moments are in UTC, without a zone."""
@@ -69,8 +82,18 @@ class Column:
 
     def with_categories(self, categories: Iterable[str]) -> "Column":
         """Append the unknown ones, sorted so that row order cannot matter."""
-        added = sorted(set(categories).difference(self.code_of))
+        added = self.unknown(categories)
         return replace(self, categories=(*self.categories, *added)) if added else self
+
+    def with_unknowns(self, unknown: list[str]) -> "Column":
+        """The same for new rows, at no cost for the known categories."""
+        return replace(self, categories=WithUnknowns(self.categories, unknown)) if unknown else self
+
+    def unknown(self, categories: Iterable[str]) -> list[str]:
+        return sorted({category for category in categories if category not in self.code_of})
+
+    def without_constant(self) -> "Column":
+        return self if self.constant is None else replace(self, constant=None, noise=0.0)
 
 
 @record("schema")
@@ -80,6 +103,15 @@ class Schema:
 
     columns: list[Column]
     named: bool  # False where the names are just positions
+
+    def with_columns(self, columns: list[Column]) -> "Schema":
+        return self if all(map(is_, columns, self.columns)) else Schema(columns, self.named)
+
+    def with_unknowns(self, columns: list[Column]) -> "Schema":
+        """For columns that differ only in their categories, so that the layout is not redone."""
+        schema = self.with_columns(columns)
+        vars(schema).update({name: getattr(self, name) for name in _LAYOUT})
+        return schema
 
     @cached_property
     def names(self) -> list[Hashable]:
@@ -142,9 +174,8 @@ class Schema:
 
     @cached_property
     def only_plain_numbers(self) -> bool:
-        return all(
-            c.kind == "numeric" and c.unit == "number" and not c.offset for c in self.columns
-        )
+        used = [column for column in self.columns if column.kind != "ignored"]
+        return all(c.kind == "numeric" and c.unit == "number" and not c.offset for c in used)
 
     @cached_property
     def constants(self) -> tuple[np.ndarray, np.ndarray]:

@@ -98,14 +98,19 @@ def _from_rows(rows: list[Any] | tuple[Any, ...]) -> Source:
 
 
 def _from_pandas(frame: pd.DataFrame) -> Source:
-    names = frame.columns.tolist()
-    if len(frame) <= _ROWS_WORTH_A_COPY and all(
-        isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in set(frame.dtypes)
-    ):
-        matrix = frame.to_numpy()
-        return Source(frame.shape, lambda i: frame.iloc[:, i].array, names, frame.index, matrix)
-    columns = [series.array for _, series in frame.items()]
-    return Source(frame.shape, columns.__getitem__, names, frame.index)
+    names, columns = frame.columns.tolist(), _column_arrays(frame)
+    plain = len(frame) <= _ROWS_WORTH_A_COPY and all(
+        isinstance(cells, np.ndarray) and cells.dtype.kind in "fiu" for cells in columns
+    )
+    matrix = frame.to_numpy() if plain else None
+    return Source(frame.shape, columns.__getitem__, names, frame.index, matrix)
+
+
+def _column_arrays(frame: pd.DataFrame) -> list[Any]:
+    # The public way builds a Series for each column, which takes longer than scoring a row.
+    if hasattr(frame, "_iter_column_arrays"):
+        return list(frame._iter_column_arrays())
+    return [series.array for _, series in frame.items()]
 
 
 def _foreign(series: nw.Series[Any]) -> Any:
@@ -114,7 +119,10 @@ def _foreign(series: nw.Series[Any]) -> Any:
     if dtype in (nw.Int64, nw.UInt64) and series.null_count():  # floats would round huge ones
         return pd.arrays.IntegerArray(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
     if series.implementation.is_pyarrow():
-        return series.to_native().to_pandas().array
+        column = series.to_native()
+        if str(column.type).startswith(("dictionary", "time64", "extension<arrow.uuid>")):
+            return pd.arrays.ArrowExtensionArray(column)
+        return column.to_pandas().array
     if dtype in (nw.String, nw.Categorical, nw.Enum):
         if len(series) <= 5 * _ROWS_WORTH_A_COPY:  # a query costs more than that many strings
             coded = as_coded(np.array(series.to_list(), dtype=object))

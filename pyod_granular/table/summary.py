@@ -2,11 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..saving import record
+from .extremes import Extremes
 from .moments import count_years, plausible_moments
 from .ranges import Ranges
 from .schema import MISSING_CODE, Column, Schema
@@ -43,6 +45,27 @@ class Summary:
         """Richer summaries hold a `Summary` under this name."""
         return self
 
+    @cached_property
+    def without_strays(self) -> Ranges:
+        """The ranges that set scales."""
+        return self.ranges.without_strays(self.n_rows)
+
+    @cached_property
+    def ordinary_extremes(self) -> Extremes:
+        """The extremes that are not strays."""
+        rest = self.without_strays
+        return self.ranges.extremes.within(rest.low, rest.high, inclusive=True)
+
+    @property
+    def n_strays(self) -> np.ndarray:
+        return (self.ranges.extremes.counts - self.ordinary_extremes.counts).sum(axis=1)
+
+    def displaced_extremes(self, merged: "Summary") -> Extremes:
+        """Those of the shared attributes that are no longer extremes once merged."""
+        sources, targets = shared_numbers(self.schema, merged.schema)
+        low, high = merged.ranges.extremes.take(targets).between
+        return self.ranges.extremes.take(sources).within(low, high, inclusive=False)
+
     def plausible_moments(self, position: int) -> tuple[float, float]:
         """For a column of dates that has values: its earliest and latest plausible moment."""
         return plausible_moments(self.year_counts[position])
@@ -50,7 +73,8 @@ class Summary:
     def merge(self, other: "Summary") -> "Summary":
         columns = list(map(_merged_column, self.schema.columns, other.schema.columns))
         schema, n_rows = replace(self.schema, columns=columns), self.n_rows + other.n_rows
-        ranges = Ranges.blank(len(schema.number_columns), n_rows)
+        extremes = self.ranges.extremes.kept and other.ranges.extremes.kept
+        ranges = Ranges.blank(len(schema.number_columns), n_rows, extremes)
         counts = [np.zeros(len(c.categories) + 1, dtype=np.int64) for c in schema.categorical]
         for part in (self, other):
             sources, targets = shared_numbers(part.schema, schema)
@@ -77,13 +101,9 @@ def _merged_column(ours: Column, theirs: Column) -> Column:
     if ours.empty and not (theirs.empty and ours.categories):
         ours, theirs = theirs, ours
     if ours.kind != "categorical":
-        return ours if theirs.empty or theirs.constant is not None else _varying(ours)
+        return ours if theirs.empty or theirs.constant is not None else ours.without_constant()
     categories = tuple(sorted(ours.with_categories(theirs.categories).categories))
     return ours if categories == ours.categories else replace(ours, categories=categories)
-
-
-def _varying(column: Column) -> Column:
-    return column if column.constant is None else replace(column, constant=None, noise=0.0)
 
 
 def shared_numbers(old: Schema, new: Schema) -> tuple[np.ndarray, np.ndarray]:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..saving import record
-from ..utils.parallel import spans
+from ..utils.parallel import SERIAL, Workers, spans
 from .ranges import Ranges
 from .schema import Schema
 from .words import Words
@@ -52,7 +52,16 @@ class Table:
 
     @cached_property
     def ranges(self) -> Ranges:
-        return self.known_ranges or Ranges.of(self.numbers())
+        return self.known_ranges or self.find_ranges(SERIAL)
+
+    def find_ranges(self, workers: Workers, extremes: bool = True) -> Ranges:
+        if self.n_rows * self.n_numbers <= _TILE_CELLS // 8:
+            return Ranges.of(self.numbers(), extremes)
+        tiles, ranges = self.tiles(), Ranges.blank(self.n_numbers, extremes=extremes)
+        found = workers.map(lambda tile: Ranges.of(self.numbers(*tile), extremes), tiles)
+        for (_, attributes), part in zip(tiles, found, strict=True):
+            ranges.absorb(part, attributes)
+        return ranges
 
     def row_labels(self) -> pd.Index:
         return pd.RangeIndex(self.n_rows) if self.index is None else self.index
@@ -115,6 +124,12 @@ class Table:
     def attribute(self, attribute: int) -> np.ndarray:
         """One numeric attribute's values."""
         return self._by_attribute[attribute].astype(np.float64, copy=False)
+
+    def ignoring(self, schema: Schema) -> "Table":
+        """The table under a schema that ignores more of its columns."""
+        used = self.select([place for place, c in enumerate(schema.columns) if c.kind != "ignored"])
+        words = [w for w in self.stored_words if schema.columns[w.position].kind != "ignored"]
+        return replace(used, schema=schema, stored_words=words)
 
     def select(self, positions: Sequence[int]) -> "Table":
         """The input columns at the given rising positions."""

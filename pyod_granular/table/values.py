@@ -6,6 +6,7 @@ from decimal import Decimal
 from math import nan
 from numbers import Real
 from typing import Any, NamedTuple
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -64,6 +65,8 @@ def read_value(value: Any) -> Reading:
     if isinstance(value, pd.Interval):
         left, right = read_value(value.left), read_value(value.right)
         return Reading("interval", left.low, right.low, left.unit)
+    if isinstance(value, UUID):
+        return _WORD
     raise TypeError(type(value).__name__)
 
 

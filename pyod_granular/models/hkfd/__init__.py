@@ -19,8 +19,11 @@ class HKFD(Detector):
 
     A row's score is the sum over attributes of W(a) * (1 - Den_a), in [0, 1]. Den_a is a Gaussian
     kernel density on the min-max scale, and W(a) is the attribute's share of the total entropy.
-    Time is linear in the table's size. Columns are judged one at a time, and one huge value
-    squeezes its column until it hardly counts: `MixedOD` has neither weakness.
+    Time is linear in the table's size. Unlike `MixedOD`, it judges columns one at a time.
+
+    Beyond the paper, a stray cell sets no scale and adds 1 to the score: a number more than ten
+    ranges beyond the rest, an implausible year, or a change in a column that was constant. All
+    plausible moments score alike, so that later rows are not unusual for being later.
 
     Parameters
     ----------
@@ -111,12 +114,13 @@ class HKFD(Detector):
 
     def _score(self, table: Table) -> np.ndarray:
         one_total = np.zeros(table.n_attributes, dtype=np.intp)
-        return self._weighted_deficits(table, one_total, 1)[0].clip(0, 1)
+        return self._weighted_deficits(table, one_total, 1)[0].clip(0)
 
     def _explain(self, table: Table) -> np.ndarray:
         schema = self._schema
         terms = self._weighted_deficits(table, schema.attribute_columns, len(schema.columns))
-        terms -= schema.sum_by_column(self._weights * (1 - self._densities.means))[:, None]
+        means = self._weights * (1 - self._densities.means) + self._densities.strays.shares
+        terms -= schema.sum_by_column(means)[:, None]
         return terms
 
     def _weighted_deficits(self, table: Table, targets: np.ndarray, n_totals: int) -> np.ndarray:

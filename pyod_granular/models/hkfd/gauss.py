@@ -15,7 +15,8 @@ import numpy as np
 from scipy import fft
 
 from ...saving import record
-from ...table.ranges import ROW_TILE, Ranges
+from ...table.extremes import ROW_TILE, Extremes
+from ...table.ranges import Ranges
 from ...utils.jit import fused_kernel, kernel
 from ...utils.simd import add_scaled
 
@@ -65,11 +66,21 @@ class Grid:
         return np.zeros((len(self.start), self.n_bins, N_TERMS))
 
 
-def bin_moments(numbers: np.ndarray, grid: Grid) -> np.ndarray:
-    """Sums of offset^k by attribute, bin and k. An offset is from the bin's centre, in bins."""
+def bin_moments(numbers: np.ndarray, grid: Grid, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Sums of offset^k by attribute, bin and k, over the values strictly between low and high.
+
+    An offset is from the bin's centre, in bins.
+    """
     moments = np.zeros((len(grid.start), grid.n_bins + 2, N_TERMS))
-    _add_moments(numbers, grid.start, grid.width, moments)
+    limits = np.nextafter(low, np.inf), np.nextafter(high, -np.inf)
+    _add_moments(numbers, grid.start, grid.width, *limits, moments)
     return moments[:, :-2]
+
+
+def add_extremes(extremes: Extremes, grid: Grid, moments: np.ndarray) -> None:
+    """Add the moments of values that the grid covers, in place."""
+    values, counts = np.array(extremes.values), np.array(extremes.counts)
+    _add_counted(values, counts, grid.start, grid.width, moments)
 
 
 def rebinned(moments: np.ndarray, old: Grid, new: Grid) -> np.ndarray:
@@ -96,56 +107,75 @@ def polynomials(moments: np.ndarray, grid: Grid) -> np.ndarray:
 def locate(
     values: np.ndarray,
     frame: tuple[float, float, int, int],
+    limits: tuple[float, float],
     places: np.ndarray,
     offsets: np.ndarray,
-) -> None:
+) -> int:
     """Each value's bin and its offset there, in a frame of (start, 1 / width, margin, bins).
 
-    Values beyond the bins get place `bins`, and missing ones the next. Done apart from the work on
-    the bins, this vectorises.
+    Values beyond the bins or the limits get place `bins`, and missing ones the next. Returns the
+    number beyond the limits. Done apart from the work on the bins, this vectorises.
     """
-    start, scale, margin, n_bins = frame
+    (start, scale, margin, n_bins), (low, high), n_beyond = frame, limits, 0
     for row in range(len(values)):
         offsets[row] = values[row]
     for row in range(len(values)):
-        position = (offsets[row] - start) * scale + margin
-        elsewhere = n_bins + (offsets[row] != offsets[row])
-        position = position if (position >= 0) & (position < n_bins) else elsewhere
+        value = offsets[row]
+        position, beyond = (value - start) * scale + margin, (value < low) | (value > high)
+        n_beyond += beyond
+        binned = (position >= 0) & (position < n_bins) & ~beyond
+        position = position if binned else n_bins + (value != value)
         places[row] = np.int32(position)
         offsets[row] = position - np.floor(position) - 0.5
+    return n_beyond
 
 
 @kernel
-def sum_values_and_logs(coefficients: np.ndarray, moments: np.ndarray) -> tuple[float, float]:
-    """Sums of f and of log f over one attribute's values, for positive polynomials f."""
-    values, logs, series = 0.0, 0.0, np.empty(N_TERMS)
-    for place in range(len(moments)):
-        if moments[place, 0] == 0:
-            continue
-        c = coefficients[place]
-        series[0] = np.log(c[0])
-        for power in range(1, N_TERMS):  # from f * (log f)' = f'
-            term = power * c[power]
-            for lower in range(1, power):
-                term -= lower * series[lower] * c[power - lower]
-            series[power] = term / (power * c[0])
-        for power in range(N_TERMS):
-            values += c[power] * moments[place, power]
-            logs += series[power] * moments[place, power]
-    return values, logs
+def sum_values_and_logs(
+    coefficients: np.ndarray, margin: int, moments: np.ndarray, width: np.ndarray
+) -> np.ndarray:
+    """By attribute, sums of f and of log f over its values, for positive polynomials f.
+
+    They are 0 for a constant attribute.
+    """
+    totals, series = np.zeros((len(moments), 2)), np.empty(N_TERMS)
+    for attribute in range(len(moments)):
+        values, logs = 0.0, 0.0
+        for place in range(moments.shape[1] if width[attribute] else 0):
+            if moments[attribute, place, 0] == 0:
+                continue
+            c = coefficients[attribute, margin + place]
+            series[0] = np.log(c[0])
+            for power in range(1, N_TERMS):  # from f * (log f)' = f'
+                term = power * c[power]
+                for lower in range(1, power):
+                    term -= lower * series[lower] * c[power - lower]
+                series[power] = term / (power * c[0])
+            for power in range(N_TERMS):
+                values += c[power] * moments[attribute, place, power]
+                logs += series[power] * moments[attribute, place, power]
+        totals[attribute, 0], totals[attribute, 1] = values, logs
+    return totals
 
 
 @fused_kernel
 def _add_moments(
-    numbers: np.ndarray, start: np.ndarray, width: np.ndarray, moments: np.ndarray
+    numbers: np.ndarray,
+    start: np.ndarray,
+    width: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    moments: np.ndarray,
 ) -> None:
     places, offsets = np.empty(ROW_TILE, np.uint32), np.empty(ROW_TILE)
     for first in range(0, len(numbers), ROW_TILE):
         tile = numbers[first : first + ROW_TILE]
         for attribute in range(tile.shape[1]):
+            if low[attribute] > high[attribute]:
+                continue
             scale = 1 / width[attribute] if width[attribute] else 0.0
             frame = (start[attribute], scale, 0, moments.shape[1] - 2)
-            locate(tile[:, attribute], frame, places, offsets)
+            locate(tile[:, attribute], frame, (low[attribute], high[attribute]), places, offsets)
             bins = moments[attribute].reshape(-1)
             for row in range(len(tile)):
                 place, offset = N_TERMS * places[row], offsets[row]
@@ -153,6 +183,25 @@ def _add_moments(
                 powers = (1.0, offset, square, square * offset)
                 add_scaled(bins, place, powers, 1.0)
                 add_scaled(bins, place + 4, powers, square * square)
+
+
+@kernel
+def _add_counted(
+    values: np.ndarray,
+    counts: np.ndarray,
+    start: np.ndarray,
+    width: np.ndarray,
+    moments: np.ndarray,
+) -> None:
+    for attribute in range(len(values)):
+        scale = 1 / width[attribute] if width[attribute] else 0.0
+        for slot in range(values.shape[1]):
+            if counts[attribute, slot] > 0:
+                term = float(counts[attribute, slot])
+                position = (values[attribute, slot] - start[attribute]) * scale
+                for power in range(N_TERMS):
+                    moments[attribute, int(position), power] += term
+                    term *= position - int(position) - 0.5
 
 
 @kernel
@@ -174,8 +223,10 @@ def _move_moments(
             centre = (old_start[attribute] - new_start[attribute]) * scale
             centre += (old_place + 0.5) * ratio
             place = int(centre)
+            factor = 1.0
             for power in range(N_TERMS):
-                sums[power] = moments[attribute, old_place, power] * ratio**power
+                sums[power] = moments[attribute, old_place, power] * factor
+                factor *= ratio
             for step in range(1, N_TERMS):  # the binomial theorem, by Pascal's triangle
                 for power in range(N_TERMS - 1, step - 1, -1):
                     sums[power] += (centre - place - 0.5) * sums[power - 1]

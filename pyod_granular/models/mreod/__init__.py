@@ -6,6 +6,7 @@ import numpy as np
 
 from ...metric.scaling import Scaling, Spread
 from ...table import Schema, Table
+from ...table.moments import PlausibleMoments
 from ...table.sampling import draw_sample, sample_rows
 from ...table.table import ALL, Rows
 from ...utils.checks import POSITIVE, Constraint, is_integer
@@ -23,6 +24,9 @@ class MREOD(Detector):
     The score, in [0, 1], averages this over single attributes and over two chains of growing
     attribute sets. A new row gets the score that it would have if it alone joined the table. So a
     row very near a lone training outlier scores lower than that outlier does.
+
+    Beyond the paper, a stray number sets no scale or radius, and all plausible moments count as
+    equal, so that later rows are not unusual for being later.
 
     Parameters
     ----------
@@ -99,9 +103,12 @@ class MREOD(Detector):
 
     def _learn(self, summary: Spread, table: Table, sample: Table) -> None:
         schema, n_rows = summary.columns.schema, summary.columns.n_rows
-        scaling = self._scaling = Scaling.minmax(summary.columns.ranges)
+        self._moments = PlausibleMoments.of(schema, summary.columns.year_counts)
+        table, dates = self._timeless(table), self._moments.attributes
+        scaling = self._scaling = Scaling.minmax(summary.columns.without_strays).matching(dates)
         radii = np.zeros(table.n_attributes)
         radii[: table.n_numbers] = summary.std / scaling.unit / self.delta
+        radii[dates] = 0
 
         def entropy(attribute: int) -> float:
             if attribute < table.n_numbers:
@@ -125,10 +132,15 @@ class MREOD(Detector):
         self._reference = Reference.fit(rows, matched[order], radii[order], self._workers)
         self._mean_terms = self._single_terms(pool).mean(axis=1)
 
+    def _timeless(self, table: Table) -> Table:
+        """Time moves on, so all that counts of a moment is whether it is plausible."""
+        return table.with_numbers(self._moments.flags(table))
+
     def _points(self, table: Table, rows: Rows) -> np.ndarray:
         return np.ascontiguousarray(self._scaling.points(table, rows)[:, self._order])
 
     def _score(self, table: Table) -> np.ndarray:
+        table = self._timeless(table)
         blocks = table.row_spans(self._reference.rows_per_task)
         scores = self._workers.map(
             lambda rows: self._reference.score(self._points(table, rows)), blocks, "Scoring"
@@ -136,7 +148,7 @@ class MREOD(Detector):
         return np.concatenate(list(scores))
 
     def _explain(self, table: Table) -> np.ndarray:
-        return self._single_terms(table) - self._mean_terms[:, None]
+        return self._single_terms(self._timeless(table)) - self._mean_terms[:, None]
 
     def _single_terms(self, table: Table) -> np.ndarray:
         def of_rows(rows: slice) -> np.ndarray:

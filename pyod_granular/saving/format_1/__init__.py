@@ -1,5 +1,5 @@
 """Load the models of release 0.1.0, with their old answers."""
 
-from . import classifiers, estimators
+from . import classifiers, columns, estimators
 
-__all__ = ["classifiers", "estimators"]
+__all__ = ["classifiers", "columns", "estimators"]

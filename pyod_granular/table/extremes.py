@@ -1,0 +1,157 @@
+"""Each numeric attribute's least and greatest distinct values, and which of them are strays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..saving import record
+from ..utils.jit import kernel
+
+ROW_TILE = 256  # rows that stay in cache while a loop walks their columns, in any memory order
+STRAY_GAP = 10  # in ranges of the rest
+
+_PER_END = 16
+_MOST_STRAYS = 10  # distinct values at each end
+_MOST_STRAY_SHARE, _FEW_ROWS = 0.05, 3  # strays fill at most the larger of these
+_LEAST_REST = 10  # distinct values; the extremes hold that many beside the strays
+_HASH_BITS = 10
+
+
+@record("extremes")
+@dataclass(frozen=True)
+class Extremes:
+    """Attributes by their 16 least and 16 greatest distinct values, rising, with their rows.
+
+    An attribute with fewer values has them all, followed by NaN. Where nobody needs them, or an old
+    model never kept them, there are no slots at all.
+    """
+
+    values: np.ndarray
+    counts: np.ndarray
+
+    @classmethod
+    def blank(cls, n_attributes: int, kept: bool) -> "Extremes":
+        shape = n_attributes, 2 * _PER_END * kept
+        return cls(np.full(shape, np.nan), np.zeros(shape, dtype=np.int64))
+
+    @property
+    def kept(self) -> bool:
+        return self.values.shape[1] > 0
+
+    @property
+    def between(self) -> tuple[np.ndarray, np.ndarray]:
+        """The values that are not held here lie strictly between these two."""
+        if not self.kept:
+            return np.full(len(self.values), -np.inf), np.full(len(self.values), np.inf)
+        full = self.counts[:, -1] > 0
+        low, high = self.values[:, _PER_END - 1], self.values[:, _PER_END]
+        return np.where(full, low, np.inf), np.where(full, high, -np.inf)
+
+    def take(self, attributes: slice | np.ndarray) -> "Extremes":
+        return Extremes(self.values[attributes], self.counts[attributes])
+
+    def within(self, low: np.ndarray, high: np.ndarray, inclusive: bool) -> "Extremes":
+        """With a count of 0 for the values beyond each attribute's `low` and `high`."""
+        below = np.less_equal if inclusive else np.less
+        inside = below(low[:, None], self.values) & below(self.values, high[:, None])
+        return Extremes(self.values, self.counts * inside)
+
+    def count(self, numbers: np.ndarray) -> np.ndarray:
+        """Take in rows by attributes, in place. Returns each attribute's number of gaps."""
+        return _count(numbers, self.values, self.counts)
+
+    def absorb(self, other: "Extremes", attributes: slice | np.ndarray) -> None:
+        """Take in those of more rows, in place."""
+        ours = self.take(attributes)
+        if ours.counts.any():
+            _absorb(ours.values, ours.counts, other.values.copy(), other.counts.copy())
+        else:
+            ours = other
+        self.values[attributes], self.counts[attributes] = ours.values, ours.counts
+
+    def rest(self, n_present: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The attributes that have strays, with the least and greatest of their other values."""
+        n_held = np.count_nonzero(self.counts, axis=1)
+        able = np.flatnonzero(n_held > _LEAST_REST)
+        steps = np.arange(_MOST_STRAYS + 1)
+        from_top = able[:, None], n_held[able, None] - 1 - steps
+        # Attributes by the number of strays at the low end by the number at the high end.
+        low, high = self.values[able, : len(steps), None], self.values[from_top][:, None]
+        n_low, n_high = self.counts[able, : len(steps), None], self.counts[from_top][:, None]
+        n_rows = (n_low.cumsum(axis=1) - n_low) + (n_high.cumsum(axis=2) - n_high)
+        n_strays, span = steps[:, None] + steps, high - low
+        valid = (
+            (np.diff(low, axis=1, prepend=-np.inf) > STRAY_GAP * span)
+            & (-np.diff(high, axis=2, prepend=np.inf) > STRAY_GAP * span)
+            & (n_held[able, None, None] - n_strays >= _LEAST_REST)
+            & (n_rows <= np.maximum(_MOST_STRAY_SHARE * n_present[able, None, None], _FEW_ROWS))
+        )
+        most = (valid * n_strays).reshape(len(able), n_strays.size).argmax(axis=1)
+        found = np.flatnonzero(most)
+        at_low, at_high = np.divmod(most[found], len(steps))
+        return able[found], low[found, at_low, 0], high[found, 0, at_high]
+
+
+@kernel
+def _insert(values: np.ndarray, counts: np.ndarray, value: float, count: int) -> int:
+    """Count a value in one attribute's slots, unless it lies between the ends. Returns its slot."""
+    slot = 0
+    for held in values:
+        slot += held < value
+    if slot < len(values) and values[slot] == value:
+        counts[slot] += count
+        return slot
+    full = counts[-1] > 0
+    if full and slot == _PER_END:
+        return 0
+    if full and slot > _PER_END:  # the least of the high end gives way
+        slot -= 1
+        for place in range(_PER_END, slot):
+            values[place], counts[place] = values[place + 1], counts[place + 1]
+    else:
+        for place in range(_PER_END - 1 if full else len(values) - 1, slot, -1):
+            values[place], counts[place] = values[place - 1], counts[place - 1]
+    values[slot], counts[slot] = value, count
+    return slot
+
+
+@kernel
+def _absorb(
+    values: np.ndarray, counts: np.ndarray, more_values: np.ndarray, more_counts: np.ndarray
+) -> None:
+    for attribute in range(len(values)):
+        for slot in range(values.shape[1]):
+            count = more_counts[attribute, slot]
+            if count > 0:
+                _insert(values[attribute], counts[attribute], more_values[attribute, slot], count)
+
+
+@kernel
+def _count(numbers: np.ndarray, values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    n_missing = np.zeros(len(values), dtype=np.int64)
+    outer = np.empty(ROW_TILE)
+    bits = outer.view(np.uint64)
+    # The slot where each hash was last found, so that a repeated value needs no search.
+    guesses = np.zeros((len(values), 2**_HASH_BITS), dtype=np.uint8)
+    for first in range(0, len(numbers), ROW_TILE):
+        tile = numbers[first : first + ROW_TILE]
+        for attribute in range(tile.shape[1]):
+            held, rows, guess = values[attribute], counts[attribute], guesses[attribute]
+            low, high = (held[_PER_END - 1], held[_PER_END]) if rows[-1] else (np.inf, -np.inf)
+            n_outer, gaps = np.uint64(0), 0
+            for row in range(len(tile)):  # without branches
+                value = outer[n_outer] = tile[row, attribute]
+                n_outer += np.uint64((value <= low) | (value >= high))
+                gaps += value != value
+            n_missing[attribute] += gaps
+            last = np.int64(n_outer) - 1
+            for step in range(last + 1):
+                # From both ends inwards, so that few values of a sorted column get a slot.
+                place = np.uint64(last - step // 2 if step % 2 else step // 2)
+                value = outer[place]
+                key = (bits[place] * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(64 - _HASH_BITS)
+                if held[guess[key]] == value:
+                    rows[guess[key]] += 1
+                elif not (rows[-1] and held[_PER_END - 1] < value < held[_PER_END]):
+                    guess[key] = _insert(held, rows, value, np.int64(1))
+    return n_missing
