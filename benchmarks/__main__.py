@@ -15,6 +15,7 @@ BENCHMARKS = {
     "quality": detectors.quality,
     "planted": detectors.planted,
     "accuracy": classifiers.accuracy,
+    "probabilities": classifiers.probabilities,
     "speed": speed.side_by_side,
     "scaling": speed.scaling,
     "cluster": cluster.larger_than_memory,

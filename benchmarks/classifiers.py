@@ -1,11 +1,20 @@
-"""The classifiers: the paper's experiment, and default settings against a forest."""
+"""The classifiers: the paper's experiment, and default settings against tree ensembles."""
+
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.metrics import accuracy_score, f1_score, roc_auc_score
-from sklearn.model_selection import KFold, StratifiedKFold, cross_val_score
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.metrics import (
+    accuracy_score,
+    balanced_accuracy_score,
+    f1_score,
+    log_loss,
+    roc_auc_score,
+)
+from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors, RadiusNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
@@ -14,12 +23,19 @@ from sklearn.svm import LinearSVC
 
 from pyod_granular import HFSC, AdaptiveHFSC
 
-from .datasets import Dataset, published, suite
+from . import real_tables
+from .datasets import CATALOG, Dataset, published, suite
 from .peers import one_hot
 from .run import Run, with_mean
 
 _PAPER_FOLDS = KFold(10, shuffle=True, random_state=42)
 _MOST_ROWS = 5000
+_BUSINESS_TARGETS = {  # from the R package modeldata
+    "mlc_churn": "churn",
+    "lending_club": "Class",
+    "credit_data": "Status",
+    "hpc_data": "class",
+}
 
 
 def as_in_the_paper(data: Dataset) -> Dataset:
@@ -132,3 +148,58 @@ def accuracy(run: Run) -> None:
         table = pd.DataFrame(rows).T
         run.table("accuracy_by_table", table)
         run.table("accuracy", table.groupby(level=0, sort=False).mean())
+
+
+def labelled_tables(run: Run) -> Iterator[Dataset]:
+    """The catalogue's tables, then the business tables."""
+    for data in run.datasets("classification", list(CATALOG["classification"])):
+        yield data.sampled(real_tables.MOST_ROWS)
+    for name in filter(run.wants, _BUSINESS_TARGETS):
+        X = real_tables.load("modeldata", name)
+        y = X.pop(_BUSINESS_TARGETS[name]).to_numpy()
+        yield Dataset(name, X, y, list(X.select_dtypes(exclude="number")))
+
+
+def boosting(categorical: list[str], class_weight: str | None = None):
+    """With its own handling of categories and missing cells."""
+    typed_columns = one_hot(categorical)[0]
+    return make_pipeline(
+        typed_columns, HistGradientBoostingClassifier(class_weight=class_weight, random_state=0)
+    )
+
+
+def probability_measures(y: np.ndarray, probabilities: np.ndarray) -> dict:
+    """AUC is the mean over the classes, each against the rest."""
+    classes, labels = np.unique(y, return_inverse=True)
+    predicted = probabilities.argmax(axis=1)
+    return {
+        "log_loss": log_loss(labels, probabilities),
+        "auc": roc_auc_score(np.eye(len(classes))[labels], probabilities),
+        "accuracy": accuracy_score(labels, predicted),
+        "balanced_accuracy": balanced_accuracy_score(labels, predicted),
+    }
+
+
+def probabilities(run: Run) -> None:
+    """Log loss, AUC and balanced accuracy beside boosting and a forest, in stratified folds."""
+    rows = {}
+    for data in labelled_tables(run):
+        ours = partial(AdaptiveHFSC, categorical_features=data.categorical)
+        models = {
+            "AdaptiveHFSC": ours(),
+            "boosting": boosting(data.categorical),
+            "forest": make_pipeline(
+                one_hot(data.categorical), RandomForestClassifier(random_state=0, n_jobs=-1)
+            ),
+            "AdaptiveHFSC, balanced": ours(class_weight="balanced"),
+            "boosting, balanced": boosting(data.categorical, "balanced"),
+        }
+        splitters = [StratifiedKFold(5, shuffle=True, random_state=s) for s in range(run.seeds)]
+        for name, model in models.items():
+            held_out = partial(cross_val_predict, model, data.X, data.y, method="predict_proba")
+            repeats = [probability_measures(data.y, held_out(cv=folds)) for folds in splitters]
+            rows[data.name, name] = pd.DataFrame(repeats).mean()
+    if rows:
+        table = pd.DataFrame(rows).T
+        run.table("probabilities_by_table", table)
+        run.table("probabilities", table.groupby(level=1, sort=False).mean())
