@@ -11,6 +11,7 @@ from pyod_granular import HybridMetric
 from pyod_granular.neighbours import search
 
 from . import literal
+from .long_tails import long_tails
 from .tables import EXPECTED, people, random_tables, small_table
 
 METRICS = ["hybrid", "hmom", "heom", "hfsc"]
@@ -104,6 +105,7 @@ def _large_tables():
         + rng.integers(0, 2, (size, 1)),
         "beyond float32 range": rng.normal(size=(size, 2)) * [1e60, 1e-60],
         "categories": rng.choice(list("abc"), (size, 300)),
+        "long tails": long_tails(size),
         "many categories": rng.integers(0, 700, (size, 2)).astype(str).astype(object) + "c",
     }
 
@@ -123,8 +125,10 @@ def test_search_agrees_with_all_pairs(name, metric, scaling):
 
 def test_more_ties_than_a_task_has_room_for(monkeypatch):
     monkeypatch.setattr(search, "_MOST_PAIRS", 1000)
-    model = HybridMetric(categorical_features=[0]).fit(np.arange(3000)[:, None])
-    assert model.kneighbors(np.array([[-1], [7], [-2]]), 2)[1].tolist() == [[0, 1], [7, 0], [0, 1]]
+    X = np.column_stack(np.divmod(np.arange(3000), 60))
+    model = HybridMetric(categorical_features=[0, 1]).fit(X)
+    queries = np.array([[-1, -1], [0, 7], [-2, -2]])
+    assert model.kneighbors(queries, 2)[1].tolist() == [[0, 1], [7, 0], [0, 1]]
 
 
 def test_training_rows_leave_themselves_out():

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..utils.jit import kernel
+from ..utils.jit import inlined, kernel
 
 _ROWS, _WIDTH = 8, 256  # a block of distances that stays in the first-level cache
 
@@ -37,17 +37,18 @@ def _present_difference(a: float, b: float, by_equality: bool) -> float:
     return (1.0 if a != b else 0.0) if by_equality else abs(a - b)
 
 
-@kernel
-def distance(a: np.ndarray, b: np.ndarray, metric: Metric) -> float:
+@inlined
+def distance(
+    queries: np.ndarray, query: int, points: np.ndarray, point: int, metric: Metric
+) -> float:
+    """Between two rows. They are given by position, since slicing one costs as much as the sum."""
     total = 0.0
     for group in range(len(metric.euclidean)):
         norm, euclidean = 0.0, metric.euclidean[group]
-        for attribute in range(
-            np.uint64(metric.group_edges[group]), np.uint64(metric.group_edges[group + 1])
-        ):
-            term = metric.weights[attribute] * difference(
-                a[attribute], b[attribute], metric.by_equality[attribute]
-            )
+        start, stop = metric.group_edges[group], metric.group_edges[group + 1]
+        for attribute in range(np.uint64(start), np.uint64(stop)):
+            a, b = queries[query, attribute], points[point, attribute]
+            term = metric.weights[attribute] * difference(a, b, metric.by_equality[attribute])
             norm += term * term if euclidean else term
         total += np.sqrt(norm) if euclidean else norm
     return total

@@ -64,6 +64,11 @@ class Space:
             scaling, used, weights[used], np.array([0, len(used)]), np.array([False]), no_ends
         )
 
+    @property
+    def n_numbers(self) -> int:
+        """How many coordinates are numbers. They come before the category codes."""
+        return int((self.attributes < len(self.scaling.unit)).sum())
+
     @cached_property
     def metric(self) -> Metric:
         matched = self.scaling.matched(max(self.attributes.max() + 1, len(self.scaling.unit)))

@@ -1,110 +1,63 @@
-"""The base of the classifiers: labels in, votes out."""
+"""The base of the classifiers: labels and weights in, probabilities out."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import column_or_1d
 
-from ..neighbours import TIE, Neighbours, Pairs, Reducer
 from ..table import Table
-from .examples import Examples
+from ..utils.checks import Constraint
+from .labels import CLASS_WEIGHT, encode_labels, read_class_weight, read_sample_weight
 from .neighbour_estimator import NeighbourEstimator
-
-_NUDGE = 1e-10
 
 
 class NeighbourClassifier(ClassifierMixin, NeighbourEstimator, ABC):
-    """A subclass supplies `_learn` and `_votes`."""
+    """A subclass supplies `_learn`, `_neighbours` and `predict_proba`."""
 
-    _extra_neighbours = 0  # how many beyond the k-th `_votes` looks at
-    _examples: Examples
-
-    @property
-    def _neighbours(self) -> Neighbours:  # type: ignore[override]
-        return self._examples.neighbours
+    class_weight: Any
+    _constraints: ClassVar[dict[str, Constraint]] = {"class_weight": CLASS_WEIGHT}
+    _kept_rows: np.ndarray | None  # the rows of a weight above 0, unless that is all of them
 
     @abstractmethod
-    def _learn(self, table: Table, labels: np.ndarray) -> None:
-        """Set `_examples` and `_n_neighbors`. Labels are positions in `classes_`."""
+    def _learn(
+        self, table: Table, labels: np.ndarray, weights: np.ndarray, class_factors: np.ndarray
+    ) -> None:
+        """Labels are positions in `classes_`. A row counts its weight times its class's factor."""
 
     @abstractmethod
-    def _votes(self, pairs: Pairs) -> np.ndarray:
-        """The weight of each pair's vote."""
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Rows by classes, in the order of `classes_`."""
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Fit on a table and its class labels, which may be of any type."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit on a table and its class labels, which may be of any type.
+
+        A `sample_weight` of 3 counts as three copies of the row, and 0 leaves the row out.
+        """
         table = self.read_training(X)
+        classes, labels = encode_labels(y, table.n_rows)
+        weights = read_sample_weight(sample_weight, table.n_rows)
+        factors = read_class_weight(self.class_weight, classes, np.bincount(labels, weights))
+        kept = np.flatnonzero(weights * factors[labels])
+        if not len(kept):
+            raise ValueError("Every row's weight is zero. Check sample_weight and class_weight.")
         with self._draft(table.schema) as draft:
-            draft.classes_, labels = _encode_labels(y, table.n_rows)
-            draft._learn(table, labels)
+            draft.classes_, draft._kept_rows = classes, None
+            if len(kept) < table.n_rows:
+                table, draft._kept_rows = table.take(kept), kept
+            draft._learn(table, labels[kept], weights[kept], factors)
             _ = draft._neighbours.index  # built now, so that the first prediction is not slow
         return self
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Each class's share of the votes, in the order of `classes_`."""
-        return self._search(X, lambda pairs, _: self._shares(pairs))
-
     def predict(self, X: Any) -> np.ndarray:
-        """The class with the most votes. A tie goes to the nearest row, then the first class."""
-        winners = self._search(X, lambda pairs, _: self._shares(pairs).argmax(axis=1))
+        """The class with the highest value in `predict_proba`."""
+        winners = self.predict_proba(X).argmax(axis=1)
         return self.classes_[winners]
 
-    def _search(self, X: Any, reduce: Reducer) -> np.ndarray:
-        table, k = self.read(X), self._n_neighbors + self._extra_neighbours
-        return self._examples.search(table, k, reduce, self._workers)
-
-    def _tally(self, pairs: Pairs, votes: np.ndarray) -> np.ndarray:
-        """Vote shares, as queries by classes."""
-        shape = pairs.queries[-1] + 1, len(self.classes_)
-        cells = pairs.queries * shape[1] + self._examples.labels[pairs.points]
-        totals = np.bincount(cells, votes, minlength=shape[0] * shape[1]).reshape(shape)
-        return totals / totals.sum(axis=1, keepdims=True)
-
-    def _shares(self, pairs: Pairs) -> np.ndarray:
-        shares = self._tally(pairs, self._votes(pairs))
-        leading = shares >= shares.max(axis=1, keepdims=True) - _NUDGE / 10
-        tied = leading.sum(axis=1) > 1
-        if tied.any():
-            nearest = np.full(shares.shape, np.inf)
-            np.minimum.at(
-                nearest, (pairs.queries, self._examples.labels[pairs.points]), pairs.distances
-            )
-            nearest[~leading] = np.inf
-            winners = (nearest <= nearest.min(axis=1, keepdims=True) + TIE).argmax(axis=1)
-            # Nudged, so that the winner is the argmax and the shares still add up to 1.
-            shares[tied] *= 1 - _NUDGE
-            shares[tied, winners[tied]] += _NUDGE
-        return shares
-
-
-def _encode_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
-    if y is None:
-        raise ValueError("fit requires y to be passed, but the target y is None.")
-    if isinstance(y, list | tuple) and len(set(map(type, y))) > 1:
-        y = pd.Series(y)  # NumPy would turn 1 and NaN among words into text
-    y = column_or_1d(np.asarray(y), warn=True)
-    if len(y) != n_rows:
-        raise ValueError(f"X has {n_rows} rows but y has {len(y)} labels. Give one label per row.")
-    labels, classes = pd.factorize(y.astype(object) if y.dtype.kind in "US" else y)
-    if (labels < 0).any():
-        raise ValueError(
-            f"y has a missing label (NaN) at position {labels.argmin()}. Drop the rows without one."
-        )
-    classes = classes.astype(y.dtype)
-    if y.dtype == object and pd.api.types.infer_dtype(classes) in (
-        "integer",
-        "floating",
-        "boolean",
-    ):
-        classes = np.array(classes.tolist())
-    if classes.dtype.kind in "fc":
-        check_classification_targets(np.repeat(classes, 3))  # refuses continuous values
-    try:
-        order = np.argsort(classes)
-    except TypeError:  # labels of several types
-        order = np.argsort([repr(label) for label in classes])
-    return classes[order], np.argsort(order)[labels]
+    def _nearest_rows(self, queries: Table | None, k: int) -> tuple[np.ndarray, np.ndarray]:
+        if self._kept_rows is None:
+            return super()._nearest_rows(queries, k)
+        if queries is None:
+            raise ValueError("kneighbors needs X, since the model left out the rows of weight 0.")
+        distances, rows = super()._nearest_rows(queries, k)
+        return distances, self._kept_rows[rows]

@@ -8,8 +8,10 @@ from ..neighbours import TIE, Neighbours, Pairs
 from ..table import Table
 from ..utils.checks import COUNT, POSITIVE, Constraint, one_of
 from .classifier import NeighbourClassifier
-from .examples import Examples
 from .neighbour_estimator import SPACE_CONSTRAINTS, named_space
+from .voters import Voters
+
+_MOST_COPIES = 2**31  # of one row, so that counts cannot overflow
 
 
 class HFSC(NeighbourClassifier):
@@ -17,6 +19,7 @@ class HFSC(NeighbourClassifier):
 
     d_n, d_i and d_c are the distances over the numeric, interval and categorical columns. Rows
     tied at the k-th distance share the remaining votes, so the order of the rows cannot matter.
+    A tied vote goes to the class with the nearest row, then to the first class.
     `AdaptiveHFSC` is usually more accurate.
 
     Parameters
@@ -28,6 +31,9 @@ class HFSC(NeighbourClassifier):
     weights : {"uniform", "similarity"}, default="uniform"
         Whether votes are equal or count by similarity.
     {metric parameters}
+    class_weight : dict or "balanced", default=None
+        A factor on the sample weights of each class; a row of weight 3 has three of the k votes.
+        "balanced" finds rare classes, by giving all classes the same total weight.
     {table parameters}
 
     Attributes
@@ -59,6 +65,7 @@ class HFSC(NeighbourClassifier):
         scaling: str | None = "minmax",
         interval_metric: str = "aligned",
         *,
+        class_weight: Any = None,
         categorical_features: Any = "auto",
         interval_features: Any = None,
         ignore_features: Any = None,
@@ -70,27 +77,53 @@ class HFSC(NeighbourClassifier):
         self.weights = weights
         self.scaling = scaling
         self.interval_metric = interval_metric
+        self.class_weight = class_weight
         self.categorical_features = categorical_features
         self.interval_features = interval_features
         self.ignore_features = ignore_features
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _learn(self, table: Table, labels: np.ndarray) -> None:
-        space = named_space("hfsc", self.scaling, self.interval_metric, table, self._workers)
-        self._examples = Examples.of(Neighbours.of(space, table), labels)
-        self._n_neighbors = min(int(self.n_neighbors), table.n_rows)
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's share of the votes, in the order of `classes_`."""
+        table, k = self.read(X), self._n_neighbors
+
+        def shares(pairs: Pairs, _: np.ndarray) -> np.ndarray:
+            # Measured from the nearest row, since the similarity itself underflows.
+            similarities = np.exp(-self._decay * (pairs.distances - pairs.kth_distance(1)))
+            return self._voters.shares(pairs, _part_among_nearest(pairs, k) * similarities)
+
+        return self._neighbours.search(table, k, shares, self._workers)
+
+    @property
+    def _neighbours(self) -> Neighbours:  # type: ignore[override]
+        return self._voters.neighbours
+
+    def _learn(
+        self, table: Table, labels: np.ndarray, weights: np.ndarray, class_factors: np.ndarray
+    ) -> None:
+        weights = weights * class_factors[labels]
+        # A light row still takes a whole place, or small weights would make every row a neighbour.
+        copies = np.clip(weights.round(), 1, _MOST_COPIES)
+        copied = _with_copies(table, copies)
+        space = named_space("hfsc", self.scaling, self.interval_metric, copied, self._workers)
+        neighbours = Neighbours.of(space, table, copies)
+        self._voters = Voters.of(neighbours, labels, weights, len(self.classes_))
+        self._n_neighbors = int(min(self.n_neighbors, copies.sum()))
         self._decay = float(self.p) if self.weights == "similarity" else 0.0
 
-    def _votes(self, pairs: Pairs) -> np.ndarray:
-        # Measured from the nearest row, since the similarity itself underflows.
-        excess = pairs.distances - pairs.kth_distance(1)[pairs.queries]
-        return _vote_counts(pairs, self._n_neighbors) * np.exp(-self._decay * excess)
+
+def _with_copies(table: Table, copies: np.ndarray) -> Table:
+    """The rows that set the scales. Beyond a few times the table's size, copies are thinned."""
+    if copies.max() == 1:
+        return table
+    thinning = min(max(4 * table.n_rows, 100_000) / copies.sum(), 1)
+    return table.take(np.repeat(np.arange(table.n_rows), np.ceil(copies * thinning).astype(int)))
 
 
-def _vote_counts(pairs: Pairs, k: int) -> np.ndarray:
-    """Each pair's part of k votes. Rows tied at the k-th distance share those that remain."""
-    beyond = pairs.distances - pairs.kth_distance(k)[pairs.queries]
-    inside, tied = pairs.counts * (beyond < -TIE), pairs.counts * (np.abs(beyond) <= TIE)
-    share = (k - np.bincount(pairs.queries, inside)) / np.bincount(pairs.queries, tied)
-    return inside + tied * np.minimum(share, 1)[pairs.queries]
+def _part_among_nearest(pairs: Pairs, k: int) -> np.ndarray:
+    """1 within the k-th distance and 0 beyond it. Rows tied at it share the places that remain."""
+    beyond = pairs.distances - pairs.kth_distance(k)
+    inside, tied = beyond < -TIE, np.abs(beyond) <= TIE
+    n_inside, n_tied = (np.bincount(pairs.queries, pairs.counts * each) for each in (inside, tied))
+    return inside + tied * np.minimum((k - n_inside) / n_tied, 1)[pairs.queries]

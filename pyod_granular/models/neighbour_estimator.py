@@ -43,8 +43,11 @@ class NeighbourEstimator(TableEstimator):
         n_rows = len(self._neighbours.point_of_row) - (X is None)
         require(k <= n_rows, "n_neighbors", f"at most the {n_rows} rows to choose from", k)
         queries = None if X is None else self.read(X)
-        distances, rows = self._neighbours.nearest_rows(queries, int(k), self._workers)
+        distances, rows = self._nearest_rows(queries, int(k))
         return (distances, rows) if return_distance else rows
+
+    def _nearest_rows(self, queries: Table | None, k: int) -> tuple[np.ndarray, np.ndarray]:
+        return self._neighbours.nearest_rows(queries, k, self._workers)
 
 
 def named_space(

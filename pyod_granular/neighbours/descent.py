@@ -100,7 +100,7 @@ def collect(
                     if bounds[slot, place] > limit:
                         continue
                     point = order[leaf * LEAF_SIZE + place]
-                    exact = distance(queries[query], points[point], metric)
+                    exact = distance(queries, query, points, point, metric)
                     if exact > heaps[query, 0] + TIE:
                         continue
                     if n_found < room:

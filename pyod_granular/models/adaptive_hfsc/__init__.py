@@ -1,18 +1,22 @@
 """AdaptiveHFSC: a nearest-neighbour classifier that learns its distance and its k."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from ...metric.duplicates import distinct_rows
 from ...metric.space import Space
-from ...neighbours import TIE, Neighbours, Pairs
+from ...neighbours import Neighbours
 from ...table import Table
+from ...utils.blas import one_blas_thread
 from ..classifier import NeighbourClassifier
-from ..examples import Examples
+from ..voters import Voters
+from .examples import Examples, row_weights
 from .ranks import RankBlend
-from .relevance import anchors, mutual_information, refined_weights
+from .relevance import mutual_information, refined_weights
+from .votes import CalibratedVotes
 
-_SIZES = (1, 2, 3, 5, 7, 10, 14, 20, 28, 40, 56)
 _BASE_WEIGHT = 0.2  # every attribute's, beside a mean of 1, since some only matter together
 _MISMATCH = 1.5  # two categories differ by about as much as two unequal z-scores
 
@@ -23,10 +27,14 @@ class AdaptiveHFSC(NeighbourClassifier):
     The distance is a weighted sum of per-attribute differences, with numbers on a scale half-way
     between z-scores and ranks. Weights start from each attribute's mutual information with the
     class and are refined on the training rows' neighbourhoods. A vote fades to 0 at the query's
-    (k + 1)-th neighbour, and k has the best leave-one-out Brier score.
+    (k + 1)-th neighbour. The votes are shrunk toward a smooth additive model, which makes the
+    probabilities calibrated and never 0. Leave-one-out votes choose k and the amount of shrinking.
 
     Parameters
     ----------
+    class_weight : dict or "balanced", default=None
+        A factor on the weight of each class, and so on its odds. "balanced" finds rare classes, by
+        giving the probabilities that would hold if all classes were equally common.
     {table parameters}
 
     Attributes
@@ -34,7 +42,7 @@ class AdaptiveHFSC(NeighbourClassifier):
     feature_weights_ : ndarray of shape (n_features_in_,)
         Each input column's weight in the distance, adding up to 1.
     n_neighbors_ : int
-        The chosen k.
+        The chosen k. Equal training rows count as one neighbour, with the weight of them all.
     classes_ : ndarray
         The class labels, sorted.
     {table attributes}
@@ -48,73 +56,62 @@ class AdaptiveHFSC(NeighbourClassifier):
     2
     """
 
-    _extra_neighbours = 1
-
     def __init__(
         self,
         *,
+        class_weight: Any = None,
         categorical_features: Any = "auto",
         interval_features: Any = None,
         ignore_features: Any = None,
         n_jobs: int | None = -1,
         verbose: bool = False,
     ) -> None:
+        self.class_weight = class_weight
         self.categorical_features = categorical_features
         self.interval_features = interval_features
         self.ignore_features = ignore_features
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _learn(self, table: Table, labels: np.ndarray) -> None:
-        scaling = RankBlend.fit(table, self._workers)
-        relevance = np.sqrt(mutual_information(table, labels))
-        weights = relevance / (relevance.mean() or 1) + _BASE_WEIGHT
-        weights[table.n_numbers :] *= _MISMATCH
-        varies = _varies(table)
-        weights *= varies if varies.any() else 1
-        if table.n_rows > 2:
-            first = Examples.of(Neighbours.of(Space.weighted_sum(scaling, weights), table), labels)
-            weights[first.neighbours.space.attributes] = refined_weights(first, self._workers)
-        weights /= weights.sum()
-        self._examples = Examples.of(
-            Neighbours.of(Space.weighted_sum(scaling, weights), table), labels
-        )
-        self.feature_weights_ = table.schema.sum_by_column(weights)
-        self.n_neighbors_ = self._n_neighbors = self._best_size(table.n_rows)
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's probability, in the order of `classes_`."""
+        table = self.read(X)
+        return self._votes.probabilities(table, self._workers)
 
-    def _best_size(self, n_rows: int) -> int:
-        sizes, examples = [k for k in _SIZES if k < n_rows - 1], self._examples
-        if not sizes:
-            return 1
-        chosen = anchors(examples)
+    @property
+    def _neighbours(self) -> Neighbours:  # type: ignore[override]
+        return self._votes.voters.neighbours
 
-        def brier_scores(pairs: Pairs, batch: np.ndarray) -> np.ndarray:
-            pairs, scores = pairs.without_one_row_of(chosen[batch]), []
-            for k in sizes:
-                errors = self._tally(pairs, _fading_votes(pairs, k))
-                errors[np.arange(len(batch)), examples.labels[chosen[batch]]] -= 1
-                scores.append((errors**2).sum(axis=1))
-            return np.column_stack(scores)
+    def _learn(
+        self, table: Table, labels: np.ndarray, weights: np.ndarray, class_factors: np.ndarray
+    ) -> None:
+        voters = Voters.of(self._unweighted_neighbours(table), labels, weights, len(self.classes_))
+        units = row_weights(voters)
+        examples = Examples.of(replace(voters, weights=voters.weights / units[voters.labels]))
 
-        scores = examples.search(
-            examples.neighbours.points[examples.points[chosen]],
-            sizes[-1] + 2,
-            brier_scores,
-            self._workers,
-        )
-        return sizes[scores.mean(axis=0).round(9).argmin()]
+        space = voters.neighbours.space
+        relevance = np.sqrt(mutual_information(examples))
+        start = relevance / (relevance.mean() or 1) + _BASE_WEIGHT
+        start[space.n_numbers :] *= _MISMATCH
+        with one_blas_thread():
+            refined = refined_weights(examples.with_attribute_weights(start), self._workers)
+            refined = refined / refined.sum()
+            examples = examples.with_attribute_weights(refined)
+            self._votes = CalibratedVotes.fit(examples, class_factors * units, self._workers)
+        self.n_neighbors_ = self._n_neighbors = self._votes.k
+        by_attribute = np.bincount(space.attributes, refined, table.n_attributes)
+        self.feature_weights_ = table.schema.sum_by_column(by_attribute)
 
-    def _votes(self, pairs: Pairs) -> np.ndarray:
-        return _fading_votes(pairs, self._n_neighbors)
-
-
-def _fading_votes(pairs: Pairs, k: int) -> np.ndarray:
-    """1 at the nearest row, falling as a square to 0 at the (k + 1)-th. Ties vote alike."""
-    nearest, edge = (pairs.kth_distance(rank)[pairs.queries] for rank in (1, k + 1))
-    closeness = np.maximum(edge - pairs.distances, 0) / np.maximum(edge - nearest, TIE)
-    return pairs.counts * np.where(
-        edge - nearest > TIE, closeness**2, pairs.distances <= edge + TIE
-    )
+    def _unweighted_neighbours(self, table: Table) -> Neighbours:
+        """Equal rows count once, in the scales and among the k neighbours."""
+        rows, distinct_of_row = distinct_rows(np.hstack([table.numbers(), table.codes()]))
+        distinct = table.take(rows)
+        varies = _varies(distinct)
+        scaling = RankBlend.fit(distinct, self._workers)
+        space = Space.weighted_sum(scaling, (varies | ~varies.any()).astype(float))
+        neighbours = Neighbours.of(space, distinct)
+        point_of_row = neighbours.point_of_row[distinct_of_row]
+        return replace(neighbours, point_of_row=point_of_row, counts=neighbours.counts.clip(max=1))
 
 
 def _varies(table: Table) -> np.ndarray:

@@ -4,13 +4,10 @@ import numpy as np
 from scipy.optimize import minimize
 
 from ...metric.distance import difference
-from ...metric.duplicates import line_order
 from ...neighbours import TIE, Pairs
-from ...table import Table
-from ...table.table import ALL
 from ...utils.jit import kernel
 from ...utils.parallel import Workers
-from ..examples import Examples
+from .examples import Examples
 
 _N_CANDIDATES = 40  # neighbours per anchor
 _MOST_ANCHORS = 2000
@@ -19,41 +16,36 @@ _PULL = 3.0  # of the prior on each log weight
 _NOISE = 0.05  # added to a row's chance of being right, so that hopeless rows do not steer
 
 
-def mutual_information(table: Table, labels: np.ndarray) -> np.ndarray:
-    """Of each attribute with the class, less the Miller-Madow bias, and at least 0."""
-    n_rows, n_classes = table.n_rows, labels.max() + 1
-    n_bins = int(np.clip(round(n_rows ** (1 / 3)), 2, 16))
+def mutual_information(examples: Examples) -> np.ndarray:
+    """Of each coordinate with the class, less the Miller-Madow bias, and at least 0."""
+    voters, neighbours = examples.voters, examples.voters.neighbours
+    n_points, n_classes = len(neighbours.points), voters.n_classes
+    n_bins = int(np.clip(round(n_points ** (1 / 3)), 2, 16))
 
-    def binned(attribute: int) -> np.ndarray:
-        values = table.numbers(ALL, slice(attribute, attribute + 1))[:, 0]
+    def binned(values: np.ndarray) -> np.ndarray:
         present = np.sort(values[values == values])
         ranks = np.arange(1, n_bins) * (len(present) - 1) // n_bins
         edges = present[ranks] if len(present) else present
         return np.where(values == values, np.searchsorted(edges, values), n_bins)
 
     def entropy(codes: np.ndarray) -> tuple[float, int]:
-        counts = (
-            np.bincount(codes) if codes.max() < n_rows else np.unique(codes, return_counts=True)[1]
-        )
-        shares = counts[counts > 0] / n_rows
+        if codes.max() >= len(codes):
+            codes = np.unique(codes, return_inverse=True)[1]
+        totals = np.bincount(codes, examples.weights)
+        shares = totals[totals > 0] / n_points
         return -(shares * np.log(shares)).sum(), len(shares)
 
-    of_class = entropy(labels)[0]
+    of_class, n_present = entropy(voters.labels)
 
-    def information(codes: np.ndarray) -> float:
+    def information(by_point: np.ndarray) -> float:
+        codes = by_point.astype(np.int64)[voters.points]
         own, n_values = entropy(codes)
-        joint = entropy(codes.astype(np.int64) * n_classes + labels)[0]
-        return own + of_class - joint - (n_values - 1) * (n_classes - 1) / (2 * n_rows)
+        joint = entropy(codes * n_classes + voters.labels)[0]
+        return own + of_class - joint - (n_values - 1) * (n_present - 1) / (2 * n_points)
 
-    numeric = [information(binned(attribute)) for attribute in range(table.n_numbers)]
-    return np.maximum(np.round([*numeric, *map(information, table.stored_codes)], 12), 0)
-
-
-def anchors(examples: Examples, most: int = _MOST_ANCHORS) -> np.ndarray:
-    """The examples of up to `most` rows, spread evenly along a line, so row order cannot matter."""
-    order = line_order(examples.neighbours.points[examples.points], examples.labels)
-    rows = np.repeat(order, examples.counts[order])
-    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(np.intp)]
+    numbers, categories = np.split(neighbours.points.T, [neighbours.space.n_numbers])
+    found = [*(information(binned(values)) for values in numbers), *map(information, categories)]
+    return np.maximum(np.round(found, 12), 0)
 
 
 def refined_weights(examples: Examples, workers: Workers) -> np.ndarray:
@@ -62,29 +54,34 @@ def refined_weights(examples: Examples, workers: Workers) -> np.ndarray:
     This is neighbourhood components analysis with one weight per attribute, held near the space's
     own weights by a prior. Unlike mutual information, it sees attributes that only matter together.
     """
-    metric, points = examples.neighbours.space.metric, examples.neighbours.points[examples.points]
+    neighbours = examples.voters.neighbours
+    metric, points = neighbours.space.metric, neighbours.points
     most = np.clip(_MOST_CELLS // (_N_CANDIDATES * points.shape[1]), 50, _MOST_ANCHORS)
-    chosen = anchors(examples, int(most))
+    anchors = examples.sample(int(most))
 
-    def candidates(pairs: Pairs, batch: np.ndarray) -> np.ndarray:
-        """Points and counts, padded with count 0. Ties at the edge are left out together."""
-        pairs = pairs.without_one_row_of(chosen[batch])
-        pairs = pairs.take(
-            pairs.distances < pairs.kth_distance(_N_CANDIDATES + 1)[pairs.queries] - TIE
-        )
-        dense = np.zeros((len(batch), 2, _N_CANDIDATES), dtype=np.int64)
+    def candidates(pairs: Pairs, queries: np.ndarray) -> np.ndarray:
+        """Other points, padded with -1. Pools, and ties at the edge, are left out."""
+        pairs = pairs.without_matches()
+        inside = pairs.distances < pairs.kth_distance(_N_CANDIDATES + 1) - TIE
+        pairs = pairs.take(inside & (pairs.counts > 0) & (pairs.points < len(points)))
+        padded = np.full((len(queries), _N_CANDIDATES), -1)
         slots = np.arange(len(pairs.queries)) - np.searchsorted(pairs.queries, pairs.queries)
-        dense[pairs.queries, :, slots] = np.column_stack([pairs.points, pairs.counts])
-        return dense
+        padded[pairs.queries, slots] = pairs.points
+        return padded
 
-    dense = examples.search(points[chosen], _N_CANDIDATES + 2, candidates, workers)
-    usable = dense[:, 1].any(axis=1)
-    chosen, others, counts = chosen[usable], dense[usable, 0], dense[usable, 1]
-    gaps = _differences(points, chosen, others, metric.by_equality)
-    agrees = examples.labels[others] == examples.labels[chosen, None]
+    others = neighbours.search(points[anchors.points], _N_CANDIDATES + 2, candidates, workers)
+    usable = others[:, 0] >= 0
+    if not usable.any():
+        return metric.weights
+    is_real, others = others[usable] >= 0, others[usable].clip(0)
+    gaps = _differences(points, anchors.points[usable], others, metric.by_equality)
+    by_class, importance = examples.voters.by_point(examples.weights), anchors.weights[usable, None]
+    sizes = by_class.sum(axis=1)[others]
+    agreeing = by_class[others.ravel(), anchors.labels[usable].repeat(_N_CANDIDATES)]
+    agrees = agreeing.reshape(others.shape) / sizes
 
     def excess_distances(weights: np.ndarray) -> np.ndarray:
-        distances = np.where(counts > 0, np.einsum("ack,k", gaps, weights), np.inf)
+        distances = np.where(is_real, np.einsum("ack,k", gaps, weights), np.inf)
         return distances - distances.min(axis=1, keepdims=True)
 
     reach = (np.nan_to_num(excess_distances(metric.weights), posinf=0)).max(axis=1)
@@ -95,12 +92,13 @@ def refined_weights(examples: Examples, workers: Workers) -> np.ndarray:
     def loss(logs: np.ndarray) -> tuple[float, np.ndarray]:
         """`logs` holds a common log factor, which is nearly free, then one per attribute."""
         weights = start * np.exp(logs[0] + logs[1:])
-        votes = counts * np.exp(-excess_distances(weights))
+        votes = sizes * np.exp(-excess_distances(weights))
         votes /= votes.sum(axis=1, keepdims=True)
         right = (votes * agrees).sum(axis=1, keepdims=True)
-        slopes = np.einsum("ac,ack", votes * (agrees - right) / (right + _NOISE), gaps) * weights
+        pushes = importance * votes * (agrees - right) / (right + _NOISE)
+        slopes = np.einsum("ac,ack", pushes, gaps) * weights
         pull = np.r_[0.1, np.full(len(slopes), _PULL)]
-        value = (pull * logs**2).sum() - np.log(right + _NOISE).sum()
+        value = (pull * logs**2).sum() - (importance * np.log(right + _NOISE)).sum()
         return value, np.r_[slopes.sum(), slopes] + 2 * pull * logs
 
     first = np.zeros(len(start) + 1)

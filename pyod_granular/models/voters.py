@@ -1,0 +1,59 @@
+"""A classifier's training rows: the points to search, and each class's weight at each."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ..neighbours import TIE, Neighbours, Pairs
+from ..saving import record
+
+_NUDGE = 1e-10
+
+
+@record("voters")
+@dataclass(frozen=True)
+class Voters:
+    """A voter stands for the rows of one class at one point."""
+
+    neighbours: Neighbours
+    points: np.ndarray  # as positions in `neighbours.points`
+    labels: np.ndarray
+    weights: np.ndarray
+    n_classes: int
+
+    @classmethod
+    def of(
+        cls, neighbours: Neighbours, labels: np.ndarray, weights: np.ndarray, n_classes: int
+    ) -> "Voters":
+        keys, voters = np.unique(neighbours.point_of_row * n_classes + labels, return_inverse=True)
+        points, labels = np.divmod(keys, n_classes)
+        return cls(neighbours, points, labels, np.bincount(voters, weights), n_classes)
+
+    def by_point(self, weights: np.ndarray) -> csr_array:
+        """A number for each voter, as a matrix of points and pools by classes."""
+        shape = len(self.neighbours.points), self.n_classes
+        return self.neighbours.with_pools(csr_array((weights, (self.points, self.labels)), shape))
+
+    @cached_property
+    def class_weights(self) -> csr_array:
+        return self.by_point(self.weights)
+
+    def shares(self, pairs: Pairs, strengths: np.ndarray) -> np.ndarray:
+        """Queries by classes. A tie goes to the class with the nearest row, then to the first."""
+        shares = pairs.weighted_sums(strengths, self.class_weights)
+        shares /= shares.sum(axis=1, keepdims=True)
+        leading = shares >= shares.max(axis=1, keepdims=True) - _NUDGE / 10
+        tied = leading.sum(axis=1) > 1
+        if tied.any():
+            nearest = np.full(shares.shape, np.inf)
+            present = self.class_weights[pairs.points].tocoo()
+            cells = pairs.queries[present.row], present.col
+            np.minimum.at(nearest, cells, pairs.distances[present.row])
+            nearest[~leading] = np.inf
+            winners = (nearest <= nearest.min(axis=1, keepdims=True) + TIE).argmax(axis=1)
+            # Nudged, so that the winner is the argmax and the shares still add up to 1.
+            shares[tied] *= 1 - _NUDGE
+            shares[tied, winners[tied]] += _NUDGE
+        return shares
