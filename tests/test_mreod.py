@@ -1,13 +1,20 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import rankdata
 
 from pyod_granular import MREOD
+from pyod_granular.models.mreod import chain, reference, tiles
+from pyod_granular.models.mreod.reference import Reference
 from pyod_granular.table.sampling import sample_rows
+from pyod_granular.utils.parallel import SERIAL, Workers
 
 from . import literal
 from .tables import EXPECTED, people, random_tables, small_table
@@ -29,11 +36,106 @@ def test_small_table(delta):
 )
 def test_scores_and_explanations_match_the_formula(tables, delta, max_samples):
     train, new = tables
-    reference = max_samples and sample_rows(len(train), max_samples, seed=0)
-    scores, singles = literal.mreod(train, new, delta, reference)
+    sample = max_samples and sample_rows(len(train), max_samples, seed=0)
+    scores, singles = literal.mreod(train, new, delta, sample)
     model, both = MREOD(delta, max_samples).fit(train), pd.concat([train, new])
     assert_allclose(model.decision_function(both), scores, rtol=0, atol=1e-9)
     assert_allclose(model.explain(both), singles - singles[: len(train)].mean(axis=0), atol=1e-9)
+
+
+def literal_terms(rows, matched, radii, chosen):
+    """RE and w of the chosen rows on one attribute set. The matrix lets tables span many tiles."""
+
+    def entropy(near):
+        sizes = np.array([size for _, size in {*zip(map(bytes, near), near.sum(1), strict=True)}])
+        return np.log(len(near) / sizes).sum() / len(near)
+
+    x, y = rows[:, None], rows[None]
+    differences = np.nan_to_num(abs(x - y))
+    near = (np.isnan(x) == np.isnan(y)).all(axis=2) & ~differences[..., matched].any(axis=2)
+    near &= differences.sum(axis=2) <= radii.sum() + 1e-12
+    whole = entropy(near)
+    without = [entropy(np.delete(np.delete(near, row, 0), row, 1)) for row in chosen]
+    ratios = [part / whole if part < whole else 1 for part in without]
+    return ratios, np.cbrt(near[chosen].mean(axis=1))
+
+
+def literal_scores(rows, matched, radii, chosen):
+    attributes, products = np.arange(len(radii)), []
+    for k in attributes:
+        sets = [k], attributes[: k + 1], attributes[-k - 1 :]
+        terms = [literal_terms(rows[:, a], matched[a], radii[a], chosen) for a in sets]
+        products.append(np.mean(terms, axis=0).prod(axis=0))
+    return 1 - np.mean(products, axis=0)
+
+
+def scaled_column(form, rng, size):
+    """Radii are multiples of 1/8, so "ties" puts pairs on them and "near ties" just beside."""
+    if form == "category":
+        return rng.choice([0.0, 1, 2, 70_000], size, p=[0.7, 0.2, 0.09, 0.01])
+    values = {
+        "uniform": rng.random(size),
+        "clustered": rng.choice([0.02, 0.95], size, p=[0.8, 0.2]) + rng.random(size) / 50,
+        "ties": rng.integers(0, 9, size) / 8,
+        "near ties": rng.integers(0, 8, size) / 8 + rng.integers(0, 2, size) / 2**34,
+    }[form]
+    for odd in ([np.nan], [-1e9, -0.125, 1.125, 40, 40.125, 40.5, 1e150]):  # gaps, then strays
+        spoiled = rng.random(size) < rng.choice([0, 0.03, 0.3], p=[0.6, 0.3, 0.1])
+        values[spoiled] = rng.choice(odd, spoiled.sum())
+    return values
+
+
+@pytest.mark.parametrize("most_16_bit_numbers", [100, 0])
+@settings(max_examples=25)
+@given(seed=st.integers(0, 2**32))
+def test_tables_of_several_tiles_match_the_formula(most_16_bit_numbers, seed):
+    rng = np.random.default_rng(seed)
+    forms = rng.choice(
+        ["uniform", "clustered", "ties", "near ties", "category"], rng.integers(2, 5)
+    )
+    n_rows, n_new = rng.integers(100, 220), 80
+    rows = np.column_stack([scaled_column(form, rng, n_rows + n_new) for form in forms])
+    rows[-5:, rng.integers(len(forms))] += 0.25  # off the grid, or an unknown category
+    train, new = rows[:n_rows].repeat(rng.choice([1] * 20 + [2, 2, 3, 6], n_rows), 0), rows[n_rows:]
+    matched = forms == "category"
+    radii = rng.choice([1, 1, 2, 3], len(forms)) / rng.choice([8, 8, 64]) * ~matched
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tiles, "_MOST_16_BIT_NUMBERS", most_16_bit_numbers)
+        patch.setattr(chain, "STEPS_PER_TASK", 1)
+        patch.setattr(reference, "_share", lambda workers, _: (SERIAL, workers))
+        scores = Reference.fit(train, matched, radii, Workers(3)).score(np.vstack([train, new]))
+
+    chosen = rng.choice(len(train), 25)
+    expected = literal_scores(train, matched, radii, chosen)
+    assert_allclose(scores[chosen], expected, rtol=0, atol=1e-11)
+    for place in (0, 30, 64, 78, 79):
+        if not np.isclose(train, new[place], 0, 0, equal_nan=True).all(axis=1).any():
+            expected = literal_scores(np.vstack([train, new[place]]), matched, radii, [-1])
+            assert_allclose(scores[len(train) + place], expected, rtol=0, atol=1e-11)
+
+
+@pytest.mark.parametrize("n_columns", [100, 101])
+@pytest.mark.parametrize("radius", [0.001, 0.3, 50])
+def test_long_distances_do_not_overflow(n_columns, radius):
+    rng = np.random.default_rng(0)
+    rows = rng.random((12, 1)).round() * 0.7 + rng.random((12, n_columns)) * 0.3
+    rows[1] = rows[0] + 0.0005
+    matched, radii = np.zeros(n_columns, bool), np.full(n_columns, radius)
+    scores = Reference.fit(rows, matched, radii, SERIAL).score(rows)
+    assert_allclose(scores, literal_scores(rows, matched, radii, range(12)), rtol=0, atol=1e-11)
+
+
+def test_masked_sums_on_a_processor_without_mask_registers():
+    script = """
+import numba, numpy as np
+from pyod_granular.utils.simd import add_where, load, repeat, sum_lanes
+total = numba.njit(lambda word, x: sum_lanes(add_where(repeat(np.uint64(0)), word, load(x, ()))))
+bits = np.uint64(1) << np.arange(64, dtype=np.uint64)
+for word in np.random.default_rng(0).integers(2**64, size=500, dtype=np.uint64):
+    assert total(word, bits) == int(word)
+"""
+    plain = os.environ | {"NUMBA_CPU_NAME": "generic"}
+    subprocess.run([sys.executable, "-c", script], env=plain, check=True)
 
 
 def test_a_new_row_scores_as_if_it_had_been_added():

@@ -5,9 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .entropy import Neighbourhoods, Terms, fixed_point, point_hashes
+from ...utils.jit import kernel
+from ...utils.parallel import Workers, spans
+from .entropy import BySize, Neighbourhoods, Terms, joining_losses, member_terms
 
 RADIUS_SLACK = 1e-12
+CELLS_PER_TASK = 20_000  # fewer are not worth a thread
+
+
+def _reach(radius: float) -> float:
+    return radius + RADIUS_SLACK if radius else 0.0
+
+
+def _gaps_last(values: np.ndarray) -> np.ndarray:
+    """Infinity is in reach only of itself, as a gap must be, and sorts faster than NaN."""
+    return np.fmin(values, np.inf, order="C")
 
 
 def _running(values: np.ndarray) -> np.ndarray:
@@ -20,6 +32,7 @@ def _running(values: np.ndarray) -> np.ndarray:
 class _Runs(NamedTuple):
     """Positions with the same set form a run. A spare run serves windows past the end."""
 
+    sets: Neighbourhoods
     of_position: np.ndarray
     edges: np.ndarray
     running_losses: np.ndarray
@@ -30,7 +43,7 @@ class Axis:
     """Distinct rising positions with their row counts. NaN sorts last and matches only itself."""
 
     def __init__(self, positions: np.ndarray, counts: np.ndarray, radius: float) -> None:
-        self.positions, self.counts, self.radius = positions, counts, radius
+        self.positions, self._reach = _gaps_last(positions), _reach(radius)
         self._running_counts = _running(counts)
 
     @classmethod
@@ -39,64 +52,112 @@ class Axis:
         return cls(positions, np.bincount(places, counts).astype(np.int64), radius)
 
     def windows(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        reach = self.radius + RADIUS_SLACK if self.radius else 0
+        values = _gaps_last(values)
         return (
-            np.searchsorted(self.positions, values - reach, side="left"),
-            np.searchsorted(self.positions, values + reach, side="right"),
+            np.searchsorted(self.positions, values - self._reach, side="left"),
+            np.searchsorted(self.positions, values + self._reach, side="right"),
         )
 
     def entropy(self) -> float:
         """NE in bits."""
-        start, stop = self.windows(self.positions)
-        distinct = np.diff(start + stop, prepend=-1) > 0  # both ends only ever rise
-        sizes = self._running_counts[stop[distinct]] - self._running_counts[start[distinct]]
+        start, stop = _own_windows(self.positions, self._reach)
+        ends = start + stop  # both only ever rise
+        distinct = np.append(True, ends[1:] > ends[:-1])
         n_rows = self._running_counts[-1]
-        return float(np.log2(n_rows / sizes).sum() / n_rows)
-
-    def of_members(self, values: np.ndarray) -> Terms:
-        """RE and w of rows that are in the table."""
-        return tuple(self._member_terms[:, np.searchsorted(self.positions, values)])
+        return float(np.log2(n_rows / self._sizes(start[distinct], stop[distinct])).sum() / n_rows)
 
     def of_new(self, values: np.ndarray) -> Terms:
         """RE and w of rows that each join the table."""
         start, stop = self.windows(values)
-        sizes, hashes = self._sizes_and_hashes(start, stop)
-        runs, run_edges, running_losses, split_terms = self._runs
-        first, last = runs[start], runs[stop - 1]
+        sizes, runs = self._sizes(start, stop), self._runs
+        first, last = runs.of_position[start], runs.of_position[stop - 1]
         # A run that the window cuts through keeps its old set beside the grown one.
-        cuts_first = run_edges[first] < start
-        cuts_last = (run_edges[last + 1] > stop) & ~(cuts_first & (first == last))
-        changes = running_losses[first] - running_losses[last + 1]
-        changes += cuts_first * split_terms[first] + cuts_last * split_terms[last]
-        return self._neighbourhoods.terms_of_new(sizes, hashes, changes * (sizes > 0))
+        cuts_first = runs.edges[first] < start
+        cuts_last = (runs.edges[last + 1] > stop) & ~(cuts_first & (first == last))
+        changes = runs.running_losses[first] - runs.running_losses[last + 1]
+        changes += cuts_first * runs.split_terms[first] + cuts_last * runs.split_terms[last]
+        return runs.sets.terms_of_new(sizes, self._keys(start, stop), changes * (sizes > 0))
 
-    def _sizes_and_hashes(self, start: np.ndarray, stop: np.ndarray) -> tuple[np.ndarray, ...]:
-        return tuple(
-            sums[stop] - sums[start] for sums in (self._running_counts, self._running_hashes)
-        )
+    def _sizes(self, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+        return self._running_counts[stop] - self._running_counts[start]
 
-    @cached_property
-    def _running_hashes(self) -> np.ndarray:
-        return _running(point_hashes(len(self.positions)))
-
-    @cached_property
-    def _neighbourhoods(self) -> Neighbourhoods:
-        return Neighbourhoods(self.counts, *self._sizes_and_hashes(*self.windows(self.positions)))
-
-    @cached_property
-    def _member_terms(self) -> np.ndarray:
-        neighbourhoods, (start, stop) = self._neighbourhoods, self.windows(self.positions)
-        gains, unit = fixed_point(neighbourhoods.leaving_gains())
-        running, blocks = _running(gains), np.zeros(len(start)) if self.radius else None
-        return np.array(neighbourhoods.terms((running[stop] - running[start]) * unit, blocks))
+    def _keys(self, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+        return start * len(self._running_counts) + stop
 
     @cached_property
     def _runs(self) -> _Runs:
-        neighbourhoods = self._neighbourhoods
-        begins = np.r_[True, neighbourhoods.hashes[1:] != neighbourhoods.hashes[:-1], True]
+        windows, n_rows = _own_windows(self.positions, self._reach), self._running_counts[-1]
+        sizes, keys = self._sizes(*windows), self._keys(*windows)
+        begins = np.r_[True, keys[1:] != keys[:-1], True]
         edges = np.flatnonzero(begins)
-        losses = np.append(neighbourhoods.joining_losses()[edges[:-1]], 0)
-        split_terms = np.append(
-            np.log((neighbourhoods.n_rows + 1) / neighbourhoods.sizes[edges[:-1]]), 0
+        return _Runs(
+            Neighbourhoods.of(n_rows, sizes, keys),
+            np.cumsum(begins) - 1,
+            np.append(edges, 0),
+            _running(np.append(joining_losses(sizes[edges[:-1]]), 0)),
+            np.append(np.log((n_rows + 1) / sizes[edges[:-1]]), 0),
         )
-        return _Runs(np.cumsum(begins) - 1, np.append(edges, 0), _running(losses), split_terms)
+
+
+def axis_terms(
+    columns: np.ndarray, counts: np.ndarray, radii: np.ndarray, by_size: BySize, workers: Workers
+) -> np.ndarray:
+    """The points' terms on each column alone, as columns by (RE, w) by points."""
+    terms = np.empty((len(columns), 2, len(counts)))
+
+    def fill(some: slice) -> None:
+        values = _gaps_last(columns[some])
+        for column, radius, out in zip(values, radii[some], terms[some], strict=True):
+            _axis_terms(column, np.argsort(column), counts, _reach(radius), by_size, out)
+
+    workers.run(fill, spans(len(columns), CELLS_PER_TASK // len(counts)))
+    return terms
+
+
+@kernel
+def _own_windows(positions: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
+    starts, stops = np.empty(len(positions), np.int64), np.empty(len(positions), np.int64)
+    start = stop = 0
+    for place in range(len(positions)):
+        while positions[start] < positions[place] - reach:
+            start += 1
+        while stop < len(positions) and positions[stop] <= positions[place] + reach:
+            stop += 1
+        starts[place], stops[place] = start, stop
+    return starts, stops
+
+
+@kernel
+def _axis_terms(
+    values: np.ndarray,
+    order: np.ndarray,
+    counts: np.ndarray,
+    reach: float,
+    by_size: BySize,
+    out: np.ndarray,
+) -> None:
+    n_points = len(values)
+    positions, sorted_counts = np.empty(n_points), np.empty(n_points, np.int64)
+    running_counts = np.zeros(n_points + 1, np.int64)
+    for point in range(n_points):
+        positions[point], sorted_counts[point] = values[order[point]], counts[order[point]]
+        running_counts[point + 1] = running_counts[point] + sorted_counts[point]
+    starts, stops = _own_windows(positions, reach)
+    sizes, owners = np.empty(n_points, np.int32), np.empty(n_points, np.int32)
+    changes, running_gains = np.zeros(n_points), np.zeros(n_points + 1, np.uint64)
+    for point in range(n_points):
+        sizes[point] = running_counts[stops[point]] - running_counts[starts[point]]
+        n_left, n_entered = starts[point] - starts[point - 1], stops[point] - stops[point - 1]
+        is_new_set = point == 0 or n_left + n_entered > 0
+        owners[point] = point if is_new_set else owners[point - 1]
+        gain = by_size.gain[sizes[point]] * np.uint64(is_new_set)
+        running_gains[point + 1] = running_gains[point] + gain
+        # Two sets that differ by one row become one without it. Such windows are consecutive.
+        if point and n_left + n_entered == 1 and abs(sizes[point] - sizes[point - 1]) == 1:
+            odd_one = starts[point] - 1 if n_left else stops[point] - 1
+            changes[odd_one] -= by_size.shrunk[max(sizes[point], sizes[point - 1])]
+    for point in range(n_points):
+        changes[point] += (
+            running_gains[stops[point]] - running_gains[starts[point]]
+        ) * by_size.unit
+    member_terms(sorted_counts, sizes, owners, changes, by_size, order, out)

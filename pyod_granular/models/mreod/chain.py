@@ -1,28 +1,24 @@
 """RE and w for nested attribute sets: the first attribute, the first two, and so on."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from threading import Lock
 
 import numpy as np
-import pandas as pd
 
 from ...saving import record
 from ...utils.parallel import Workers, spans
-from .axis import RADIUS_SLACK, Axis
-from .entropy import Neighbourhoods, Terms, fixed_point, point_hashes
-from .pairs import Blocks, SharedSets, find_blocks, neighbour_sums
+from ...utils.simd import LANES
+from .axis import CELLS_PER_TASK, RADIUS_SLACK, Axis, axis_terms
+from .blocks import block_keys, block_order, find_blocks
+from .entropy import BySize, Neighbourhoods, member_terms
+from .hashes import draw_multipliers, drop_merged
+from .joining import Joining
+from .pairs import Candidates
+from .sums import FREE, Sets, Weights, member_sums, new_sums
+from .tiles import Tiles
 
-STEPS_PER_TASK = 300_000_000  # pairs times levels: about a tenth of a second
-
-
-class _Joining(NamedTuple):
-    """What new rows need. A set with one owner can only grow, so its loss is a plain sum."""
-
-    losses: np.ndarray  # levels by points, in fixed point
-    units: np.ndarray
-    shared_sets: SharedSets
+STEPS_PER_TASK = 2_000_000_000  # pairs times levels: about a tenth of a second
 
 
 @record("chain")
@@ -30,60 +26,113 @@ class _Joining(NamedTuple):
 class Chain:
     """The levels from 1 up; level 0 is a single attribute, which the caller has anyway."""
 
-    columns: np.ndarray  # levels by points, sorted into blocks
+    columns: np.ndarray  # levels by points, in block order
     counts: np.ndarray
     matched: np.ndarray
     radii: np.ndarray  # of each attribute
-    sizes: np.ndarray  # of each point's neighbourhood, by level; unset where an Axis serves
+    multipliers: np.ndarray  # of the hashes
+    sizes: np.ndarray  # of each point's neighbourhood, by level; 0 where an Axis serves
     hashes: np.ndarray
 
     @classmethod
     def fit(
         cls,
-        points: np.ndarray,
+        columns: np.ndarray,
         counts: np.ndarray,
         matched: np.ndarray,
         radii: np.ndarray,
+        by_size: BySize,
         workers: Workers,
     ) -> tuple["Chain", np.ndarray]:
         """The chain, and its points' terms as an array of levels by (RE, w) by points."""
-        keys = [
-            column if by_value else np.isnan(column)
-            for column, by_value in zip(points.T, matched, strict=True)
-        ]
-        order = np.lexsort(keys[::-1])
-        unset = np.empty((0, 0))
-        chain = cls(
-            np.ascontiguousarray(points[order].T), counts[order], matched, radii, unset, unset
-        )
-        terms = np.zeros((len(matched), 2, len(points)))
-        for level, axis in chain._axes.items():
-            terms[level][:, order] = axis.of_members(chain._blocks.starts[:, level])
+        order = block_order(block_keys(columns, matched))
+        columns, counts = columns.take(order, axis=1), counts[order]
+        multipliers, sets = draw_multipliers(len(counts)), Sets.empty(columns.shape)
+        chain = cls(columns, counts, matched, radii, multipliers, *sets)
+        terms = np.zeros((len(matched), 2, len(counts)))
+        if levels := chain._block_levels:
+            found = axis_terms(
+                chain._block_numbers(), counts, np.zeros(len(levels)), by_size, workers
+            )
+            terms[levels] = found.take(np.argsort(order), axis=2)
         if levels := chain._pair_levels:
-            sizes, hashes = chain._own_sums(workers, *chain._members, None)
-            chain = replace(chain, sizes=sizes.astype(np.int32), hashes=hashes)
-            for level, level_terms in zip(levels, chain._pair_terms(workers), strict=True):
-                terms[level][:, order] = level_terms
+            owners, gains = chain._find_sets(by_size, workers)
+
+            def finish(some: slice) -> None:
+                for level in levels[some]:
+                    sizes, changes = sets.sizes[level], gains[level].ravel() * by_size.unit
+                    drop_merged(
+                        sizes,
+                        sets.hashes[level],
+                        owners[level],
+                        multipliers,
+                        by_size.shrunk,
+                        changes,
+                    )
+                    member_terms(
+                        counts, sizes, owners[level], changes, by_size, order, terms[level]
+                    )
+
+            workers.run(finish, spans(len(levels), CELLS_PER_TASK // len(counts)))
         return chain, terms
 
-    def of_new(self, queries: np.ndarray) -> np.ndarray:
+    def of_new(self, columns: np.ndarray) -> np.ndarray:
         """The same array for rows that each join the table."""
-        queries = np.ascontiguousarray(queries)
-        blocks = find_blocks(queries, self.columns, self.matched)
-        terms = np.zeros((len(self.matched), 2, len(queries)))
+        keys = block_keys(columns, self.matched)
+        order = block_order(keys)  # so that the rows of a batch have the same few candidates
+        blocks = find_blocks(keys.take(order, axis=1), self._keys)
+        terms = np.zeros((len(columns), 2, len(order)))
         for level, axis in self._axes.items():
-            start, stop = blocks.starts[:, level], blocks.stops[:, level]
+            start, stop = blocks.starts[level], blocks.stops[level]
             terms[level] = axis.of_new(np.where(start < stop, start, -1))
         if self._pair_levels:
-            losses, units, shared_sets = self._joining
-            sums, changes = neighbour_sums(
-                queries, blocks, *self._layout, *self._members, losses, shared_sets
+            queries, sets = (
+                self._in_tiles(columns.take(order, axis=1), self._tiles),
+                Sets.empty(columns.shape),
             )
-            for level, neighbourhoods in self._neighbourhoods.items():
-                sizes, hashes, lost = sums[:, level].T
-                change = changes[:, level] - lost * units[level]
-                terms[level] = neighbourhoods.terms_of_new(sizes, hashes, change)
-        return terms
+            changes = new_sums(
+                queries, Candidates.of(blocks), self._tiles, self._weights, self._joining, sets
+            )
+            for level, known in self._neighbourhoods.items():
+                terms[level] = known.terms_of_new(
+                    sets.sizes[level], sets.hashes[level], changes[level]
+                )
+        return terms.take(np.argsort(order), axis=2)
+
+    def _find_sets(self, by_size: BySize, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
+        """Fill in `sizes` and `hashes`. Returns the owners and the gains of `member_sums`."""
+        n_levels, n_points = self.columns.shape
+        points, keys = self._in_tiles(self.columns), block_keys(self.columns, self.matched)
+        candidates, weights = Candidates.of(find_blocks(keys, keys)), self._weights
+        sets, owners = Sets(self.sizes, self.hashes), np.empty_like(self.sizes)
+        slots = np.full((n_levels, 1 << (3 * n_points // 2).bit_length()), FREE, np.int32)
+        gains, lock = np.zeros(points.steps.shape, np.uint64), Lock()
+
+        def add_up(some: slice) -> None:
+            batches = some.start, some.stop
+            part = member_sums(
+                points, candidates, batches, weights, by_size.gain, slots, sets, owners
+            )
+            with lock:
+                np.add(gains, part, out=gains)
+
+        n_batches = len(points.strays)
+        step = min(STEPS_PER_TASK // (self.columns.size * LANES), -(-n_batches // workers.count))
+        workers.run(add_up, spans(n_batches, step), "Neighbourhoods")
+        return owners, gains
+
+    def _in_tiles(self, columns: np.ndarray, points: Tiles | None = None) -> Tiles:
+        return Tiles.of(columns, self.matched, np.cumsum(self.radii) + RADIUS_SLACK, points)
+
+    def _block_numbers(self) -> np.ndarray:
+        leading = slice(self._block_levels.stop)
+        keys = block_keys(self.columns[leading], self.matched[leading])
+        return find_blocks(keys, keys).starts[1:].astype(float)
+
+    @cached_property
+    def _block_levels(self) -> range:
+        """With only categories so far, a neighbourhood is a whole block."""
+        return range(1, self._pair_levels.start)
 
     @cached_property
     def _pair_levels(self) -> range:
@@ -91,89 +140,34 @@ class Chain:
         return range(max(n_leading_categories, 1), len(self.matched))
 
     @cached_property
-    def _layout(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return self.columns, self.matched, np.cumsum(self.radii) + RADIUS_SLACK
+    def _weights(self) -> Weights:
+        return Weights.of(self.counts, self.multipliers)
+
+    # The rest is built when the first new row comes.
 
     @cached_property
-    def _members(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.counts.astype(np.uint64), point_hashes(len(self.counts))
+    def _keys(self) -> np.ndarray:
+        return block_keys(self.columns, self.matched)
 
     @cached_property
-    def _blocks(self) -> Blocks:
-        return find_blocks(np.ascontiguousarray(self.columns.T), self.columns, self.matched)
+    def _tiles(self) -> Tiles:
+        return self._in_tiles(self.columns)
 
     @cached_property
     def _axes(self) -> dict[int, Axis]:
-        """With only categories so far, a neighbourhood is a whole block."""
-        levels = range(1, self._pair_levels.start)
-        return {level: Axis.of(self._blocks.starts[:, level], self.counts, 0) for level in levels}
+        numbered = zip(self._block_levels, self._block_numbers(), strict=True)
+        return {level: Axis.of(numbers, self.counts, 0) for level, numbers in numbered}
 
     @cached_property
     def _neighbourhoods(self) -> dict[int, Neighbourhoods]:
-        return {level: self._at(level) for level in self._pair_levels}
-
-    def _at(self, level: int) -> Neighbourhoods:
-        return Neighbourhoods(self.counts, self.sizes[level], self.hashes[level])
-
-    def _own_sums(self, workers: Workers, *weights: np.ndarray | None) -> np.ndarray:
-        """Each given weight's sums over the points' neighbours, by level and point."""
-        given = [place for place, weight in enumerate(weights) if weight is not None]
-        sums, blocks = np.empty((len(given), *self.columns.shape), dtype=np.uint64), self._blocks
-
-        def add_up(rows: slice) -> None:
-            queries = np.ascontiguousarray(self.columns[:, rows].T)
-            counts, hashes, gains = weights
-            own = Blocks(blocks.starts[rows], blocks.stops[rows])
-            found, _ = neighbour_sums(queries, own, *self._layout, counts, hashes, gains, None)
-            sums[:, :, rows] = found.T[given]
-
-        step = np.clip(STEPS_PER_TASK // self.columns.size, 16, 256)
-        workers.run(add_up, spans(len(self.counts), step), "Neighbourhoods")
-        return sums
-
-    def _pair_terms(self, workers: Workers) -> Iterator[Terms]:
-        levels = self._pair_levels
-        gains, units = np.zeros(self.columns.shape, dtype=np.uint64), np.zeros(len(self.columns))
-        neighbourhoods = {level: self._at(level) for level in levels}
-
-        def prepare(level: int) -> None:
-            gains[level], units[level] = fixed_point(neighbourhoods[level].leaving_gains())
-
-        workers.run(prepare, levels)
-        (gained,), blocks = self._own_sums(workers, None, None, gains), self._blocks
-
-        def finish(level: int) -> Terms:
-            return neighbourhoods.pop(level).terms(
-                gained[level] * units[level], blocks.starts[:, level]
-            )
-
-        return workers.map(finish, levels)
+        n_rows = self.counts.sum()
+        return {
+            level: Neighbourhoods.of(n_rows, self.sizes[level], self.hashes[level])
+            for level in self._pair_levels
+        }
 
     @cached_property
-    def _joining(self) -> _Joining:
-        """Points that are equal at a level count as one owner."""
-        n_levels, n_points = self.columns.shape
-        losses, units = np.zeros((n_levels, n_points), dtype=np.uint64), np.zeros(n_levels)
-        places, n_owners, owners, terms = [], [], [], []
-        equal = np.zeros(n_points, dtype=np.int64)
-        for level, column in enumerate(self.columns):
-            equal = pd.factorize(equal * (n_points + 1) + pd.factorize(column)[0] + 1)[0]
-            if level not in self._pair_levels:
-                continue
-            neighbourhoods = self._neighbourhoods[level]
-            points = np.unique(equal, return_index=True)[1]
-            sets = neighbourhoods.distinct.of_point[points]
-            alone, loss = np.bincount(sets)[sets] == 1, neighbourhoods.joining_losses()
-            losses[level, points[alone]], units[level] = fixed_point(loss[points[alone]])
-            points, shared = points[~alone], pd.factorize(sets[~alone])[0]
-            leaders = points[np.unique(shared, return_index=True)[1]]
-            split = np.log((neighbourhoods.n_rows + 1) / (neighbourhoods.sizes[leaders] + 1))
-            places.append(level * n_points + leaders)
-            n_owners.append(np.bincount(shared))
-            owners.append(points[np.argsort(shared, kind="stable")].astype(np.uint32))
-            terms.append(np.column_stack([np.zeros(len(leaders)), split, -loss[leaders]]))
-        edges = np.cumsum(np.concatenate([[0], *n_owners])).astype(np.uint64)
-        shared_sets = SharedSets(
-            np.concatenate(places), edges, np.concatenate(owners), np.vstack(terms)
+    def _joining(self) -> Joining:
+        return Joining.of(
+            self.columns, self.sizes, self.hashes, self._pair_levels, self.counts.sum()
         )
-        return _Joining(losses, units, shared_sets)

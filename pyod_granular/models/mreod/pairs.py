@@ -1,170 +1,105 @@
-"""Sums over neighbours for a chain of nested attribute sets, with one running distance.
+"""Which points are a query's neighbours at each level, as one bit for each pair.
 
-`columns` is levels by points. Level k is the set of the first k + 1 attributes. Points are sorted
-so that those which agree on a level's categories and gaps form one range, a block.
+The levels share one running distance. Rounded, it settles nearly every pair; the few that it leaves
+in doubt are measured exactly.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ...utils.jit import kernel
+from ...utils.jit import kernel, loose_kernel
+from ...utils.simd import (
+    ALL_LANES,
+    FIRST_LANE,
+    LANES,
+    NO_LANES,
+    add_difference,
+    lanes_below,
+    load,
+    lowest_bit,
+    repeat,
+    store,
+)
+from .blocks import Blocks
+from .tiles import Tiles, in_tiles
 
-_TILE = 1024  # points whose distances and hashes stay in the first-level cache
 
+class Candidates(NamedTuple):
+    """The points that may be neighbours of the queries. A batch is a tile of queries."""
 
-class Blocks(NamedTuple):
-    """The range of points in each query's block, as queries by levels."""
-
-    starts: np.ndarray
+    starts: np.ndarray  # of each query's block, as levels by batches by lanes
     stops: np.ndarray
+    first_tiles: np.ndarray  # of all the blocks of a batch, as levels by batches
+    stop_tiles: np.ndarray
 
-
-class SharedSets(NamedTuple):
-    """The neighbourhoods that have several owners, by level and position."""
-
-    places: np.ndarray  # level * n_points + the first owner
-    edges: np.ndarray  # of each set's part of `owners`
-    owners: np.ndarray
-    changes: np.ndarray  # to the total, if none, some or all of the owners are in reach
-
-
-@kernel
-def block_key(value: float, matched: bool) -> float:
-    if value != value:
-        return np.inf
-    return value if matched else 0.0
+    @classmethod
+    def of(cls, blocks: Blocks) -> "Candidates":
+        starts, stops = in_tiles(blocks.starts), in_tiles(blocks.stops)
+        return cls(starts, stops, starts.min(axis=2) // LANES, -(-stops.max(axis=2) // LANES))
 
 
 @kernel
-def find_blocks(queries: np.ndarray, columns: np.ndarray, matched: np.ndarray) -> Blocks:
-    starts = np.empty((len(queries), len(columns)), dtype=np.int32)
-    stops = np.empty_like(starts)
-    for query in range(len(queries)):
-        start, stop = 0, columns.shape[1]
-        for level in range(len(columns)):
-            key = block_key(queries[query, level], matched[level])
-            start = _bisect(columns, level, matched[level], key, start, stop, False)
-            stop = _bisect(columns, level, matched[level], key, start, stop, True)
-            starts[query, level], stops[query, level] = start, stop
-    return Blocks(starts, stops)
+def find_neighbours(
+    queries: Tiles, candidates: Candidates, batch: int, points: Tiles, words: np.ndarray
+) -> None:
+    """Fill `words`, which is levels by tiles by the batch's queries, for the candidates' tiles."""
+    starts, stops, first_tiles, stop_tiles = candidates
+    n_queries, first_level = min(len(queries.exact) - batch * LANES, LANES), points.first_number
+    distances, doubts = np.empty((LANES, LANES), points.steps.dtype), np.zeros(LANES, np.uint64)
+    for tile in range(first_tiles[first_level, batch], stop_tiles[first_level, batch]):
+        first_point, strays = tile * LANES, points.strays[tile]
+        for query in range(n_queries):
+            store(distances, (query,), repeat(distances.dtype.type(points.origin)))
+        for level in range(first_level, len(words)):
+            if not first_tiles[level, batch] <= tile < stop_tiles[level, batch]:
+                break
+            steps = load(points.steps, (level, tile))
+            for query in range(n_queries):
+                at = level, batch, query
+                distance = add_difference(load(distances, (query,)), steps, queries.steps[at])
+                store(distances, (query,), distance)
+                sure = lanes_below(distance, queries.surely_below[at])
+                maybe = lanes_below(distance, queries.maybe_below[at])
+                words[level, tile, query], doubts[query] = sure, maybe
 
-
-@kernel
-def _bisect(
-    columns: np.ndarray, level: int, matched: bool, key: float, low: int, high: int, past: bool
-) -> int:
-    if low < high and block_key(columns[level, high - 1 if past else low], matched) == key:
-        return high if past else low
-    while low < high:
-        middle = (low + high) // 2
-        found = block_key(columns[level, middle], matched)
-        if found < key or (past and found == key):
-            low = middle + 1
-        else:
-            high = middle
-    return low
-
-
-@kernel
-def _step(
-    value: float,
-    columns: np.ndarray,
-    level: int,
-    block: tuple[int, int],
-    distances: np.ndarray,
-    radius: float,
-    counts: np.ndarray | None,
-    hashes: np.ndarray | None,
-    gains: np.ndarray | None,
-) -> tuple[np.uint64, np.uint64, np.uint64]:
-    """Add one attribute to the distances (NaN adds nothing), and sum over the points in reach."""
-    size = set_hash = gain = zero = np.uint64(0)
-    for point in range(np.uint64(block[0]), np.uint64(block[1])):
-        distance = distances[point]
-        if value == value:
-            distance += abs(value - columns[level, point])
-            distances[point] = distance
-        mask = zero - np.uint64(distance <= radius)
-        if counts is not None:
-            size += mask & counts[point]
-        if hashes is not None:
-            set_hash += mask & hashes[point]
-        if gains is not None:
-            gain += mask & gains[level, point]
-    return size, set_hash, gain
-
-
-@kernel
-def neighbour_sums(
-    queries: np.ndarray,
-    blocks: Blocks,
-    columns: np.ndarray,
-    matched: np.ndarray,
-    radii: np.ndarray,
-    counts: np.ndarray | None,
-    hashes: np.ndarray | None,
-    gains: np.ndarray | None,
-    shared_sets: SharedSets | None,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The sums of counts, hashes and gains by level and query, and what `shared_sets` add.
-
-    Levels before the first numeric attribute are skipped, and so is level 0: an `Axis` does those.
-    Passing None compiles a loop without that part.
-    """
-    n_levels, n_points = columns.shape
-    sums = np.zeros((len(queries), n_levels, 3), dtype=np.uint64)
-    changes = np.zeros((len(queries), n_levels))
-    distances, first_level = np.empty(n_points), 0
-    while matched[first_level]:
-        first_level += 1
-    tile = _TILE if shared_sets is None else n_points  # the owners of a set may lie in any tile
-    for tile_start in range(0, n_points, tile):
-        for query in range(len(queries)):
-            for level in range(first_level, n_levels):
-                start = max(blocks.starts[query, level], tile_start)
-                stop = min(blocks.stops[query, level], tile_start + tile)
-                if start >= stop:
-                    break
-                value = np.nan if matched[level] else queries[query, level]
-                if level == first_level:
-                    distances[start:stop] = 0
-                block, radius = (start, stop), radii[level]
-                if level == 0:
-                    _step(value, columns, level, block, distances, radius, None, None, None)
-                    continue
-                found = _step(
-                    value, columns, level, block, distances, radius, counts, hashes, gains
-                )
-                for part in range(3):
-                    sums[query, level, part] += found[part]
-                if shared_sets is not None and found[0]:
-                    offset = level * n_points
-                    changes[query, level] = _shared_set_changes(
-                        offset + start, offset + stop, distances, radius, shared_sets
+            start_inside = ~lanes_below(load(starts, (level, batch)), first_point + 1)
+            stop_inside = lanes_below(load(stops, (level, batch)), first_point + LANES)
+            if start_inside | stop_inside | strays:
+                for query in range(n_queries):
+                    at = level, batch, query
+                    block = _lanes_before(stops[at] - first_point) & ~_lanes_before(
+                        starts[at] - first_point
                     )
-    return sums, changes
+                    # A stray point is no nearer than it seems, unless the query strays too.
+                    both_stray = strays * (queries.strays[batch] >> np.uint64(query) & FIRST_LANE)
+                    words[level, tile, query] &= block & ~strays
+                    doubts[query] = (doubts[query] | both_stray) & block
+
+            for query in range(n_queries):
+                doubts[query] ^= words[level, tile, query]
+            doubters = ~lanes_below(load(doubts, ()), FIRST_LANE)
+            while doubters:
+                query = lowest_bit(doubters)
+                lane = lowest_bit(doubts[query])
+                exact = _distance(
+                    queries.exact, batch * LANES + query, points.exact, first_point + lane, level
+                )
+                words[level, tile, query] |= np.uint64(exact <= points.radii[level]) << np.uint64(
+                    lane
+                )
+                doubts[query] &= doubts[query] - FIRST_LANE
+                doubters &= doubters - np.uint64(doubts[query] == NO_LANES)
 
 
 @kernel
-def _shared_set_changes(
-    start: int,
-    stop: int,
-    distances: np.ndarray,
-    radius: float,
-    shared_sets: SharedSets,
-) -> float:
-    """A set with several owners grows if all of them are in reach, and splits if only some are."""
-    places, edges, owners, changes = shared_sets
-    change = 0.0
-    for shared in range(_count_below(places, start), _count_below(places, stop)):
-        in_reach = 0
-        for member in range(edges[shared], edges[shared + 1]):
-            in_reach += distances[owners[member]] <= radius
-        change += changes[shared, (in_reach > 0) + (in_reach == edges[shared + 1] - edges[shared])]
-    return change
+def _lanes_before(lane: int) -> np.uint64:
+    return ALL_LANES if lane >= LANES else ~(ALL_LANES << np.uint64(max(lane, 0)))
 
 
-@kernel
-def _count_below(rising: np.ndarray, value: int) -> int:
-    return int(np.searchsorted(rising, value))
+@loose_kernel
+def _distance(queries: np.ndarray, query: int, points: np.ndarray, point: int, level: int) -> float:
+    distance = 0.0
+    for attribute in range(level + 1):
+        distance += abs(queries[query, attribute] - points[point, attribute])
+    return distance

@@ -1,15 +1,21 @@
 """MREOD's reference table: the rows whose neighbourhoods define the entropies."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from ...metric.duplicates import distinct_rows, row_keys
+from ...metric.duplicates import group_by_key, row_keys
 from ...saving import record
-from ...utils.parallel import Workers
-from .axis import Axis
+from ...table.table import ALL
+from ...utils.parallel import SERIAL, Workers
+from .axis import Axis, axis_terms
 from .chain import STEPS_PER_TASK, Chain
+from .entropy import BySize
+from .tiles import tile_order
+
+_BACKWARD = slice(None, 0, -1)
+_FEWEST_THREADED_STEPS = 10_000_000
 
 
 @record("reference")
@@ -21,26 +27,28 @@ class Reference:
     backward: Chain | None  # the last k, short of all of them
     keys: np.ndarray  # of the distinct rows, rising
     scores: np.ndarray
+    singles: np.ndarray  # their `single_terms`
 
     @classmethod
     def fit(
         cls, rows: np.ndarray, matched: np.ndarray, radii: np.ndarray, workers: Workers
     ) -> "Reference":
-        examples, groups = distinct_rows(rows)
-        points, counts = rows[examples], np.bincount(groups)
-        forward, first = Chain.fit(points, counts, matched, radii, workers)
-        backward, last = None, first[:0]
-        if len(matched) > 1:
-            tail = slice(None, 0, -1)
-            reverse = matched[tail].copy(), radii[tail].copy()
-            backward, last = Chain.fit(points[:, tail], counts, *reverse, workers)
+        keys, examples, groups = group_by_key(row_keys(rows))
+        columns = rows.T.take(examples, axis=1)
+        order = tile_order(columns, matched)
+        columns, counts = columns.take(order, axis=1), np.bincount(groups)[order]
+        by_size = BySize.of(counts)
+        across, within = _share(workers, columns.size * len(counts))
 
-        def single(attribute: int) -> tuple[np.ndarray, np.ndarray]:
-            values = points[:, attribute]
-            return Axis.of(values, counts, radii[attribute]).of_members(values)
+        def chain(attributes: slice) -> tuple[Chain, np.ndarray]:
+            described = matched[attributes].copy(), radii[attributes].copy()
+            return Chain.fit(columns[attributes], counts, *described, by_size, within)
 
-        alone = np.array(list(workers.map(single, range(len(matched)))))
-        return cls(forward, backward, row_keys(points), _factors(alone, first, last))
+        (forward, first), *others = across.map(chain, [ALL, _BACKWARD][: len(matched)])
+        backward, last = others[0] if others else (None, first[:0])
+        alone, by_key = axis_terms(columns, counts, radii, by_size, workers), np.argsort(order)
+        scores, singles = _factors(alone, first, last), _singles(alone)
+        return cls(forward, backward, keys, scores[by_key], singles.take(by_key, axis=1))
 
     @property
     def rows_per_task(self) -> int:
@@ -53,21 +61,24 @@ class Reference:
         places, is_new = self._find(rows)
         scores = self.scores[places]
         if is_new.any():
-            new = rows[is_new]
-            alone = [axis.of_new(values) for axis, values in zip(self._axes, new.T, strict=True)]
+            new = np.ascontiguousarray(rows[is_new].T)
             first = self.forward.of_new(new)
-            last = self.backward.of_new(new[:, :0:-1]) if self.backward else first[:0]
-            scores[is_new] = _factors(np.array(alone), first, last)
+            last = self.backward.of_new(new[_BACKWARD]) if self.backward else first[:0]
+            scores[is_new] = _factors(self._new_alone(new), first, last)
         return scores
 
     def single_terms(self, rows: np.ndarray) -> np.ndarray:
         """1 - RE * w of each attribute alone, as attributes by rows."""
-        is_new, terms = self._find(rows)[1], np.empty(rows.shape[::-1])
-        for axis, values, out in zip(self._axes, rows.T, terms, strict=True):
-            for chosen, method in ((is_new, axis.of_new), (~is_new, axis.of_members)):
-                if chosen.any():
-                    out[chosen] = 1 - np.multiply(*method(values[chosen]))
+        places, is_new = self._find(rows)
+        terms = self.singles.take(places, axis=1)
+        if is_new.any():
+            terms[:, is_new] = _singles(self._new_alone(rows[is_new].T))
         return terms
+
+    def _new_alone(self, columns: np.ndarray) -> np.ndarray:
+        return np.array(
+            [axis.of_new(values) for axis, values in zip(self._axes, columns, strict=True)]
+        )
 
     def _find(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         keys = row_keys(rows)
@@ -79,6 +90,20 @@ class Reference:
         chain = self.forward
         attributes = zip(chain.columns, chain.radii, strict=True)
         return [Axis.of(values, chain.counts, radius) for values, radius in attributes]
+
+
+def _share(workers: Workers, n_steps: int) -> tuple[Workers, Workers]:
+    """The workers across the two chains, and within each. Short chains run best side by side."""
+    if n_steps < _FEWEST_THREADED_STEPS:
+        return SERIAL, replace(workers, n_jobs=1)
+    if n_steps < STEPS_PER_TASK:
+        return workers, replace(workers, n_jobs=max(workers.count // 2, 1))
+    return SERIAL, workers
+
+
+def _singles(alone: np.ndarray) -> np.ndarray:
+    entropies, weights = alone.swapaxes(0, 1)
+    return 1 - entropies * weights
 
 
 def _factors(alone: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:

@@ -1,5 +1,5 @@
 """Load the models of release 0.1.0, with their old answers."""
 
-from . import classifiers, columns, estimators
+from . import classifiers, columns, estimators, mreod
 
-__all__ = ["classifiers", "columns", "estimators"]
+__all__ = ["classifiers", "columns", "estimators", "mreod"]

@@ -1,0 +1,18 @@
+"""MREOD's neighbourhoods are hashed in another way since format 1."""
+
+import numpy as np
+
+from ...utils.parallel import SERIAL
+from ..migration import FROM_FORMAT_1, State
+from ..records import to_plain
+
+
+@FROM_FORMAT_1.of_record("reference")
+def _reference(state: State) -> None:
+    """The saved rows and radii decide all the rest, so it is found again."""
+    from ...models.mreod.reference import Reference  # the models import this package
+
+    chain = state["forward"]
+    rows = np.repeat(chain["columns"].T, chain["counts"], axis=0)
+    refitted = Reference.fit(rows, chain["matched"], chain["radii"], SERIAL)
+    state.update(to_plain(refitted), scores=state["scores"])
