@@ -73,6 +73,13 @@ class Extremes:
         """The attributes that have strays, with the least and greatest of their other values."""
         n_held = np.count_nonzero(self.counts, axis=1)
         able = np.flatnonzero(n_held > _LEAST_REST)
+        least, greatest, inner_low, inner_high = (
+            self.values[able, slot]
+            for slot in (0, n_held[able] - 1, _MOST_STRAYS, n_held[able] - 1 - _MOST_STRAYS)
+        )
+        able = able[greatest - least > STRAY_GAP * (inner_high - inner_low)]
+        if not len(able):
+            return able, np.empty(0), np.empty(0)
         steps = np.arange(_MOST_STRAYS + 1)
         from_top = able[:, None], n_held[able, None] - 1 - steps
         # Attributes by the number of strays at the low end by the number at the high end.
@@ -133,21 +140,26 @@ def _count(numbers: np.ndarray, values: np.ndarray, counts: np.ndarray) -> np.nd
     bits = outer.view(np.uint64)
     # The slot where each hash was last found, so that a repeated value needs no search.
     guesses = np.zeros((len(values), 2**_HASH_BITS), dtype=np.uint8)
-    for first in range(0, len(numbers), ROW_TILE):
+    n_tiles = -(-len(numbers) // ROW_TILE)
+    for step in range(n_tiles):
+        first = (step - 1) % n_tiles * ROW_TILE  # the last first, which settles a sorted column
         tile = numbers[first : first + ROW_TILE]
         for attribute in range(tile.shape[1]):
             held, rows, guess = values[attribute], counts[attribute], guesses[attribute]
             low, high = (held[_PER_END - 1], held[_PER_END]) if rows[-1] else (np.inf, -np.inf)
-            n_outer, gaps = np.uint64(0), 0
-            for row in range(len(tile)):  # without branches
-                value = outer[n_outer] = tile[row, attribute]
-                n_outer += np.uint64((value <= low) | (value >= high))
-                gaps += value != value
+            for row in range(len(tile)):
+                outer[row] = tile[row, attribute]
+            n_outer, gaps = 0, 0
+            for row in range(len(tile)):
+                n_outer += (outer[row] <= low) | (outer[row] >= high)
+                gaps += outer[row] != outer[row]
             n_missing[attribute] += gaps
-            last = np.int64(n_outer) - 1
-            for step in range(last + 1):
-                # From both ends inwards, so that few values of a sorted column get a slot.
-                place = np.uint64(last - step // 2 if step % 2 else step // 2)
+            if 0 < n_outer < len(tile):
+                n_kept = np.uint64(0)
+                for row in range(len(tile)):  # without branches
+                    value = outer[n_kept] = outer[row]
+                    n_kept += np.uint64((value <= low) | (value >= high))
+            for place in range(n_outer):
                 value = outer[place]
                 key = (bits[place] * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(64 - _HASH_BITS)
                 if held[guess[key]] == value:

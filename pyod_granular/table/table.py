@@ -57,7 +57,10 @@ class Table:
     def find_ranges(self, workers: Workers, extremes: bool = True) -> Ranges:
         if self.n_rows * self.n_numbers <= _TILE_CELLS // 8:
             return Ranges.of(self.numbers(), extremes)
-        tiles, ranges = self.tiles(), Ranges.blank(self.n_numbers, extremes=extremes)
+        ranges = Ranges.blank(self.n_numbers, extremes=extremes)
+        # Extremes change ever more rarely, so long blocks are cheaper where they cost no copy.
+        is_view = isinstance(self.stored_numbers, np.ndarray) and self.stored_numbers.dtype == float
+        tiles = self.tiles(_TILE_CELLS * (4 if is_view else 1))
         found = workers.map(lambda tile: Ranges.of(self.numbers(*tile), extremes), tiles)
         for (_, attributes), part in zip(tiles, found, strict=True):
             ranges.absorb(part, attributes)
@@ -96,9 +99,9 @@ class Table:
         step = min(_TILE_CELLS // width, max(4 * _TILE_CELLS // self.n_attributes, 1024), most)
         return spans(self.n_rows, step)
 
-    def tiles(self) -> list[tuple[slice, slice]]:
+    def tiles(self, n_cells: int = _TILE_CELLS) -> list[tuple[slice, slice]]:
         """Cache-sized blocks of rows and numeric attributes."""
-        step = _TILE_CELLS // max(min(self.n_numbers, _TILE_WIDTH), 1)
+        step = n_cells // max(min(self.n_numbers, _TILE_WIDTH), 1)
         row_spans = spans(self.n_rows, step)
         return [(rows, attributes) for attributes in self.attribute_spans() for rows in row_spans]
 

@@ -114,7 +114,7 @@ class HKFD(Detector):
 
     def _score(self, table: Table) -> np.ndarray:
         one_total = np.zeros(table.n_attributes, dtype=np.intp)
-        return self._weighted_deficits(table, one_total, 1)[0].clip(0)
+        return self._weighted_deficits(table, one_total, 1)[0]
 
     def _explain(self, table: Table) -> np.ndarray:
         schema = self._schema
@@ -130,7 +130,7 @@ class HKFD(Detector):
         def add(rows: slice) -> None:
             block = np.zeros((n_totals, rows.stop - rows.start))
             self._densities.add_deficits(table, rows, self._weights, targets, block)
-            totals[:, rows] = block
+            np.maximum(block, 0, out=totals[:, rows])
 
         self._workers.run(add, table.row_spans(), "Scoring")
         return totals

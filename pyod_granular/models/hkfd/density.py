@@ -12,8 +12,9 @@ from ...table.summary import Summary, shared_numbers
 from ...utils.jit import fused_kernel
 from ...utils.parallel import Workers, spans
 from . import gauss
-from .gauss import N_TERMS, Grid, locate
+from .gauss import Grid, locate
 from .strays import Strays
+from .vectors import N_LANES, N_TERMS, aligned_zeros, evaluate
 
 
 @record("kernel summary")
@@ -88,7 +89,7 @@ class Densities:
         from_missing = n_missing * mismatch / n_rows
         averages = np.column_stack(means_over(np.array([n_missing, n_equal]), n_rows))
         n_bins, extremes = grid.n_bins + 2 * grid.margin, columns.ordinary_extremes
-        polynomials = np.zeros((len(constant), n_bins + 2, N_TERMS))
+        polynomials = aligned_zeros((len(constant), n_bins + 2, N_TERMS))
 
         def expand(span: slice) -> None:
             bins = grid.take(span)
@@ -127,7 +128,7 @@ class Densities:
                 grid.start[span],
                 grid.width[span],
                 grid.margin,
-                self.polynomials[span],
+                np.ascontiguousarray(self.polynomials[span]),
                 strays.limits[span],
                 strays.gaps[span],
                 weights[span],
@@ -164,7 +165,7 @@ def _add_numeric_deficits(
     targets: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    places, offsets = np.empty(ROW_TILE, np.uint32), np.empty(ROW_TILE)
+    places, offsets = np.zeros(ROW_TILE, np.uint32), np.zeros(ROW_TILE)
     for first in range(0, len(numbers), ROW_TILE):
         tile = numbers[first : first + ROW_TILE]
         for attribute in range(tile.shape[1]):
@@ -180,9 +181,7 @@ def _add_numeric_deficits(
                     value = tile[row, attribute]
                     gap = (value != value) & stray_gaps[attribute]
                     totals[row] += (value < low) | (value > high) | gap
+            for row in range(0, len(tile), N_LANES):
+                evaluate(bins, places, offsets, row)
             for row in range(len(tile)):
-                place, offset = places[row], offsets[row]
-                density = bins[place, N_TERMS - 1]
-                for power in range(N_TERMS - 2, -1, -1):
-                    density = density * offset + bins[place, power]
-                totals[row] += weight * (1 - density)
+                totals[row] += weight * (1 - offsets[row])

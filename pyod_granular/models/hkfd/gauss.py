@@ -9,6 +9,7 @@ nest in those of any wider one, and moments move between them without loss.
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from math import ceil, factorial, pi, sqrt
 
 import numpy as np
@@ -18,9 +19,9 @@ from ...saving import record
 from ...table.extremes import ROW_TILE, Extremes
 from ...table.ranges import Ranges
 from ...utils.jit import fused_kernel, kernel
-from ...utils.simd import add_scaled
+from .vectors import N_TERMS, add_powers, aligned_zeros
 
-N_TERMS = 8  # with 8 bins or more per bandwidth, G / n is within about 1e-11
+_COPIES = 2  # of each bin, so that a row need not wait for the sum of the row before it
 _REACH = 5  # bandwidths; the kernel is exp(-25) there
 _FACTORIALS = np.array([factorial(power) for power in range(N_TERMS)], dtype=float)
 
@@ -71,10 +72,10 @@ def bin_moments(numbers: np.ndarray, grid: Grid, low: np.ndarray, high: np.ndarr
 
     An offset is from the bin's centre, in bins.
     """
-    moments = np.zeros((len(grid.start), grid.n_bins + 2, N_TERMS))
+    moments = aligned_zeros((len(grid.start), grid.n_bins + 2, _COPIES, N_TERMS))
     limits = np.nextafter(low, np.inf), np.nextafter(high, -np.inf)
     _add_moments(numbers, grid.start, grid.width, *limits, moments)
-    return moments[:, :-2]
+    return sum(moments[:, :-2, copy] for copy in range(_COPIES))
 
 
 def add_extremes(extremes: Extremes, grid: Grid, moments: np.ndarray) -> None:
@@ -93,14 +94,19 @@ def rebinned(moments: np.ndarray, old: Grid, new: Grid) -> np.ndarray:
 def polynomials(moments: np.ndarray, grid: Grid) -> np.ndarray:
     """Taylor coefficients of G by attribute, bin and power. Bin 0 is `margin` before the start."""
     length = fft.next_fast_len(grid.n_bins + 2 * grid.margin, real=True)
-    frequency = 2 * pi * fft.rfftfreq(length)
-    # A k-th derivative is a factor (i * frequency)^k.
-    taylor = (1j * frequency[:, None]) ** np.arange(N_TERMS) / _FACTORIALS
+    frequency, taylor = _derivatives(length)
     spectrum = (fft.rfft(moments, length, axis=1) * taylor.conj()).sum(axis=2)
     bandwidth = grid.bandwidth[:, None]
     spectrum *= sqrt(pi) * bandwidth * np.exp(-((frequency * bandwidth / 2) ** 2))
     spectrum *= np.exp(-1j * frequency * grid.margin)
     return fft.irfft(spectrum[:, :, None] * taylor, length, axis=1)
+
+
+@lru_cache(maxsize=8)
+def _derivatives(length: int) -> tuple[np.ndarray, np.ndarray]:
+    """The frequencies, and (i * frequency)^k / k!, which gives a k-th Taylor coefficient."""
+    frequency = 2 * pi * fft.rfftfreq(length)
+    return frequency, (1j * frequency[:, None]) ** np.arange(N_TERMS) / _FACTORIALS
 
 
 @fused_kernel
@@ -178,11 +184,7 @@ def _add_moments(
             locate(tile[:, attribute], frame, (low[attribute], high[attribute]), places, offsets)
             bins = moments[attribute].reshape(-1)
             for row in range(len(tile)):
-                place, offset = N_TERMS * places[row], offsets[row]
-                square = offset * offset
-                powers = (1.0, offset, square, square * offset)
-                add_scaled(bins, place, powers, 1.0)
-                add_scaled(bins, place + 4, powers, square * square)
+                add_powers(bins, N_TERMS * (_COPIES * places[row] + row % _COPIES), offsets[row])
 
 
 @kernel
