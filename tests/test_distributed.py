@@ -122,3 +122,38 @@ def test_one_unsampled_word_or_code_settles_a_kind(rare, client):
     X.loc[100, "k"] = rare
     model = distributed.fit(HKFD(contamination=0.5), dd.from_pandas(X, npartitions=3))
     assert model.feature_kinds_ == {"k": "categorical"}
+
+
+def test_selected_columns_of_many_parquet_files(tmp_path):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(800, 6))).add_prefix("x")
+    dd.from_pandas(X, npartitions=8).to_parquet(tmp_path)
+    ddf = dd.read_parquet(tmp_path)[["x0", "x1"]]
+    scores = distributed.score(distributed.fit(HKFD(), ddf), ddf).score.compute()
+    assert_allclose(scores, HKFD().fit(X[["x0", "x1"]]).decision_scores_, atol=1e-9)
+
+
+def test_kinds_and_warnings_are_those_of_a_local_fit():
+    rng, rows = np.random.default_rng(0), np.arange(24_000)
+    prices = rng.normal(100, 10, len(rows)).round(1).astype(str)
+    X = pd.DataFrame(
+        {
+            "customer": np.char.add("u", (rows % 20_000).astype(str)),  # a sample has few repeats
+            "order": np.char.add("o", rows.astype(str)),
+            "row": rows,
+            "row_as_text": rows.astype(str),
+            "one_repeat": rows % (len(rows) - 1),
+            "serial": 2**60 + rows % 97,
+            "price": np.where(rows < 4000, "pending", prices),
+            "rare_date": np.where(rows == 77, "2024-01-01", "?"),
+            "rate": prices.astype(float) * 0.19 / prices.astype(float),
+        }
+    )
+    with pytest.warns(UserWarning, match="Ignoring|Words") as caught:
+        model, local = distributed.fit(HKFD(), dd.from_pandas(X, npartitions=5)), HKFD().fit(X)
+    messages = [str(warning.message) for warning in caught if warning.category is UserWarning]
+    assert messages[:2] == messages[2:]
+    assert model.feature_kinds_ == local.feature_kinds_
+    ignored = [name for name, kind in model.feature_kinds_.items() if kind == "ignored"]
+    assert ignored == ["order", "row", "row_as_text"]
+    with pytest.warns(UserWarning, match="Words"):
+        assert_allclose(model.decision_function(X), local.decision_scores_, rtol=0, atol=1e-9)

@@ -5,6 +5,7 @@ from pyod.models.hbos import HBOS
 from pyod.models.iforest import IForest
 from pyod.models.knn import KNN
 from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV
 
 from pyod_granular import HKFD, MREOD, MixedEncoder, MixedEnsemble
 
@@ -95,3 +96,27 @@ def test_stock_members_are_cloned_seeded_and_explained():
 def test_bad_parameters(bad):
     with pytest.raises(ValueError, match=f"{next(iter(bad))} must be"):
         MixedEnsemble(MEMBERS).set_params(**bad).fit(TRAIN)
+
+
+def test_nested_parameters():
+    members = [HKFD(), KNN(), KNN()]
+    model = MixedEnsemble(members).set_params(hkfd__delta=0.5, **{"knn-2__n_neighbors": 9})
+    parameters = clone(model).get_params()
+    keys = "hkfd__delta", "knn-1__n_neighbors", "knn-2__n_neighbors"
+    assert [parameters[key] for key in keys] == [0.5, 5, 9]
+    assert members[0].delta == 0.04
+    assert model.set_params(hkfd=MREOD(), hkfd__max_samples=9).detectors[0].max_samples == 9
+    assert model.set_params(detectors=[HBOS()], hbos__n_bins=4).detectors[0].n_bins == 4
+    with pytest.raises(ValueError, match="Invalid parameter 'lof'"):
+        model.set_params(lof__n_neighbors=3)
+
+
+def test_a_grid_search_reaches_the_members():
+    grid = {"hkfd__delta": [0.01, 1.0], "knn__n_neighbors": [2, 20]}
+
+    def top_score(model, X, y=None):
+        return model.decision_function(X).max()
+
+    search = GridSearchCV(MixedEnsemble([HKFD(), KNN()]), grid, scoring=top_score, cv=2).fit(TRAIN)
+    assert len(set(search.cv_results_["mean_test_score"])) == 4
+    assert search.best_estimator_.detectors_[0].delta == search.best_params_["hkfd__delta"]

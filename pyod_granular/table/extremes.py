@@ -6,8 +6,8 @@ import numpy as np
 
 from ..saving import record
 from ..utils.jit import kernel
+from .tiles import ROW_TILE, copy_column
 
-ROW_TILE = 256  # rows that stay in cache while a loop walks their columns, in any memory order
 STRAY_GAP = 10  # in ranges of the rest
 
 _PER_END = 16
@@ -147,8 +147,7 @@ def _count(numbers: np.ndarray, values: np.ndarray, counts: np.ndarray) -> np.nd
         for attribute in range(tile.shape[1]):
             held, rows, guess = values[attribute], counts[attribute], guesses[attribute]
             low, high = (held[_PER_END - 1], held[_PER_END]) if rows[-1] else (np.inf, -np.inf)
-            for row in range(len(tile)):
-                outer[row] = tile[row, attribute]
+            copy_column(tile, attribute, outer)
             n_outer, gaps = 0, 0
             for row in range(len(tile)):
                 n_outer += (outer[row] <= low) | (outer[row] >= high)

@@ -7,8 +7,9 @@ import numpy as np
 
 from ..saving import record
 from ..utils.jit import kernel
-from .extremes import ROW_TILE, Extremes
+from .extremes import Extremes
 from .precision import rounding_noise
+from .tiles import ROW_TILE, copy_column
 
 SMALLEST_SPAN = 1e-290  # one over anything less could overflow
 
@@ -79,14 +80,17 @@ class Ranges:
 
 @kernel
 def _scan(numbers: np.ndarray, low: np.ndarray, high: np.ndarray, n_missing: np.ndarray) -> None:
+    values = np.empty(ROW_TILE)
     for first in range(0, len(numbers), ROW_TILE):
         tile = numbers[first : first + ROW_TILE]
         for attribute in range(tile.shape[1]):
-            least, greatest, gaps = low[attribute], high[attribute], 0
-            for row in range(len(tile)):
-                value = tile[row, attribute]
-                least = value if value < least else least
-                greatest = value if value > greatest else greatest
-                gaps += value != value
+            copy_column(tile, attribute, values)
+            least, greatest, gaps, n_beyond = low[attribute], high[attribute], 0, 0
+            for row in range(len(tile)):  # this vectorises, and a running minimum does not
+                n_beyond += (values[row] < least) | (values[row] > greatest)
+                gaps += values[row] != values[row]
+            for row in range(len(tile) if n_beyond else 0):
+                least = values[row] if values[row] < least else least
+                greatest = values[row] if values[row] > greatest else greatest
             low[attribute], high[attribute] = least, greatest
             n_missing[attribute] += gaps

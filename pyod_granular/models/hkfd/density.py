@@ -7,8 +7,8 @@ import numpy as np
 
 from ...saving import record
 from ...table import Table
-from ...table.extremes import ROW_TILE
 from ...table.summary import Summary, shared_numbers
+from ...table.tiles import ROW_TILE, copy_column
 from ...utils.jit import fused_kernel
 from ...utils.parallel import Workers, spans
 from . import gauss
@@ -173,7 +173,8 @@ def _add_numeric_deficits(
             scale = 1 / width[attribute] if width[attribute] else 1e308
             frame = (start[attribute], scale, margin, polynomials.shape[1] - 2)
             low, high = limits[attribute, 0], limits[attribute, 1]
-            n_beyond = locate(tile[:, attribute], frame, (low, high), places, offsets)
+            copy_column(tile, attribute, offsets)
+            n_beyond = locate(len(tile), frame, (low, high), places, offsets)
             bins, weight = polynomials[attribute], weights[attribute]
             totals = out[targets[attribute], first:]
             if n_beyond or stray_gaps[attribute]:

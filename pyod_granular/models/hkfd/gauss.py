@@ -9,19 +9,21 @@ nest in those of any wider one, and moments move between them without loss.
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
 from math import ceil, factorial, pi, sqrt
 
 import numpy as np
 from scipy import fft
 
 from ...saving import record
-from ...table.extremes import ROW_TILE, Extremes
+from ...table.extremes import Extremes
 from ...table.ranges import Ranges
+from ...table.tiles import ROW_TILE, copy_column
 from ...utils.jit import fused_kernel, kernel
 from .vectors import N_TERMS, add_powers, aligned_zeros
 
-_COPIES = 2  # of each bin, so that a row need not wait for the sum of the row before it
+# A long block adds into several copies of each bin, so that no row waits for the one before it.
+_COPIES, _ROWS_WORTH_COPIES = 4, 4096
 _REACH = 5  # bandwidths; the kernel is exp(-25) there
 _FACTORIALS = np.array([factorial(power) for power in range(N_TERMS)], dtype=float)
 
@@ -72,10 +74,11 @@ def bin_moments(numbers: np.ndarray, grid: Grid, low: np.ndarray, high: np.ndarr
 
     An offset is from the bin's centre, in bins.
     """
-    moments = aligned_zeros((len(grid.start), grid.n_bins + 2, _COPIES, N_TERMS))
+    n_copies = _COPIES if len(numbers) >= _ROWS_WORTH_COPIES else 1
+    moments = aligned_zeros((len(grid.start), grid.n_bins + 2, n_copies, N_TERMS))
     limits = np.nextafter(low, np.inf), np.nextafter(high, -np.inf)
     _add_moments(numbers, grid.start, grid.width, *limits, moments)
-    return sum(moments[:, :-2, copy] for copy in range(_COPIES))
+    return reduce(np.add, moments[:, :-2].transpose(2, 0, 1, 3))
 
 
 def add_extremes(extremes: Extremes, grid: Grid, moments: np.ndarray) -> None:
@@ -111,21 +114,20 @@ def _derivatives(length: int) -> tuple[np.ndarray, np.ndarray]:
 
 @fused_kernel
 def locate(
-    values: np.ndarray,
+    n_values: int,
     frame: tuple[float, float, int, int],
     limits: tuple[float, float],
     places: np.ndarray,
     offsets: np.ndarray,
 ) -> int:
-    """Each value's bin and its offset there, in a frame of (start, 1 / width, margin, bins).
+    """Turn the values in `offsets` into their bins and their offsets there.
 
-    Values beyond the bins or the limits get place `bins`, and missing ones the next. Returns the
-    number beyond the limits. Done apart from the work on the bins, this vectorises.
+    The frame is (start, 1 / width, margin, bins). Values beyond the bins or the limits get place
+    `bins`, and missing ones the next. Returns the number beyond the limits. Done apart from the
+    work on the bins, this vectorises.
     """
     (start, scale, margin, n_bins), (low, high), n_beyond = frame, limits, 0
-    for row in range(len(values)):
-        offsets[row] = values[row]
-    for row in range(len(values)):
+    for row in range(n_values):
         value = offsets[row]
         position, beyond = (value - start) * scale + margin, (value < low) | (value > high)
         n_beyond += beyond
@@ -174,6 +176,7 @@ def _add_moments(
     moments: np.ndarray,
 ) -> None:
     places, offsets = np.empty(ROW_TILE, np.uint32), np.empty(ROW_TILE)
+    n_copies = moments.shape[2]
     for first in range(0, len(numbers), ROW_TILE):
         tile = numbers[first : first + ROW_TILE]
         for attribute in range(tile.shape[1]):
@@ -181,10 +184,12 @@ def _add_moments(
                 continue
             scale = 1 / width[attribute] if width[attribute] else 0.0
             frame = (start[attribute], scale, 0, moments.shape[1] - 2)
-            locate(tile[:, attribute], frame, (low[attribute], high[attribute]), places, offsets)
+            copy_column(tile, attribute, offsets)
+            locate(len(tile), frame, (low[attribute], high[attribute]), places, offsets)
             bins = moments[attribute].reshape(-1)
             for row in range(len(tile)):
-                add_powers(bins, N_TERMS * (_COPIES * places[row] + row % _COPIES), offsets[row])
+                copy = row & (n_copies - 1)
+                add_powers(bins, N_TERMS * (n_copies * places[row] + copy), offsets[row])
 
 
 @kernel

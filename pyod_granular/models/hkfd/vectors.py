@@ -75,7 +75,9 @@ def _evaluate(_: Any, bins: Any, places: Any, offsets: Any, row: Any) -> Any:
             folded.append(fused(high, mixed(fourth, fourth, *[lane] * 4), low))
         # Transposed in two steps, each of which halves the degree.
         even, odd = (
-            fused(mixed(a, b, 2, 3, 6, 7), mixed(square, square, i, i, j, j), mixed(a, b, 0, 1, 4, 5))
+            fused(
+                mixed(a, b, 2, 3, 6, 7), mixed(square, square, i, i, j, j), mixed(a, b, 0, 1, 4, 5)
+            )
             for a, b, i, j in ((folded[0], folded[2], 0, 2), (folded[1], folded[3], 1, 3))
         )
         values = fused(mixed(even, odd, 1, 5, 3, 7), x, mixed(even, odd, 0, 4, 2, 6))
