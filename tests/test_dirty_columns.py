@@ -52,7 +52,7 @@ def results(Model, train, new):
         (PRICES + ["pending"] * 400, "numeric"),
         (RATINGS + ["***", "x"] * 25, "numeric"),
         ([*RATINGS, "O"], "numeric"),
-        ([*map(str, range(90)), "90+"], "numeric"),
+        ([*map(str, range(90)), "90+"] * 2, "numeric"),
         ([1.5, 2.5, 3, "pending"], "numeric"),
         ([*DAYS, "2024-02-30", "pending", "45000"], "numeric"),
         (["[1, 2]", "[2, 5]", "3", "[4, 5]", "unknown"], "interval"),

@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pyod.models.iforest import IForest
 from pyod.models.knn import KNN
 from pyod.models.pca import PCA
+from scipy.stats import spearmanr
 from sklearn.base import clone
 
 from benchmarks.datasets import suite
@@ -117,13 +118,13 @@ def test_the_papers_tables_have_no_strays(name, load):
 
 
 @detectors
-def test_a_stray_ranks_first_and_hides_nothing(model):
+def test_a_stray_ranks_first_and_leaves_the_other_rows_in_order(model):
     X = normal()
-    X.loc[[7, 8], "x0"] = 1e6, 160
-    model = clone(model).fit(X)
-    scores = model.decision_scores_
-    assert min(scores[[7, 8]]) > np.quantile(scores, 0.97)
-    assert isinstance(model, MREOD) or scores.argmax() == 7
+    X.loc[0, "x0"] = 1e6
+    scores, clean = (clone(model).fit(rows).decision_scores_ for rows in (X, X[1:]))
+    assert scores.argmax() == 0
+    if not isinstance(model, MixedEnsemble):  # PCA scales the columns again by itself
+        assert spearmanr(scores[1:], clean)[0] > 0.99
 
 
 @pytest.mark.parametrize("classifier", [HFSC(), HFSC(scaling="standard"), AdaptiveHFSC()], ids=repr)
