@@ -128,7 +128,7 @@ def _draw(
 def _pick(
     partition: pd.DataFrame, rows: np.ndarray, kinds: Schema
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    picked, firsts = partition.iloc[rows], set()
+    picked, firsts = partition.iloc[rows], set[int]()
     for place, column in enumerate(kinds.columns):
         if column.kind != "ignored" and not _has_value(picked.iloc[:100, place], column).any():
             firsts.update(np.flatnonzero(_has_value(partition.iloc[:, place], column))[:1])

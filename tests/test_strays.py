@@ -176,6 +176,13 @@ def test_later_is_ordinary_and_another_century_is_not(model, step, n_wrong):
         assert model.top_outliers(wrong, 1).reason.iloc[0].count(f"at = {year}") == 1
 
 
+@detectors
+def test_a_table_of_nothing_but_dates(model):
+    X = pd.DataFrame({"at": pd.date_range("2024-01-01", periods=60)})
+    new = pd.DataFrame({"at": pd.to_datetime(["2024-01-09", "2026-01-01", "2204-01-01"])})
+    assert clone(model).fit(X).predict(new).tolist() == [0, 0, 1]
+
+
 def test_dates_in_a_stream_equal_one_fit():
     X = normal().assign(at=pd.date_range("2020-01-01", periods=600, freq="3D"))
     X.loc[0, "at"], X.loc[5:9, "at"] = pd.Timestamp("1970"), pd.NaT

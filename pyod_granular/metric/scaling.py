@@ -74,7 +74,7 @@ class Scaling:
 class _Groups(NamedTuple):
     """Attributes by groups of values. A group's mean is `origin + excess`, which keeps digits."""
 
-    count: np.ndarray
+    size: np.ndarray
     origin: np.ndarray
     excess: np.ndarray
     std: np.ndarray
@@ -150,7 +150,7 @@ class Spread:
         for side, part in zip(sides, (self, other), strict=True):
             sources, targets = shared_numbers(part.columns.schema, columns.schema)
             inner = _Groups(*(field[sources] for field in part.inner))
-            side[:, targets] = inner.pooled_with(
-                _Groups.of(part.columns.displaced_extremes(columns))
+            side[:, targets] = np.array(
+                inner.pooled_with(_Groups.of(part.columns.displaced_extremes(columns)))
             )
         return Spread(columns, _Groups(*sides[0]).pooled_with(_Groups(*sides[1])))

@@ -175,7 +175,7 @@ class MixedEnsemble(Detector):
 
     def _named_members(self) -> dict[str, Any]:
         """Named as `make_pipeline` names its steps."""
-        if not self._constraints["detectors"].accepts(self.detectors):
+        if not MixedEnsemble._constraints["detectors"].accepts(self.detectors):
             return {}
         return dict(make_pipeline(*self.detectors).steps)
 
@@ -202,20 +202,26 @@ class MixedEnsemble(Detector):
 
         self._encoders: list[MixedEncoder | None] = []
         self._features: list[Any] = []  # the encoder's outputs that each stock member gets
-        for member, columns in zip(self.detectors_, self._columns, strict=True):
+        self._is_blind = np.zeros(len(self.detectors_), dtype=bool)  # it has nothing but moments
+        for place, (member, columns) in enumerate(zip(self.detectors_, self._columns, strict=True)):
             if isinstance(member, Detector):
                 encoder = features = None
                 _ignore_by_name(member, schema.names, columns)
                 member.fit_table(table.select(columns), quiet=True)
             else:
                 encoder, matrix = encoded(columns)
-                features = self._timeless_features(columns, matrix.shape[1])
+                # A stock model would find every later row unusual, so it gets no moments.
+                numbers = schema.number_columns[np.isin(schema.number_columns, columns)]
+                dates = np.flatnonzero(np.isin(numbers, [*summary.year_counts]))
+                others = np.delete(np.arange(matrix.shape[1]), dates)
+                features = others if len(dates) and len(others) else slice(None)
+                self._is_blind[place] = not len(others)
                 member.fit(matrix[:, features])
             self._encoders.append(encoder)
             self._features.append(features)
 
         scores = self._checked([member.decision_scores_ for member in self.detectors_])
-        is_stock = [encoder is not None for encoder in self._encoders]
+        is_stock = np.array([encoder is not None for encoder in self._encoders])
         self._stray_gains = is_stock * np.where(
             np.ptp(scores, axis=1) > 0, np.ptp(scores, axis=1), 1
         )
@@ -238,14 +244,6 @@ class MixedEnsemble(Detector):
             member.verbose = member.verbose or self.verbose
             member.n_jobs = self.n_jobs if member.n_jobs == -1 else member.n_jobs
         return member
-
-    def _timeless_features(self, columns: tuple[int, ...], n_features: int) -> slice | np.ndarray:
-        """All but the moments, in which a stock model would find every later row unusual."""
-        numbers = np.flatnonzero(np.isin(self._schema.number_columns, columns))
-        dates = np.flatnonzero(np.isin(numbers, self._moments.attributes))
-        return (
-            np.delete(np.arange(n_features), dates) if 0 < len(dates) < n_features else slice(None)
-        )
 
     def _bag(self, schema: Schema, ignored: set[int], rng: np.random.Generator) -> tuple[int, ...]:
         """The positions of one member's columns. An interval with an ignored end is left out."""
@@ -280,7 +278,7 @@ class MixedEnsemble(Detector):
                     f"{type(member).__name__} gave scores that are not finite on this table. "
                     "Remove it from detectors or change its parameters."
                 )
-        return np.array([np.ravel(own) for own in scores], dtype=float)
+        return np.where(self._is_blind[:, None], 0.0, [np.ravel(own) for own in scores])
 
     def _combine(self, table: Table, by_member: list[np.ndarray]) -> np.ndarray:
         scores = self._checked(by_member)

@@ -14,7 +14,7 @@ from ..table.values import EPOCH
 from ..utils.text import printable
 
 _TYPICAL_SHARES = np.array([0.05, 0.95])
-_RARE_SHARE = 0.05
+RARE_SHARE = 0.05
 _ENOUGH_VALUES = 50
 
 
@@ -68,7 +68,7 @@ class Profile:
     def _with_count(self, cell: str, count: int) -> str:
         if count == 0:
             return f"{cell}; never seen in training"
-        rare = "rare, " if count <= max(_RARE_SHARE * self.summary.n_rows, 1) else ""
+        rare = "rare, " if count <= max(RARE_SHARE * self.summary.n_rows, 1) else ""
         return f"{cell}; {rare}in {count:,} of {self.summary.n_rows:,} rows"
 
 

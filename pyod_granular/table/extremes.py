@@ -100,7 +100,7 @@ class Extremes:
 
 
 @kernel
-def _insert(values: np.ndarray, counts: np.ndarray, value: float, count: int) -> int:
+def _insert(values: np.ndarray, counts: np.ndarray, value: float, count: np.int64) -> int:
     """Count a value in one attribute's slots, unless it lies between the ends. Returns its slot."""
     slot = 0
     for held in values:

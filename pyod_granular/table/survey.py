@@ -25,7 +25,7 @@ _PARTITIONS_PER_BUCKET, _MOST_BUCKETS = 2, 32
 class _Integers(NamedTuple):
     """Some distinct integers, which may be numbering the rows."""
 
-    count: int
+    n_values: int
     least: Any
     greatest: Any
 

@@ -124,7 +124,7 @@ class Table:
         stored = self.stored_numbers
         return stored.T if isinstance(stored, np.ndarray) else stored
 
-    def attribute(self, attribute: int) -> np.ndarray:
+    def attribute(self, attribute: int | np.integer) -> np.ndarray:
         """One numeric attribute's values."""
         return self._by_attribute[attribute].astype(np.float64, copy=False)
 

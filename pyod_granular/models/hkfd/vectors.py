@@ -43,7 +43,7 @@ def _add_powers(_: Any, bins: Any, first: Any, x: Any) -> Any:
             lanes = _indices([k if k & bit else N_TERMS + k for k in range(N_TERMS)])
             powers = builder.fmul(powers, builder.shuffle_vector(factor, ones, lanes))
             factor = builder.fmul(factor, factor)
-        target = _pointer(context, builder, bins, *arguments[:2], N_TERMS)
+        target = _pointer(context, builder, bins, arguments[0], arguments[1], N_TERMS)
         builder.store(builder.fadd(builder.load(target, align=8), powers), target, align=8)
 
     return types.void(bins, types.intp, types.float64), generate

@@ -26,7 +26,8 @@ def _ranges(ranges: State) -> None:
 def _kernel_summary(kernel_summary: State) -> None:
     """For a stream that goes on, the old moments count as lying at the two ends of their range."""
     summary = kernel_summary["columns"]
-    ranges, year_counts, attribute = summary["ranges"], {}, 0
+    ranges, attribute = summary["ranges"], 0
+    year_counts: dict[int, dict[int, int]] = {}
     for position, column in enumerate(summary["schema"]["columns"]):
         n_ends = 2 if column["end"] is None else 1
         for _ in range({"numeric": 1, "interval": n_ends}.get(column["kind"], 0)):
@@ -61,4 +62,5 @@ def _mreod(state: State) -> None:
 def _ensemble(state: State) -> None:
     if "_schema" in state:
         state["_moments"], state["_stray_gains"] = _no_moments(), np.zeros(len(state["_means"]))
+        state["_is_blind"] = np.zeros(len(state["_means"]), bool)
         state["_features"] = [slice(None)] * len(state["_means"])
