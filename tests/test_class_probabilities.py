@@ -12,7 +12,7 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from pyod_granular import HFSC, AdaptiveHFSC, HybridMetric
-from pyod_granular.models.adaptive_hfsc import additive, votes
+from pyod_granular.models.adaptive_hfsc import terms, votes
 from pyod_granular.neighbours import pools
 
 from . import literal
@@ -43,6 +43,17 @@ def test_probabilities_are_near_the_true_ones(logit, tolerance):
     assert np.abs(found - truth[4000:]).mean() < tolerance
 
 
+def test_a_sharp_rule_of_two_columns_is_found_and_noise_gives_none():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(3000, 6))).assign(plan=rng.choice(list("abcd"), 3000))
+    rule = (X.plan == "b") ^ (X[2] > 0.5)
+    model = AdaptiveHFSC().fit(X[:2000], drawn(0.05 + 0.9 * rule)[:2000])
+    assert model.score(X[2000:], rule[2000:]) > 0.98
+    assert model._votes.witnesses.additive.terms.interactions.coordinates[:2].tolist() == [2, 6]
+    model.fit(X, drawn(expit(X[0] + X[1])))
+    assert not model._votes.witnesses.additive.terms.interactions.coordinates.size
+
+
 def test_no_probability_is_0_even_far_from_separable_classes():
     X = np.r_[0:50, 100:150][:, None]
     found = AdaptiveHFSC().fit(X, X[:, 0] > 70).predict_proba([[-1e12], [0], [20.5], [1e12]])
@@ -64,7 +75,7 @@ def test_probabilities_follow_from_kneighbors():
     (a, b, c), s = learned.shrinkage.powers, learned.shrinkage.smoothing
     odds = smooth**a * (observed + s) ** b * (expected + s) ** c
     assert_allclose(model.predict_proba(X[300:]), odds / odds.sum(axis=1)[:, None], atol=0.002)
-    assert b > 1 > a  # an additive model cannot see the product
+    assert b > 0.5  # so the neighbours do count
 
 
 def test_rows_that_repeat_get_their_own_frequencies():
@@ -130,7 +141,7 @@ def test_a_saved_model_reads_no_constant(monkeypatch):
     X, new = people(), people(30, seed=1)
     model = AdaptiveHFSC().fit(X, X.age > 40)
     expected = model.predict_proba(new)
-    for module, name in [(votes, "_FLOOR"), (additive, "_KNOTS"), (additive, "_WIGGLE")]:
+    for module, name in [(votes, "_FLOOR"), (terms, "_KNOTS"), (terms, "_WIGGLE")]:
         monkeypatch.setattr(module, name, 2 * getattr(module, name))
     assert_array_equal(pickle.loads(pickle.dumps(model)).predict_proba(new), expected)
 

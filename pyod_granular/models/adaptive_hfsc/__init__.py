@@ -27,8 +27,9 @@ class AdaptiveHFSC(NeighbourClassifier):
     The distance is a weighted sum of per-attribute differences, with numbers on a scale half-way
     between z-scores and ranks. Weights start from each attribute's mutual information with the
     class and are refined on the training rows' neighbourhoods. A vote fades to 0 at the query's
-    (k + 1)-th neighbour. The votes are shrunk toward a smooth additive model, which makes the
-    probabilities calibrated and never 0. Leave-one-out votes choose k and the amount of shrinking.
+    (k + 1)-th neighbour. The votes are shrunk toward a logistic model with a curve for each
+    number and a few pairwise rules, which makes the probabilities calibrated and never 0.
+    Leave-one-out votes choose k and the amount of shrinking.
 
     Parameters
     ----------

@@ -47,6 +47,11 @@ class Examples:
         totals = np.bincount(self.voters.labels, self.weights, self.voters.n_classes) + 0.5
         return totals / totals.sum()
 
+    @property
+    def ranking(self) -> np.ndarray:
+        """The coordinates, from the one with the most weight in the distance."""
+        return np.argsort(-self.voters.neighbours.space.weights.round(9), kind="stable")
+
     def sample(self, most: int) -> Sample:
         """About `most` voters, evenly spread. Rare classes get more places, at a lower weight."""
         chosen, weights = self.order, self.weights[self.order]
