@@ -52,6 +52,8 @@ def results(Model, train, new):
         (PRICES + ["pending"] * 400, "numeric"),
         (RATINGS + ["***", "x"] * 25, "numeric"),
         ([*RATINGS, "O"], "numeric"),
+        ([*PRICES, "098.20"], "numeric"),
+        ([*POSTCODES, "02139"], "categorical"),
         ([*map(str, range(90)), "90+"] * 2, "numeric"),
         ([1.5, 2.5, 3, "pending"], "numeric"),
         ([*DAYS, "2024-02-30", "pending", "45000"], "numeric"),

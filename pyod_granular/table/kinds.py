@@ -15,6 +15,7 @@ _MANY_VALUES = 20
 _MANY_ROWS = 50
 _MOST_WORDS = 0.5  # as a share of the cells
 _MOST_WORDS_AMONG_INTEGERS = 0.25  # beyond this they are codes, as in "4711" beside "PC 17599"
+_MOST_PADDED_SLIPS = 0.01
 _CODE_DIGITS = 5
 
 _BAND = re.compile(r"[<>≤≥]=? ?\d+|\d+ ?(\+|(or |and )?(more|over|plus|less)|(-|to) ?\d+)|more")
@@ -65,15 +66,24 @@ class Census:
 
     def kind_and_unit(self) -> tuple[str, str]:
         rows, distinct = self.rows, self.distinct
-        # A leading zero shows that the digits are codes.
-        if rows["present"] and not rows["padded"]:
+        if rows["present"] and not self._has_padded_codes():
             for unit in ("number", "date", "time", "duration"):
-                forms = ("number", "interval") if unit == "number" else (unit,)
+                forms = ("number", "padded", "interval") if unit == "number" else (unit,)
                 if self._holds(forms):
                     return "interval" if unit == "number" and rows["interval"] else "numeric", unit
         if rows["present"] > _MANY_ROWS and distinct["present"] > NEARLY_ALL * rows["present"]:
             return "ignored", "number"
         return "categorical", "number"
+
+    def _has_padded_codes(self) -> bool:
+        """A leading zero shows that digits are codes, unless it is a slip among measurements."""
+        rows = self.rows
+        if rows["padded"] > _MOST_PADDED_SLIPS * rows["number"]:
+            return True
+        return rows["padded"] > 0 and not rows["fraction"] and self._have_one_length()
+
+    def _have_one_length(self) -> bool:
+        return len(f"{self.least:.0f}") == len(f"{self.greatest:.0f}")
 
     def _holds(self, forms: tuple[str, ...]) -> bool:
         """Whether the column is one of these forms, and any other cells are slips."""
@@ -82,7 +92,9 @@ class Census:
         share_of_words = 1 - n_rows / self.rows["present"]
         if share_of_words == 0:
             return True
-        integers = n_rows == self.rows["number"] > 0 and not self.rows["fraction"]
+        integers = (
+            n_rows == self.rows["number"] + self.rows["padded"] > 0 and not self.rows["fraction"]
+        )
         if integers and self._are_codes():
             return False
         if n_values > max(_MANY_VALUES, NEARLY_ALL * self.distinct["present"]):
@@ -103,10 +115,9 @@ class Census:
             if rows["band"] or letter_repeats >= repeats / 4:
                 return True
         # Such as postcodes: long, of one length, not rounded, scattered and much repeated.
-        digits = {len(f"{end:.0f}") for end in (self.least, self.greatest)}
         return (
             self.least >= 10 ** (_CODE_DIGITS - 1)
-            and len(digits) == 1
+            and self._have_one_length()
             and 5 * distinct["unrounded"] > distinct["number"]
             and 10 * distinct["number"] < self.greatest - self.least
             and repeats >= 5

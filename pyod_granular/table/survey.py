@@ -107,8 +107,8 @@ def _count_text(parts: list[pd.Series]) -> tuple[Census, _Integers | None]:
     codes, values = pd.factorize(np.concatenate([part.index.to_numpy() for part in parts]))
     counts = np.bincount(codes, np.concatenate(parts)).astype(np.int64)
     cells = Coded(codes, values.tolist())
-    census, is_number = Census.of(cells, counts), cells.have_form("number")
-    repeated = census.rows["number"] > census.distinct["number"]
+    census, is_number = Census.of(cells, counts), cells.have_form("number", "padded")
+    repeated = (counts[is_number] > 1).any()
     if repeated or census.rows["fraction"] or not all(map(is_written_whole, cells.values)):
         return census, None
     numbers = zip(values[is_number], cells.readings["low"][is_number], strict=True)
