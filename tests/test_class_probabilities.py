@@ -178,3 +178,13 @@ def test_a_column_of_many_categories_is_cheap_and_is_used(classifier):
     tracemalloc.stop()
     assert peak < 40e6  # listing the ties takes several hundred megabytes
     assert accuracy > 0.95
+
+
+def test_units_and_order_change_nothing_where_rows_are_sampled(load):
+    data = load("classification", "adult")
+    X, y, is_new = data.X, data.y, np.arange(len(data.y)) % 50 == 0
+    expected = AdaptiveHFSC().fit(X[~is_new], y[~is_new]).predict_proba(X[is_new])
+    X = X.assign(**(X.select_dtypes("number") * 1.8 + 32))
+    order = np.random.default_rng(0).permutation(np.flatnonzero(~is_new))
+    found = AdaptiveHFSC().fit(X.iloc[order], y[order]).predict_proba(X[is_new])
+    assert_allclose(found, expected, atol=1e-8)

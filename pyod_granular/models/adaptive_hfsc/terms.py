@@ -109,6 +109,7 @@ class Basis(NamedTuple):
 
         prior = _curve_prior(terms.knots)
         variances, rotations = np.linalg.eigh(prior.T @ covariances @ prior)
+        rotations *= variances[:, None] > 1e-9  # shapes that no row sees are set by rounding errors
         curves = prior @ rotations[..., -n_shapes:] * scales[terms.numbers, None, None]
         variances = variances[:, -n_shapes:].clip(0) * scales[terms.numbers, None] ** 2
         sizes = _CATEGORY * np.repeat(scales[terms.categories], [len(c) for c in terms.codes])
