@@ -5,7 +5,7 @@ import pkgutil
 import warnings
 from pathlib import Path
 
-from . import classifiers, cluster, detectors, papers, speed
+from . import classifiers, cluster, detectors, papers, scaling, speed
 from .run import Run
 
 BENCHMARKS = {
@@ -17,7 +17,7 @@ BENCHMARKS = {
     "accuracy": classifiers.accuracy,
     "probabilities": classifiers.probabilities,
     "speed": speed.side_by_side,
-    "scaling": speed.scaling,
+    "scaling": scaling.ten_times,
     "cluster": cluster.larger_than_memory,
 }
 
@@ -49,7 +49,8 @@ def main(argv: list[str] | None = None) -> None:
         nargs="+",
         default=[],
         metavar="TEXT",
-        help="only the data sets or cases whose names hold one of these",
+        help="only the data sets or cases whose names hold one of these; for speed, "
+        "estimators' names also choose the estimators",
     )
     parser.add_argument("--seeds", type=int, default=3, help="repeats (default: 3)")
     parser.add_argument(

@@ -8,6 +8,10 @@ def numbers(n_rows: int, n_columns: int, seed: int = 0) -> np.ndarray:
     return np.random.default_rng(seed).normal(size=(n_rows, n_columns))
 
 
+def lognormal(n_rows: int, n_columns: int, seed: int = 0) -> np.ndarray:
+    return np.exp(numbers(n_rows, n_columns, seed))
+
+
 def categories(n_rows: int, n_columns: int, n_values: int = 6, seed: int = 0) -> pd.DataFrame:
     rng, words = (
         np.random.default_rng(seed),

@@ -34,17 +34,18 @@ class Tiles(NamedTuple):
         """Rows that will be compared with `points`, or else with each other."""
         n_numbers = np.count_nonzero(~matched)
         if n_numbers <= _MOST_16_BIT_NUMBERS:
-            limits, farthest = np.iinfo(np.int16), radii[-1]  # greater distances saturate
+            dtype, farthest = "int16", radii[-1]  # greater distances saturate
         else:
-            limits, farthest = np.iinfo(np.int32), max(radii[-1], n_numbers)
+            dtype, farthest = "int32", max(radii[-1], n_numbers)
+        limits = np.iinfo(dtype)
         # A whole number, so that columns of zeros and ones need no rounding.
         scale = float(min(limits.max, 2 * (limits.max - n_numbers - 2) // farthest))
         values = _numbers(columns, matched)
         padded = in_tiles(values)
         rows = cls(
-            steps=np.empty(padded.shape, limits.dtype),
-            surely_below=np.empty(padded.shape, limits.dtype),
-            maybe_below=np.empty(padded.shape, limits.dtype),
+            steps=np.empty(padded.shape, dtype),
+            surely_below=np.empty(padded.shape, dtype),
+            maybe_below=np.empty(padded.shape, dtype),
             origin=limits.min,
             margins=points.margins.copy() if points else np.zeros(len(radii)),
             strays=as_words((padded.min(axis=0) < 0) | (padded.max(axis=0) > 1)),
