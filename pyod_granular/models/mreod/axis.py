@@ -7,6 +7,7 @@ import numpy as np
 
 from ...utils.jit import kernel
 from ...utils.parallel import Workers, spans
+from .bisection import count_below
 from .entropy import BySize, Neighbourhoods, Terms, joining_losses, member_terms
 
 RADIUS_SLACK = 1e-12
@@ -51,13 +52,6 @@ class Axis:
         positions, places = np.unique(values, return_inverse=True)
         return cls(positions, np.bincount(places, counts).astype(np.int64), radius)
 
-    def windows(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        values = _gaps_last(values)
-        return (
-            np.searchsorted(self.positions, values - self._reach, side="left"),
-            np.searchsorted(self.positions, values + self._reach, side="right"),
-        )
-
     def entropy(self) -> float:
         """NE in bits."""
         start, stop = _own_windows(self.positions, self._reach)
@@ -68,7 +62,7 @@ class Axis:
 
     def of_new(self, values: np.ndarray) -> Terms:
         """RE and w of rows that each join the table."""
-        start, stop = self.windows(values)
+        start, stop = self._windows(_gaps_last(values))
         sizes, runs = self._sizes(start, stop), self._runs
         first, last = runs.of_position[start], runs.of_position[stop - 1]
         # A run that the window cuts through keeps its old set beside the grown one.
@@ -78,11 +72,19 @@ class Axis:
         changes += cuts_first * runs.split_terms[first] + cuts_last * runs.split_terms[last]
         return runs.sets.terms_of_new(sizes, self._keys(start, stop), changes * (sizes > 0))
 
+    def _windows(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        n_above = count_below(self._mirrored, -(values + self._reach))
+        return count_below(self.positions, values - self._reach), len(self.positions) - n_above
+
     def _sizes(self, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
         return self._running_counts[stop] - self._running_counts[start]
 
     def _keys(self, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
         return start * len(self._running_counts) + stop
+
+    @cached_property
+    def _mirrored(self) -> np.ndarray:
+        return -self.positions[::-1]
 
     @cached_property
     def _runs(self) -> _Runs:

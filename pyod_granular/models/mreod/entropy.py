@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...utils.jit import kernel
+from .bisection import count_below
 
 Terms = tuple[np.ndarray, np.ndarray]  # RE and w
 
@@ -95,7 +96,7 @@ class Neighbourhoods:
         sets add to the total by growing or splitting.
         """
         n, known = self.n_rows, self.hashes
-        is_new_set = known[np.searchsorted(known[:-1], hashes)] != hashes
+        is_new_set = known[count_below(known[:-1], hashes)] != hashes
         totals = self.total + len(known) * log((n + 1) / n) + changes
         totals += (is_new_set | (sizes == 0)) * np.log((n + 1) / (sizes + 1))
         ratios = self.total / n / (np.maximum(totals, _ZERO_TOTAL) / (n + 1))

@@ -10,6 +10,7 @@ from ...saving import record
 from ...table.table import ALL
 from ...utils.parallel import SERIAL, Workers
 from .axis import Axis, axis_terms
+from .bisection import count_below
 from .chain import STEPS_PER_TASK, Chain
 from .entropy import BySize
 from .tiles import tile_order
@@ -82,7 +83,7 @@ class Reference:
 
     def _find(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         keys = row_keys(rows)
-        places = np.searchsorted(self.keys[:-1], keys)
+        places = count_below(self.keys[:-1], keys)
         return places, self.keys[places] != keys
 
     @cached_property
