@@ -58,7 +58,11 @@ class Extremes:
 
     def count(self, numbers: np.ndarray) -> np.ndarray:
         """Take in rows by attributes, in place. Returns each attribute's number of gaps."""
-        return _count(numbers, self.values, self.counts)
+        # Allocating here takes a good part off the kernel's compile time.
+        n_missing, outer = np.zeros(len(self.values), np.int64), np.empty(ROW_TILE)
+        guesses = np.zeros((len(self.values), 2**_HASH_BITS), np.uint8)
+        _count(numbers, self.values, self.counts, n_missing, guesses, outer, outer.view(np.uint64))
+        return n_missing
 
     def absorb(self, other: "Extremes", attributes: slice | np.ndarray) -> None:
         """Take in those of more rows, in place."""
@@ -134,12 +138,19 @@ def _absorb(
 
 
 @kernel
-def _count(numbers: np.ndarray, values: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    n_missing = np.zeros(len(values), dtype=np.int64)
-    outer = np.empty(ROW_TILE)
-    bits = outer.view(np.uint64)
-    # The slot where each hash was last found, so that a repeated value needs no search.
-    guesses = np.zeros((len(values), 2**_HASH_BITS), dtype=np.uint8)
+def _count(
+    numbers: np.ndarray,
+    values: np.ndarray,
+    counts: np.ndarray,
+    n_missing: np.ndarray,
+    guesses: np.ndarray,
+    outer: np.ndarray,
+    bits: np.ndarray,
+) -> None:
+    """`outer` holds a tile's candidates, and `bits` is the same memory as integers.
+
+    `guesses` has the slot where each hash was last found, so a repeated value needs no search.
+    """
     n_tiles = -(-len(numbers) // ROW_TILE)
     for step in range(n_tiles):
         first = (step - 1) % n_tiles * ROW_TILE  # the last first, which settles a sorted column
@@ -165,4 +176,3 @@ def _count(numbers: np.ndarray, values: np.ndarray, counts: np.ndarray) -> np.nd
                     rows[guess[key]] += 1
                 elif not (rows[-1] and held[_PER_END - 1] < value < held[_PER_END]):
                     guess[key] = _insert(held, rows, value, np.int64(1))
-    return n_missing

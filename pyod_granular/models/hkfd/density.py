@@ -98,7 +98,8 @@ class Densities:
             sums = gauss.polynomials(moments, bins)
             np.divide(sums[:, :n_bins], n_rows[span, None, None], out=polynomials[span, :n_bins])
             polynomials[span, :, 0] += from_missing[span, None]
-            totals = gauss.sum_values_and_logs(polynomials[span], grid.margin, moments, bins.width)
+            totals = np.empty((len(moments), 2))
+            gauss.sum_values_and_logs(polynomials[span], grid.margin, moments, bins.width, totals)
             averages[span] += totals / n_rows[span, None]
 
         workers.run(expand, spans(len(constant), 2**13 // n_bins))
@@ -165,7 +166,9 @@ def _add_numeric_deficits(
     targets: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    places, offsets = np.zeros(ROW_TILE, np.uint32), np.zeros(ROW_TILE)
+    places, offsets = np.empty(ROW_TILE, np.uint32), np.empty(ROW_TILE)
+    for row in range(ROW_TILE):  # `evaluate` may read a few rows past a short tile
+        places[row], offsets[row] = 0, 0.0
     for first in range(0, len(numbers), ROW_TILE):
         tile = numbers[first : first + ROW_TILE]
         for attribute in range(tile.shape[1]):

@@ -140,13 +140,17 @@ def locate(
 
 @kernel
 def sum_values_and_logs(
-    coefficients: np.ndarray, margin: int, moments: np.ndarray, width: np.ndarray
-) -> np.ndarray:
-    """By attribute, sums of f and of log f over its values, for positive polynomials f.
+    coefficients: np.ndarray,
+    margin: int,
+    moments: np.ndarray,
+    width: np.ndarray,
+    totals: np.ndarray,
+) -> None:
+    """Write each attribute's sums of f and of log f over its values, for positive polynomials f.
 
     They are 0 for a constant attribute.
     """
-    totals, series = np.zeros((len(moments), 2)), np.empty(N_TERMS)
+    series = np.empty(N_TERMS)
     for attribute in range(len(moments)):
         values, logs = 0.0, 0.0
         for place in range(moments.shape[1] if width[attribute] else 0):
@@ -163,7 +167,6 @@ def sum_values_and_logs(
                 values += c[power] * moments[attribute, place, power]
                 logs += series[power] * moments[attribute, place, power]
         totals[attribute, 0], totals[attribute, 1] = values, logs
-    return totals
 
 
 @fused_kernel
