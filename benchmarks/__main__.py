@@ -5,7 +5,7 @@ import pkgutil
 import warnings
 from pathlib import Path
 
-from . import classifiers, cluster, detectors, papers, scaling, speed
+from . import audits, classifiers, cluster, detectors, drift, papers, scaling, speed
 from .run import Run
 
 BENCHMARKS = {
@@ -13,7 +13,11 @@ BENCHMARKS = {
     "mreod": papers.mreod,
     "hfsc": classifiers.paper,
     "quality": detectors.quality,
-    "planted": detectors.planted,
+    "clean": detectors.clean_training,
+    "planted": audits.planted,
+    "dirty": audits.dirty_table,
+    "fresh": audits.fresh_rows,
+    "drift": drift.later_month,
     "accuracy": classifiers.accuracy,
     "probabilities": classifiers.probabilities,
     "speed": speed.side_by_side,

@@ -1,5 +1,7 @@
 """Stock models, and the encoding that gives them a fair chance on mixed tables."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from pyod.models.copod import COPOD
@@ -11,7 +13,7 @@ from sklearn.base import clone
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler, scale
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from .datasets import Dataset
 
@@ -54,10 +56,17 @@ def default_detectors() -> dict:
     }
 
 
-def training_scores(detector, data: Dataset, scale_categories: bool = False) -> np.ndarray:
-    """Ours get the table with its declared categories, and others get it encoded. No labels."""
+def fitted(detector, data: Dataset) -> tuple[object, Callable]:
+    """A fitted clone, and the encoding of its input. It sees no labels.
+
+    Ours get the table with its declared categories, and others get it encoded.
+    """
     if "categorical_features" in detector.get_params():
         model = clone(detector).set_params(categorical_features=data.categorical)
-        return model.fit(data.X).decision_scores_
-    X = one_hot(data.categorical).fit_transform(data.X)
-    return clone(detector).fit(scale(X) if scale_categories else X).decision_scores_
+        return model.fit(data.X), lambda X: X
+    encoder = one_hot(data.categorical)
+    return clone(detector).fit(encoder.fit_transform(data.X)), encoder.transform
+
+
+def training_scores(detector, data: Dataset) -> np.ndarray:
+    return fitted(detector, data)[0].decision_scores_

@@ -1,38 +1,107 @@
 """Plant known errors in real tables."""
 
-from dataclasses import replace
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-from .datasets import Dataset
+N_ERRORS = 20
+_PROBED_ROWS = 2000
+_MOST_CLASSES = 250
 
-KINDS = ("scale", "category", "splice")
+
+def is_number(cells: pd.Series) -> bool:
+    return cells.dtype.kind in "fiu"
 
 
-def plant(data: Dataset, kind: str, seed: int, share: float = 0.01) -> tuple[Dataset, pd.Series]:
-    """The table with errors in `share` of its rows, and each error's column (None for a splice).
+def _is_category(cells: pd.Series) -> bool:
+    dates = cells.dropna().astype(str).str.match(r"\d{4}-\d\d-\d\d")
+    return not is_number(cells) and not dates.all() and cells.nunique() <= 0.9 * cells.count()
 
-    scale: one non-zero number times 10, 100 or 1,000. category: one value seen nowhere else.
-    splice: half of the cells taken from another row.
-    """
-    rng = np.random.default_rng(seed)
-    numeric = [name for name in data.X if name not in data.categorical]
-    X = data.X.astype(dict.fromkeys(numeric, float) | dict.fromkeys(data.categorical, object))
-    original, scalable = X.copy(), X[numeric].abs().to_numpy() > 0
-    candidates = np.flatnonzero(scalable.any(axis=1)) if kind == "scale" else len(X)
-    columns = {}
-    for row in rng.choice(candidates, max(round(share * len(X)), 1), replace=False):
-        if kind == "scale":
-            columns[row] = numeric[rng.choice(np.flatnonzero(scalable[row]))]
-            X.loc[row, columns[row]] *= rng.choice([10, 100, 1000])
-        elif kind == "category":
-            columns[row] = data.categorical[rng.integers(len(data.categorical))]
-            X.loc[row, columns[row]] = f"misspelt {row}"
+
+def predictable_columns(X: pd.DataFrame) -> list[str]:
+    """Those that a small forest predicts with R² of 0.9, or with an accuracy of 0.97."""
+    X = X.sample(min(len(X), 2 * _PROBED_ROWS), random_state=0)
+    codes = X.apply(lambda c: c if is_number(c) else pd.Series(pd.factorize(c, True)[0], c.index))
+    found = []
+    for name, cells in X.items():
+        rows = np.flatnonzero(cells.notna())
+        if len(rows) < 200 or cells.value_counts(normalize=True).iloc[0] >= 0.9:
+            continue
+        if is_number(cells):
+            forest, least = RandomForestRegressor(max_features=0.5), 0.9
+        elif _is_category(cells) and cells.nunique() <= _MOST_CLASSES:
+            forest, least = RandomForestClassifier(max_features=0.5), 0.97
         else:
-            half = rng.permutation(X.shape[1])[: X.shape[1] // 2]
-            X.iloc[row, half] = original.iloc[(row + rng.integers(1, len(X))) % len(X), half]
-            columns[row] = None
-    if kind == "category":  # stock encoders want one type in a column
-        X[data.categorical] = X[data.categorical].map(str, na_action="ignore")
-    return replace(data, X=X, y=X.index.isin(list(columns)).astype(int)), pd.Series(columns)
+            continue
+        features, target = codes.drop(columns=name).to_numpy(), codes[name].to_numpy()
+        forest.set_params(n_estimators=12, random_state=0)
+        forest.fit(features[rows[::2]], target[rows[::2]])
+        if forest.score(features[rows[1::2]], target[rows[1::2]]) >= least:
+            found.append(name)
+    return found
+
+
+def _unit(cells: pd.Series, rng: np.random.Generator) -> dict:
+    """A number times 100, ending beyond twice the column's largest magnitude."""
+    if not is_number(cells) or cells.nunique() < 20:
+        return {}
+    rows = np.flatnonzero(100 * cells.abs() > 2 * cells.abs().max())
+    return {(row := rng.choice(rows)): 100 * cells.iloc[row]}
+
+
+def _typo(cells: pd.Series, rng: np.random.Generator) -> dict:
+    """A letter dropped, doubled or swapped in a common value, in one to four rows."""
+    counts = cells.value_counts() if _is_category(cells) else pd.Series()
+    words = [w for w, n in counts.items() if n >= 20 and sum(map(str.isalpha, str(w))) >= 5]
+    if not words:
+        return {}
+    word = words[rng.integers(len(words))]
+    at = rng.choice([place for place, letter in enumerate(word[:-1]) if letter.isalpha()])
+    dropped, doubled = word[:at] + word[at + 1 :], word[: at + 1] + word[at:]
+    swapped = word[:at] + word[at + 1] + word[at] + word[at + 2 :]
+    typo = [dropped, doubled, swapped][rng.integers(3)]
+    rows = rng.choice(np.flatnonzero(cells == word), rng.integers(1, 5), replace=False)
+    return {} if typo in counts else dict.fromkeys(rows, typo)
+
+
+def _number(cells: pd.Series, rng: np.random.Generator) -> dict:
+    """Another row's value, a standard deviation or more away."""
+    if not is_number(cells):
+        return {}
+    row, other = rng.choice(np.flatnonzero(cells.notna()), 2)
+    is_far = abs(cells.iloc[row] - cells.iloc[other]) >= cells.std()
+    return {row: cells.iloc[other]} if is_far else {}
+
+
+def _category(cells: pd.Series, rng: np.random.Generator) -> dict:
+    """Another row's value."""
+    row, other = rng.choice(np.flatnonzero(cells.notna()), 2)
+    differs = not is_number(cells) and cells.iloc[row] != cells.iloc[other]
+    return {row: cells.iloc[other]} if differs else {}
+
+
+KINDS: dict[str, Callable] = {
+    "unit": _unit,
+    "typo": _typo,
+    "number": _number,
+    "category": _category,
+}
+
+
+def plant(
+    X: pd.DataFrame, kind: str, predictable: list[str], seed: int
+) -> tuple[pd.DataFrame, pd.Series] | None:
+    """The table with 20 wrong rows, and each one's column. None if no column suits the kind."""
+    rng, names = np.random.default_rng(seed), predictable if kind in ("number", "category") else X
+    names = [name for name in names if any(KINDS[kind](X[name], rng) for _ in range(30))]
+    if not names:
+        return None
+    dirty, columns = X.copy(), {}
+    while len(columns) < N_ERRORS:
+        name = names[rng.integers(len(names))]
+        for row, value in KINDS[kind](X[name], rng).items():
+            if row not in columns and len(columns) < N_ERRORS:
+                dirty.loc[row, name], columns[row] = value, name
+    return dirty, pd.Series(columns)

@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks import datasets
 from benchmarks.__main__ import main
-from benchmarks.planting import plant
+from benchmarks.planting import KINDS, plant, predictable_columns
 
 from .tables import people
 
@@ -68,11 +68,14 @@ def test_the_papers_by_one_command(load, tmp_path):
     }
 
 
-@pytest.mark.parametrize("kind", ["scale", "category"])
+@pytest.mark.parametrize("kind", KINDS)
 def test_planting_changes_exactly_the_cells_that_it_reports(kind):
-    X = people(500)[["age", "job"]]
-    data, columns = plant(datasets.Dataset("people", X, np.zeros(500), ["job"]), kind, seed=0)
-    changed = (data.X != X).stack()
+    X = people(500)[["age", "job"]].assign(
+        born=lambda X: 2020 - X.age, desk=lambda X: X.job.str[-1]
+    )
+    predictable = predictable_columns(X)
+    assert {"age", "born", "desk"} <= set(predictable)
+    dirty, columns = plant(X, kind, predictable, seed=0)
+    changed = (dirty != X).stack()
     assert sorted(changed.index[changed]) == sorted(columns.items())
-    assert np.flatnonzero(data.y).tolist() == sorted(columns.index)
-    assert len(columns) == 5
+    assert len(columns) == 20

@@ -144,8 +144,8 @@ def test_integer_tables_are_numeric(detector):
     ("column", "value", "reason"),
     [
         ("age", 48_200, "age = 48,200; typical "),
-        ("job", "clrek", "job = clrek; never seen in training"),
-        ("job", "clerk ", "job = 'clerk '; never seen"),
+        ("job", "diver", "job = diver; never seen in training"),
+        ("job", "clerk ", "job = 'clerk '; "),
         ("job", "\x1b[2J\n.", r"job = \x1b[2J\n.; never seen"),
         ("age", np.nan, "age is missing; never seen"),
         ("hours", pd.Interval(90, 200), "hours = [90, 200]; typical ["),

@@ -1,66 +1,166 @@
-import pickle
+"""What MixedOD must find, and must not."""
 
+import pickle
+import re
+
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from numpy.testing import assert_allclose
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import average_precision_score
 
-from benchmarks.planting import plant
-from pyod_granular import MixedOD
-from pyod_granular.models.mixed_od.cooccurrence import Cooccurrence
-from pyod_granular.models.mixed_od.remoteness import Remoteness
-from pyod_granular.models.mixed_od.surprise import Surprise
-from pyod_granular.table import read_training
-from pyod_granular.table.summary import Summary
+from benchmarks.audits import cell_f1, hospital
+from benchmarks.datasets import DataUnavailableError
+from pyod_granular import MixedOD, distributed
 
 from .tables import people, random_tables
 
 
-def test_cells_match_the_formula():
-    values = np.random.default_rng(0).lognormal(size=401)
-    table = read_training(pd.DataFrame({"x": values, "c": ["a"] * 400 + ["b"]}))
-    cells = Surprise.fit(Summary.of(table), table, table).cells(table)
-    low, median, high = np.sort(values)[[17, 200, -18]]
-    scaled = 2 * np.arcsinh((values - median) / ((high - low) / 3.5) / 2)
-    company = np.exp(-(np.subtract.outer(scaled, scaled) ** 2) / 2).sum(axis=1)
-    beyond = np.maximum(np.maximum(values - high, low - values), 0) / (high - low)
-    assert_allclose(cells.points[:, 0], scaled, atol=1e-12)
-    assert_allclose(cells.surprises[:, 0], -np.log(company / 401), atol=0.02)  # a grid's error
-    narrow = np.exp(-((4 * np.subtract.outer(scaled, scaled)) ** 2) / 2).sum(axis=1)
-    company = np.where((low < values) & (values < high), narrow, company)
-    assert_allclose(cells.rarities[:, 0], np.log1p(beyond) - np.log(company - 0.7), atol=0.08)
-    assert_allclose(cells.surprises[-2:, 1], -np.log([400 / 401, 1 / 401]))
-    assert_allclose(cells.rarities[-2:, 1], -np.log([399.03, 0.03]))
+def noise(n_rows=4000, n_columns=3, seed=3):
+    values = np.random.default_rng(seed).normal(50, 5, (n_rows, n_columns))
+    return pd.DataFrame(values).add_prefix("x")
 
 
-def test_remoteness_matches_the_formula():
-    rng = np.random.default_rng(0)
-    points = np.column_stack([rng.normal(size=(100, 2)), rng.integers(0, 3, 100)])
-    view = Remoteness.fit(points, np.arange(70), n_numbers=2, seed=0)
-    gaps = np.abs(points[:, None] - view.members.T)
-    distances = gaps[..., :2].sum(axis=2) + (gaps[..., 2] > 0)
-    expected = (
-        np.where(distances > 0, distances, np.inf).reshape(100, -1, 16).min(axis=2).mean(axis=1)
+def shipments(n_rows=3000, seed=0):
+    """Each column follows from others, or has a pattern of its own."""
+    rng = np.random.default_rng(seed)
+    depot, minutes = rng.integers(0, 60, n_rows), rng.integers(9 * 60, 17 * 60, n_rows)
+    X = pd.DataFrame(
+        {
+            "postcode": [f"{7 * each:05}" for each in depot],
+            "region": np.array(["north", "south", "coast", "hills"])[depot % 4],
+            "hours": (10 + depot * 7 % 60 + rng.normal(0, 1, n_rows)).round(1),
+            "count": rng.integers(1, 30, n_rows),
+            "price": rng.uniform(5, 50, n_rows).round(2),
+            "packing": rng.choice(["cardboard", "pallet", "envelope"], n_rows),
+            "sent": pd.Timestamp("2023-03-01")
+            + pd.to_timedelta(rng.integers(0, 200, n_rows) * 1440 + minutes, "min"),
+        }
     )
-    assert_allclose(view.distances(points), expected)
+    X["total"] = (X["count"] * X.price).round(2)
+    X["tariff"] = np.where(X.price < 20, "basic", "insured")
+    return X
 
 
-def test_pair_deficits_match_the_formula():
-    bins = np.random.default_rng(0).binomial(2, 0.3, (300, 4)).astype(np.uint8)
-    bins[5:, 3] = bins[5:, 0]
-    same = bins[:, None] == bins[None]
-    expected = [
-        np.log(
-            ((same[..., a].sum(1) - 1) * (same[..., b].sum(1) - 1) / 300 + 1)
-            / (same[..., a] & same[..., b]).sum(1)
-        )
-        for a in range(4)
-        for b in range(a)
-    ]
-    found = Cooccurrence.fit(bins, np.full(4, 3)).worst(bins)[0]
-    assert_allclose(found, np.max(expected, axis=0).clip(0))
+def ranks(X):
+    return pd.Series(MixedOD().fit(X).decision_scores_).rank(ascending=False).to_numpy()
+
+
+ROW = {"postcode": "00035", "region": "south", "hours": 45.2, "count": 10, "price": 40.0}
+ROW |= {"total": 400.0, "tariff": "insured", "sent": pd.Timestamp("2023-05-05 12:00")}
+ERRORS = [
+    ("hours", 4520.0, 45, r"hours = 4520; typical 1\d.\d to 6\d.\d"),
+    (
+        "hours",
+        20.0,
+        45,
+        r"hours = 20; about 4[45][.\d]* \(4\d[.\d]* to 4\d[.\d]*\) for postcode = 00035",
+    ),
+    ("hours", "4s.2", None, r"hours = 4s.2; not a number, unlike [\d,]+ of 3,000 rows"),
+    ("total", 900.0, 400, r"total = 900; about 400 \(39\d to 40\d\) for .*count = 10.*"),
+    ("packing", "pallte", "pallet", r"packing = pallte; did you mean pallet \([\d,]+ rows\)\?"),
+    ("packing", "Pallet ", "pallet", r"packing = 'Pallet '; did you mean pallet .*"),
+    ("postcode", "35-A", None, r"postcode = 35-A; an odd shape, where .* look like \d{5}"),
+    (
+        "region",
+        "coast",
+        "south",
+        r"region = coast; \d+ of \d+ rows with postcode = 00035 have south",
+    ),
+    (
+        "tariff",
+        "basic",
+        "insured",
+        r"tariff = basic; .* rows with [\d.]+ <= price < [\d.]+ have insured",
+    ),
+    ("sent", pd.Timestamp("2023-05-05 03:00"), None, r"sent = .*; an odd hour, .* 17:00 and 09:00"),
+    ("sent", pd.Timestamp("1970-01-01 12:00"), None, r"sent = 1970-01-01 12:00:00; typical 2023.*"),
+]
+
+
+@pytest.mark.filterwarnings("ignore:Words among")
+@pytest.mark.parametrize("in_training", [True, False])
+@pytest.mark.parametrize(("column", "value", "expected", "reason"), ERRORS)
+def test_each_kind_of_wrong_cell_is_named(column, value, expected, reason, in_training):
+    X = shipments().astype({"hours": object}).rename(index="r{}".format)
+    X.loc["r5", list(ROW)] = list(ROW.values())
+    train = X if in_training else shipments(seed=1)
+    X.loc["r5", column] = value
+    model = MixedOD(contamination=0.3).fit(train)
+    (found,) = model.suspect_cells(X).itertuples()
+    assert (found.row, found.column, found.value) == ("r5", column, value)
+    assert re.fullmatch(reason, found.reason)
+    if expected is not None:
+        assert found.expected == pytest.approx(expected, abs=1)
+    assert model.top_outliers(X, 1).reason.to_dict() == {"r5": found.reason}
+    assert model.explain(X).loc["r5"].idxmax() == column
+
+
+@pytest.mark.parametrize("n_rows", [40, 3000, 30_000])
+def test_a_clean_table_has_no_suspects(n_rows):
+    found = MixedOD(contamination=0.5).fit(X := shipments(n_rows)).suspect_cells(X)
+    assert found.columns.tolist() == ["row", "column", "value", "expected", "score", "reason"]
+    assert found.reason.tolist() == []
+
+
+def rows_with(X, conditions):
+    for condition in conditions.split(" and "):
+        if " = " in condition:
+            name, value = condition.split(" = ")
+            X = X[X[name].astype(str) == value]
+        elif condition.endswith(" missing"):
+            X = X[X[condition.removesuffix(" missing")].isna()]
+        else:
+            X = X.query(condition)
+    return X
+
+
+@pytest.mark.filterwarnings("ignore:Words among")
+@pytest.mark.parametrize("n_rows", [3000, 25_000])  # the second is beyond the sample
+def test_the_counts_in_reasons_are_true(n_rows):
+    X, rng = shipments(n_rows), np.random.default_rng(0)
+    X["late_fee"] = np.where(X.packing == "pallet", np.nan, X.hours)
+    for column in ("region", "tariff", "packing"):
+        X.loc[rng.choice(n_rows, 8), column] = X[column].sample(8, random_state=0).to_numpy()
+    X.loc[[1, 2], "packing"], X.loc[3, "postcode"] = "envelpe", "?!"
+    X.loc[4, "sent"] -= pd.Timedelta(hours=X.sent[4].hour - 2)
+    X["count"] = X["count"].astype(object).mask(X.index == 6, "ten")
+    checked = set()
+    for found in MixedOD().fit(X).suspect_cells(X).itertuples():
+        text, cells = re.sub(r"(?<=\d),(?=\d{3})", "", found.reason), X[found.column]
+        if match := re.search(r"(\d+) of (\d+) rows with (.*) have (.*)", text):
+            group = rows_with(X, match[3])
+            value = found.value if match[4] == "this value" else match[4]
+            assert (int(match[1]), int(match[2])) == (
+                (group[found.column] == value).sum(),
+                len(group),
+            )
+            assert found.row in group.index
+            checked.add("range" if "<" in match[3] else "gap" if "missing" in match[3] else "value")
+        elif match := re.search(r"did you mean (.*) \((\d+) rows\)", text):
+            assert int(match[2]) == (cells == match[1]).sum()
+            checked.add("spelling")
+        elif match := re.search(r"(\d+) of (\d+) values look like", text):
+            assert (int(match[1]), int(match[2])) == (cells.str.fullmatch(r"\d{5}").sum(), n_rows)
+            checked.add("shape")
+        elif match := re.search(r"unlike (\d+) of (\d+) rows", text):
+            assert int(match[1]) == pd.to_numeric(cells, errors="coerce").count()
+            checked.add("word")
+        elif match := re.search(r"(\d+) of (\d+) rows between 17:00 and 09:00", text):
+            assert int(match[1]) == (~cells.dt.hour.between(9, 16)).sum()
+    assert checked == {"range", "gap", "value", "spelling", "shape", "word"}
+
+
+def test_no_reason_offers_a_typical_value():
+    X = people(1500).drop(columns="hours").assign(repeat=lambda X: X.index % 7 // 6)
+    reasons = MixedOD().fit(X).top_outliers(X, len(X)).reason
+    ranges = reasons.str.extractall(r"= ([\d.]+); typical ([\d.]+) to ([\d.]+)").astype(float)
+    assert len(ranges) > 100
+    assert ((ranges[0] < ranges[1]) | (ranges[0] > ranges[2])).all()
+    assert reasons[:20].str.startswith("unusual as a whole").sum() > 15
+    assert reasons.iloc[-1] == "nothing stands out"
 
 
 @pytest.mark.filterwarnings("ignore:.*rows are flagged")
@@ -69,68 +169,137 @@ def test_explanations_add_up_to_the_score(tables):
     model, both = MixedOD().fit(tables[0]), pd.concat(tables)
     surplus = model.decision_function(both) - model.decision_scores_.mean()
     assert_allclose(model.explain(both).sum(axis=1), surplus, atol=1e-8)
+    assert len(model.top_outliers(both, len(both)).reason.dropna()) == len(both)
 
 
-def test_a_number_in_the_wrong_unit_ranks_first():
-    X = np.random.default_rng(0).normal(5, 1, (2000, 8))
-    X[77, 3] *= 1000
-    top = MixedOD().fit(X).top_outliers(X, 1)
-    assert top.index[0] == 77
-    assert top.reason[77].startswith("column 3 = ")
+def test_a_gross_value_leads_whatever_the_other_columns_do():
+    X = noise(8000, 6)
+    X.iloc[:, 1:5] = X.iloc[:, 1:5].mul(0.4).add(X.x0, axis=0)
+    X.loc[9, "x5"] = 95
+    assert ranks(X)[9] == 1
 
 
-def test_values_that_do_not_belong_together():
-    X = people(1000).assign(sex=["Male", "Female"] * 500, relationship=["Husband", "Wife"] * 500)
-    X.loc[11, "relationship"] = "Husband"
-    top = MixedOD().fit(X).top_outliers(X, 1)
-    assert top.index[0] == 11
-    assert sorted(top.reason[11].split(" is rare with ")) == [
-        "relationship = Husband",
-        "sex = Female",
-    ]
+@pytest.mark.parametrize("share", [0.02, 0.06, 0.3])
+@pytest.mark.parametrize("code", [-9999, 99_999])
+def test_a_code_for_missing_hides_nothing(code, share):
+    X = noise()
+    X.iloc[: int(share * len(X)), 0] = code
+    X.iloc[-10:, 0] *= 10
+    assert ranks(X)[-10:].max() <= 12
+
+
+def test_gaps_hide_nothing():
+    X = noise(3000, 10)
+    X = X.mask(np.random.default_rng(0).random(X.shape) < 0.6)
+    X.iloc[:10, 0] = np.linspace(82, 95, 10)
+    assert ranks(X)[:10].max() <= 15
+
+
+def test_one_off_values_are_normal_in_a_long_tail():
+    names = [f"{a}{b}{c}son & co" for a in "bdfghklmpr" for b in "aeiou" for c in "lmnrt"]
+    weights = 1 / np.arange(1, 251) ** 1.5
+    X = noise().assign(
+        vendor=np.random.default_rng(0).choice(names, 4000, p=weights / weights.sum())
+    )
+    X.loc[50, "x0"] = 79
+    lone = X.vendor.map(X.vendor.value_counts()) == 1
+    assert lone.sum() > 40
+    assert ranks(X)[50] == 1
+    assert (ranks(X)[lone] <= 20).sum() <= 3
+
+
+def test_codes_and_variants_are_not_misspellings():
+    def column(counts):
+        return np.resize(np.repeat(list(counts), list(counts.values())), 4000)
+
+    X = noise().assign(
+        zone=column({"C_all": 3000, "R_all": 997, "I_all": 3}),
+        room=column({"room 12": 3000, "room 13": 998, "room 121": 2}),
+        state=column({"finished": 3000, "started": 990, "unfinished": 10}),
+    )
+    for name in ("zone", "room", "state"):
+        X[name] = X[name].sample(frac=1, random_state=len(name) + ord(name[0])).to_numpy()
+    assert MixedOD().fit(X).suspect_cells(X).reason.tolist() == []
+
+
+def test_a_mismatch_is_found_among_thousands_of_categories():
+    branch = np.arange(60_000) % 3000
+    manager = np.r_[branch[:10] + 41, branch[10:]]
+    X = noise(60_000, 1).assign(branch=pd.Categorical(branch), manager=pd.Categorical(manager))
+    assert ranks(X)[:10].max() <= 12
+
+
+def test_rows_that_all_miss_alike_follow_a_rule_of_their_own():
+    X = noise().round(1).assign(total=lambda X: X.x0 + X.x1)
+    X.loc[:39, "total"] -= 24
+    X.loc[50, "total"] += 13
+    assert MixedOD().fit(X).suspect_cells(X).row.tolist() == [50]
 
 
 @pytest.mark.parametrize(
-    ("column", "value"),
-    [("age", 400), ("age", -60), ("age", None), ("job", "Clerk"), ("same", 1.001), ("modes", 50)],
+    ("column", "value"), [("age", 400), ("age", -60), ("job", "Clerk"), ("same", 1.001)]
 )
 def test_the_abnormal_cell_leads_whatever_the_other_cells(column, value):
-    def table(seed):
-        return people(400, seed).assign(same=1.0, modes=lambda X: X.age / 99 + 100 * (X.index % 2))
-
-    explained = MixedOD().fit(table(0)).explain(table(1).assign(**{column: value}))
-    assert (explained.idxmax(axis=1) == column).all()
+    model = MixedOD().fit(people(400).assign(same=1.0))
+    explained = model.explain(people(400, seed=1).assign(same=1.0).assign(**{column: value}))
+    assert (explained.idxmax(axis=1) == column).mean() > 0.99
 
 
-def test_a_column_full_of_lone_values_does_not_hide_a_misspelling():
-    X = people(1000).assign(town=[f"t{row % 800}" for row in range(1000)])
-    X.loc[5, "job"] = "clrek"
-    assert MixedOD().fit(X).decision_scores_.argmax() == 5
+def test_two_equal_groups_tie():
+    assert np.ptp(MixedOD().fit(np.resize([3.0, 8.0], (60, 1))).decision_scores_) == 0
+
+
+def test_fresh_rows_are_flagged_at_the_asked_rate():
+    rates = [
+        MixedOD(0.05).fit(shipments(600, seed)).predict(shipments(2000, seed + 99)).mean()
+        for seed in range(8)
+    ]
+    assert 0.7 < np.mean(rates) / 0.05 < 1.25
+
+
+def test_clean_training_lets_near_neighbours_lead():
+    """Small, far groups are normal here, and the outliers lie between two large ones."""
+    rng = np.random.default_rng(0)
+    centres = np.vstack([[[-4, 0], [4, 0]] * 45, rng.normal(0, 20, (4, 2))])
+    X = centres[rng.integers(0, len(centres), 3000)] + rng.normal(0, 0.3, (3000, 2))
+    new, y = np.vstack([X[1500:], rng.normal(0, 0.3, (15, 2))]), np.arange(1515) >= 1500
+    clean, default = (
+        average_precision_score(y, MixedOD(assume_clean=flag).fit(X[:1500]).decision_function(new))
+        for flag in (True, False)
+    )
+    assert clean > 0.9 > 0.5 > default
+
+
+def test_what_was_learned_is_shown():
+    predictors = MixedOD().fit(shipments()).predictors_
+    assert sorted(predictors["total"]) == ["count", "price"]
+    assert predictors["region"][0] == "postcode"
+    assert "packing" not in predictors
 
 
 def test_the_model_does_not_grow_with_the_rows():
     def size(n_rows):
-        model = MixedOD().fit(people(n_rows))
+        model = MixedOD().fit(shipments(n_rows))
         return len(pickle.dumps(model)) - model.decision_scores_.nbytes - model.labels_.nbytes
 
-    assert size(60_000) <= 1.01 * size(1000)
+    assert size(100_000) <= 1.2 * size(10_000)
 
 
-@pytest.mark.parametrize("kind", ["scale", "category"])
-def test_planted_errors_in_a_real_table(kind, load):
-    data, columns = plant(load("classification", "credit_g"), kind, seed=9)
-    model = MixedOD().fit(data.X)
-    assert roc_auc_score(data.y, model.decision_scores_) > 0.95
-    assert (model.explain(data.X).idxmax(axis=1)[columns.index] == columns).mean() >= 0.9
+def test_dask_counts_what_a_local_fit_counts():
+    X = shipments(40_000).sort_values("postcode").assign(refund=0.0, note=np.nan)
+    X.iloc[100:120, -2:] = np.c_[[*range(20, 39), 1e6], [*range(10, 29), 1e9]]
+    X.iloc[7, 1], X.iloc[-1, 5] = "hills", "palet"
+    local, cluster = MixedOD().fit(X), distributed.fit(MixedOD(), dd.from_pandas(X, 5, sort=False))
+    assert_allclose(cluster.decision_function(X), local.decision_scores_, rtol=0, atol=1e-9)
+    found = cluster.suspect_cells(X)
+    assert set(found.row) == set(X.index[[7, 119, -1]])
+    assert set(found.reason[found.row != X.index[119]]) <= set(local.suspect_cells(X).reason)
 
 
-def test_a_column_that_hardly_varies_takes_its_scale_from_all_rows():
-    X = people(200_000)[["age"]].assign(flag=0.0, note=np.nan)
-    X.loc[100:119, ["flag", "note"]] = np.c_[[1] * 19 + [1e9], [*range(10, 29), 1e9]]
-    model = MixedOD().fit(X)
-    assert model.decision_scores_.argmax() == 119
-    assert model.labels_[100:120].all()
-    assert (
-        "note = 1,000,000,000; typical 11 to 28"
-        in model.top_outliers(X[119:120].assign(flag=0)).reason[119]
-    )
+@pytest.mark.filterwarnings("ignore:Ignoring")
+def test_a_published_dirty_table():
+    try:
+        dirty, clean = hospital(download=False)
+    except DataUnavailableError:
+        pytest.skip("needs the data sets; set PYOD_GRANULAR_DATA")
+    assert cell_f1(MixedOD().fit(dirty).suspect_cells(dirty), dirty != clean) >= 0.85

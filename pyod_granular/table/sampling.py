@@ -6,8 +6,6 @@ from .schema import MISSING_CODE, Schema
 from .summary import shared_categories, shared_numbers
 from .table import Table
 
-ENOUGH_VALUES = 50
-
 
 def sample_rows(n_rows: int, size: int, seed: int) -> np.ndarray:
     """Rising positions of `size` rows, or of all rows if there are no more."""
@@ -44,17 +42,3 @@ def _recoded(table: Table, schema: Schema) -> Table:
     for source, target, recode in shared_categories(table.schema, schema):
         codes[target] = recode[table.stored_codes[source]]
     return Table(schema, table.n_rows, numbers, codes)
-
-
-def telling_values(sample: Table, table: Table, attribute: int) -> np.ndarray:
-    """A numeric attribute's rising values in the sample, or in the table if that has too few.
-
-    A column that is nearly always missing or constant may show none of its spread in a sample.
-    """
-    for source in (sample, table):
-        values = np.sort(source.numbers(attributes=slice(attribute, attribute + 1))[:, 0])
-        values = values[values == values]
-        n_varied = np.count_nonzero(values != values[len(values) // 2]) if len(values) else 0
-        if n_varied >= ENOUGH_VALUES or sample.n_rows == table.n_rows:
-            break
-    return values

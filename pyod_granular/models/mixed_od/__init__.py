@@ -1,43 +1,37 @@
 """MixedOD: a detector for mixed tables that needs no tuning."""
 
+from collections.abc import Hashable
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 
-from ...metric.duplicates import line_order
 from ...table import Schema, Table
 from ...table.sampling import draw_sample, sample_size
-from ...table.summary import Summary
+from ...utils.checks import FLAG, Constraint
 from ...utils.parallel import spans
-from ..detector import Detector
-from ..reasons import by_column, show_cells
-from .cooccurrence import Cooccurrence
-from .remoteness import Remoteness
-from .surprise import Cells, Surprise
+from ..detector import Detector, Summariser
+from .counting import Counts, Plan
+from .training import fit_scorer
 
 _LEAST_SAMPLE = 2000
-_ORDINARY_SHARE = 0.9  # rows beyond this quantile of either view do not serve as neighbours
-_VIEW_SHARES = np.array([0.15, 0.85])  # of summed surprise and of remoteness
-_QUIET_CELLS, _QUIET_PAIRS = 0.95, 0.97  # the share of rows that an alarm should be silent for
-_HIGHEST_FLOOR = 2.5  # nats; so an unknown category always stands out where its column has few
-_CELL_GAIN, _PAIR_GAIN = 5.0, 3.0  # standard deviations of score per nat of alarm
-_CELLS_PER_TASK = 2**15
+_CELLS_PER_TASK = 2**16
 
 
 class MixedOD(Detector):
-    """The detector to try first. It looks at whole rows, at single cells and at pairs of cells.
+    """The detector to try first. It judges each row as a whole, and each cell against its row.
 
-    Most of the score is a row's mean distance to the nearest of 16 ordinary rows, on a robust
-    scale; the rest is the summed surprise of its cells. Both are in standard deviations, so an
-    average row scores near 0. Two alarms add to that only when they are extreme: a cell with no
-    company in its column, such as a misspelling or a number in the wrong unit, and two values that
-    do not belong together. Time is linear in the table's size, and the model's size does not grow
-    with the rows.
+    A row's score is how odd it is as a whole, in standard deviations, plus the evidence against
+    its worst cell, in nats. A cell may be far out, misspelt, in an odd shape, not a number, at an
+    odd hour, or unlikely given the rest of its row. Time is linear in the rows.
 
     Parameters
     ----------
     {contamination}
+    assume_clean : bool, default=False
+        True says that all training rows are normal. A new row is then judged mostly by its nearest
+        training rows, which finds more. Leave it False if the table may hold outliers.
     {table parameters}
     random_state : int, generator or None, default=0
         Seeds the samples of rows.
@@ -46,6 +40,8 @@ class MixedOD(Detector):
     ----------
     {detector attributes}
     {table attributes}
+    predictors_ : dict
+        For each column that others predict, the names of those others.
 
     Examples
     --------
@@ -56,10 +52,13 @@ class MixedOD(Detector):
     'amount = 48,200; typical 25 to 114'
     """
 
+    _constraints: ClassVar[dict[str, Constraint]] = {"assume_clean": FLAG}
+
     def __init__(
         self,
         contamination: Any = 0.1,
         *,
+        assume_clean: bool = False,
         categorical_features: Any = "auto",
         interval_features: Any = None,
         ignore_features: Any = None,
@@ -68,6 +67,7 @@ class MixedOD(Detector):
         random_state: Any = 0,
     ) -> None:
         self.contamination = contamination
+        self.assume_clean = assume_clean
         self.categorical_features = categorical_features
         self.interval_features = interval_features
         self.ignore_features = ignore_features
@@ -75,101 +75,80 @@ class MixedOD(Detector):
         self.verbose = verbose
         self.random_state = random_state
 
+    @property
+    def predictors_(self) -> dict[Hashable, list[Hashable]]:
+        """For each column that others predict, the names of those others."""
+        schema = self.fitted_schema()
+        names = [schema.names[position] for position in schema.attribute_columns]
+        return {
+            names[target]: list(dict.fromkeys(names[witness] for witness in witnesses))
+            for target, witnesses in sorted(self._scorer.predictors().items())
+        }
+
+    def suspect_cells(self, X: Any) -> pd.DataFrame:
+        """The cells of X that are probably wrong, worst first, whatever `contamination` is.
+
+        Where several cells of a row conflict, the one that best explains the conflict is listed.
+
+        Returns
+        -------
+        DataFrame
+            `row` (X's index), `column`, `value`, `expected` (None if nothing suggests a value),
+            `score` (the evidence, in nats) and `reason`.
+        """
+        table = self.read(X)
+        search = partial(self._scorer.suspects, self._profile, table)
+        found = [
+            each for part in self._workers.map(search, _blocks(table), "Checking") for each in part
+        ]
+        found.sort(key=lambda suspect: -suspect.evidence)
+        schema = table.schema
+        names = [schema.names[schema.attribute_columns[each.attribute]] for each in found]
+        return pd.DataFrame(
+            {
+                "row": table.row_labels()[[each.row for each in found]].to_flat_index(),
+                "column": pd.Series(names, dtype=object),
+                "value": pd.Series([each.value for each in found], dtype=object),
+                "expected": pd.Series([each.finding.expected for each in found], dtype=object),
+                "score": pd.Series([each.evidence for each in found], dtype=float),
+                "reason": pd.Series([each.finding.reason for each in found], dtype=str),
+            }
+        )
+
     def sample_size(self, schema: Schema, n_rows: int) -> int:
         return max(sample_size(schema), _LEAST_SAMPLE)
 
-    def _learn(self, summary: Summary, table: Table, sample: Table) -> None:
-        size = self.sample_size(summary.schema, summary.n_rows)
-        if sample.n_rows < min(size, table.n_rows):  # a wide table's is too short
-            sample = draw_sample(table, size, self._seed)
-        self._surprise = Surprise.fit(summary, sample, table)
-        cells = self._surprise.cells(sample)
-        surprise = cells.surprises.sum(axis=1)
+    def summariser(self, rows: Table, seed: int) -> Summariser:
+        return Plan.of(self._sample_of(rows, seed), self._workers).count
 
-        # An order to sample in, which the order of rows and columns and the spelling leave alone.
-        order = line_order(1e-7 * cells.points, surprise)
+    def _sample_of(self, rows: Table, seed: int) -> Table:
+        return draw_sample(rows, self.sample_size(rows.schema, rows.n_rows), seed)
 
-        # Leaving the likely outliers out keeps a cluster of them from vouching for each other.
-        views = np.column_stack([surprise, np.zeros(sample.n_rows)])
-        for _ in range(2):  # first by surprise alone, then by remoteness too
-            limits = np.quantile(views, _ORDINARY_SHARE, axis=0, method="higher") + 1e-6
-            ordinary = (views <= limits).all(axis=1)
-            self._remoteness = Remoteness.fit(
-                cells.points, order[ordinary[order]], table.n_numbers, self._seed
-            )
-            parts = self._workers.map(
-                lambda rows: self._remoteness.distances(cells.points[rows]), self._blocks(sample)
-            )
-            views[:, 1] = np.concatenate(list(parts))
-        self._cooccurrence = Cooccurrence.fit(cells.bins, self._surprise.n_bins)
-        spreads = views.std(axis=0)
-        self._view_weights = _VIEW_SHARES / np.where(spreads > 1e-6, spreads, 1)
-        self._offset = views.mean(axis=0) @ self._view_weights
-
-        # Where lone cells are common, in one column or in all of a kind, they raise no alarm.
-        floors = np.maximum(np.quantile(cells.rarities, _QUIET_CELLS, axis=0), 0)
-        for kind in np.split(np.arange(table.n_attributes), [table.n_numbers]):
-            worst = (cells.rarities[:, kind] - floors[kind]).max(axis=1, initial=0)
-            floors[kind] += min(np.quantile(worst, _QUIET_CELLS), _HIGHEST_FLOOR)
-        self._cell_floors = floors
-        self._pair_floor = np.quantile(self._cooccurrence.worst(cells.bins)[0], _QUIET_PAIRS)
-        few = Cells(*(part[order[:: len(order) // 512 + 1]] for part in cells))
-        self._mean_terms = self._terms(few).mean(axis=0)
-
-    def _cell_alarms(self, cells: Cells) -> np.ndarray:
-        return _CELL_GAIN * np.maximum(cells.rarities - self._cell_floors, 0)
-
-    def _pair_alarms(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
-        deficits, culprits = self._cooccurrence.worst(cells.bins)
-        return _PAIR_GAIN * np.maximum(deficits - self._pair_floor, 0), culprits
+    def _learn(self, summary: Counts, table: Table, sample: Table) -> None:
+        sample = self._sample_of(table, self._seed)
+        self._scorer, few = fit_scorer(
+            summary, sample, self.assume_clean, self._seed, self._workers
+        )
+        self._mean_terms = self._scorer.terms(few, slice(0, few.n_rows)).mean(axis=1)
 
     def _score(self, table: Table) -> np.ndarray:
-        def of_rows(rows: slice) -> np.ndarray:
-            cells = self._surprise.cells(table, rows)
-            views = np.column_stack(
-                [cells.surprises.sum(axis=1), self._remoteness.distances(cells.points)]
-            )
-            usual = (views * self._view_weights).sum(axis=1) - self._offset
-            return usual + self._cell_alarms(cells).max(axis=1) + self._pair_alarms(cells)[0]
-
-        return np.concatenate(list(self._workers.map(of_rows, self._blocks(table), "Scoring")))
-
-    def _terms(self, cells: Cells) -> np.ndarray:
-        """The score, plus a constant, split over the attributes."""
-        terms = np.zeros_like(cells.points)
-        self._remoteness.distances(cells.points, terms)
-        terms = cells.surprises * self._view_weights[0] + terms * self._view_weights[1]
-        alarms = self._cell_alarms(cells)
-        terms += alarms * (alarms.max(axis=1) / np.maximum(alarms.sum(axis=1), 1e-300))[:, None]
-        alarm, culprits = self._pair_alarms(cells)
-        for attributes in culprits.T:
-            terms[np.arange(len(terms)), attributes] += alarm / 2
-        return terms
+        score = partial(self._scorer.scores, table)
+        return np.concatenate(list(self._workers.map(score, _blocks(table), "Scoring")))
 
     def _explain(self, table: Table) -> np.ndarray:
         def of_rows(rows: slice) -> np.ndarray:
-            terms = self._terms(self._surprise.cells(table, rows)) - self._mean_terms
-            return table.schema.sum_by_column(terms.T)
+            terms = self._scorer.terms(table, rows) - self._mean_terms[:, None]
+            return table.schema.sum_by_column(terms)
 
-        return np.hstack(list(self._workers.map(of_rows, self._blocks(table), "Explaining")))
+        return np.hstack(list(self._workers.map(of_rows, _blocks(table), "Explaining")))
 
     def _describe(self, table: Table, leading: np.ndarray) -> np.ndarray:
-        """Where a pair's alarm is why a cell leads, one phrase names both of its cells."""
-        phrases, cells = super()._describe(table, leading), self._surprise.cells(table)
-        alarms, culprits = self._pair_alarms(cells)
-        pairs = table.schema.attribute_columns[culprits]
-        named = (leading == pairs[:, :1]) | (leading == pairs[:, 1:])
-        lone = np.take_along_axis(self._cell_alarms(cells), culprits, axis=1).sum(axis=1)
-        chosen = (alarms > np.maximum(lone, 1)) & named.any(axis=1) & (pairs[:, 0] != pairs[:, 1])
-        shown = by_column(
-            partial(show_cells, table, gap="missing"), np.where(chosen[:, None], pairs, -1)
-        )
-        phrases[named & chosen[:, None]] = None
-        phrases[chosen, named[chosen].argmax(axis=1)] = [
-            f"{a} is rare with {b}" for a, b in shown[chosen]
-        ]
-        return phrases
+        def of_rows(rows: slice) -> np.ndarray:
+            part = table.take(np.arange(rows.start, rows.stop))
+            return self._scorer.describe(self._profile, part, leading[rows])
 
-    @staticmethod
-    def _blocks(table: Table) -> list[slice]:
-        return spans(table.n_rows, max(_CELLS_PER_TASK // table.n_attributes, 256))
+        return np.vstack([of_rows(rows) for rows in _blocks(table)])
+
+
+def _blocks(table: Table) -> list[slice]:
+    return spans(table.n_rows, max(_CELLS_PER_TASK // table.n_attributes, 256))

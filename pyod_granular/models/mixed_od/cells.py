@@ -1,0 +1,137 @@
+"""A block of rows in the forms that the checks read."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...metric.duplicates import row_keys
+from ...saving import record
+from ...table import Column, Schema, Table
+from .levels import Levels
+from .outline import Outline
+
+_FARTHEST = 1e9  # units; products of several such numbers stay finite
+
+
+@record("cell encoding")
+@dataclass(frozen=True)
+class Encoding:
+    """How numbers are scaled, and which rows were trained on."""
+
+    centre: np.ndarray
+    unit: np.ndarray  # 0 for a constant
+    step: np.ndarray  # the least difference between two values
+    least: np.ndarray
+    low_code: np.ndarray
+    high_code: np.ndarray
+    is_moment: np.ndarray
+    levels: Levels
+    n_categories: np.ndarray
+    row_keys: np.ndarray | None = None  # rising; None if the table was too long to remember
+    knee: float = 2.0  # beyond about this many units, points grow like a logarithm
+    off_constant: float = 2.65  # a constant's other values: the point that one gets in training
+    code_point: float = 3.0  # a code is set apart, but does not outweigh the rest of its row
+
+    @classmethod
+    def of(cls, schema: Schema, outlines: list[Outline], levels: Levels) -> "Encoding":
+        fields = [
+            [each.centre, each.unit, each.step, each.values[:1].sum(), *each.codes]
+            for each in outlines
+        ]
+        n_categories = np.array([len(column.categories) for column in schema.categorical], int)
+        return cls(*np.reshape(fields, (-1, 6)).T.copy(), moments(schema), levels, n_categories)
+
+    @cached_property
+    def n_levels(self) -> np.ndarray:
+        return self.levels.counts(self.n_categories.tolist())
+
+
+def moments(schema: Schema) -> np.ndarray:
+    """Which numeric attributes are dates."""
+    return np.array([schema.columns[at].unit == "date" for at in schema.number_columns], bool)
+
+
+def by_attribute(table: Table, rows: slice) -> tuple[np.ndarray, np.ndarray]:
+    """Numbers and codes, as attributes by rows."""
+    return np.array(table.numbers(rows).T, order="C"), np.ascontiguousarray(table.codes(rows).T)
+
+
+class Cells:
+    """Arrays are attributes by rows. Numeric attributes come before categorical ones."""
+
+    def __init__(self, encoding: Encoding, table: Table, rows: slice) -> None:
+        self.encoding, self.table, self.rows = encoding, table, rows
+        self.numbers, self.table_codes = by_attribute(table, rows)
+        self.codes = np.minimum(
+            self.table_codes, encoding.n_categories[:, None] + 1, dtype=np.int32
+        )
+        self.n_numbers, self.n_rows = self.numbers.shape
+        self.n_attributes = self.n_numbers + len(self.codes)
+        centre, unit = encoding.centre[:, None], encoding.unit[:, None]
+
+        # Distances from the centre in units. A constant's other values are infinitely far.
+        self.standard = self.numbers - centre
+        with np.errstate(over="ignore"):
+            self.standard /= np.maximum(unit, 5e-324)
+        self.standard.clip(-_FARTHEST, _FARTHEST, out=self.standard)
+
+        # The robust scale of the row checks. Time moves on, so moments do not count there.
+        self.points = self.standard / encoding.knee
+        np.arcsinh(self.points, out=self.points)
+        self.points *= encoding.knee
+        constant = encoding.unit == 0
+        self.points[constant] = np.sign(self.points[constant]) * encoding.off_constant
+        self.points[encoding.is_moment] *= 0
+        for codes, side in ((encoding.low_code, -1), (encoding.high_code, 1)):
+            for attribute in np.flatnonzero(codes == codes):
+                coded = self.numbers[attribute] == codes[attribute]
+                self.points[attribute, coded] = side * encoding.code_point
+                self.standard[attribute, coded] = np.nan
+
+    def column(self, attribute: int) -> Column:
+        return self.table.schema.columns[self.table.schema.attribute_columns[attribute]]
+
+    @cached_property
+    def filled_points(self) -> np.ndarray:
+        """With each gap at its column's centre."""
+        return np.where(self.points == self.points, self.points, 0)
+
+    @cached_property
+    def n_gaps(self) -> np.ndarray:
+        """Each row's missing numbers."""
+        return np.count_nonzero(np.isnan(self.points), axis=0)
+
+    @cached_property
+    def ordinary(self) -> np.ndarray:
+        """`standard` without the moments after the training period, of which nothing is known."""
+        if not self.encoding.is_moment.any():
+            return self.standard
+        return np.where(self.numbers > self.encoding.levels.latest[:, None], np.nan, self.standard)
+
+    @cached_property
+    def levels(self) -> np.ndarray:
+        return self.encoding.levels.apply(self.table, self.rows, self.numbers, self.codes)
+
+    @cached_property
+    def keys(self) -> np.ndarray:
+        """In single precision, so that a row is recognised after a trip through a text file."""
+        cells = np.hstack([self.standard.T.astype(np.float32), self.codes.T], dtype=float)
+        return row_keys(np.ascontiguousarray(cells))
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        """Each row's place among the remembered rows, or -1."""
+        known = self.encoding.row_keys
+        if known is None:
+            return np.full(self.n_rows, -1)
+        places = known[:-1].searchsorted(self.keys)
+        return np.where(known[places] == self.keys, places, -1)
+
+    @cached_property
+    def counted(self) -> np.ndarray:
+        """1 for a row that is in the training counts, and so must be taken out of them.
+
+        In a table too long to remember, one row changes little, and every row is taken out.
+        """
+        return ((self.places >= 0) | (self.encoding.row_keys is None)).astype(np.intp)

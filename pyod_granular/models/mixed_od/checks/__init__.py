@@ -1,0 +1,22 @@
+"""MixedOD's checks. A new cell check is one file here, and one entry in `CELL_CHECKS`."""
+
+from .base import CellCheck
+from .category_context import CategoryContext
+from .far import Far
+from .hours import Hours
+from .number_context import NumberContext
+from .shape import Shape
+from .spelling import Spelling
+from .unseen import Unseen
+from .words import Words
+
+CELL_CHECKS: list[type[CellCheck]] = [
+    Spelling,
+    Words,
+    Far,
+    Hours,
+    Shape,
+    CategoryContext,
+    NumberContext,
+    Unseen,
+]

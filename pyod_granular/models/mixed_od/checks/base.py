@@ -1,0 +1,88 @@
+"""What a check is, and what it learns from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
+
+import numpy as np
+
+from ....table import Schema
+from ....table.summary import Summary
+from ....utils.parallel import Workers
+from ..cells import Cells
+from ..counting import Counts
+from ..outline import Outline
+
+
+@dataclass(frozen=True)
+class Training:
+    """`sample` is in an order that is random, but owes nothing to the order of the input."""
+
+    counts: Counts  # of all rows
+    outlines: list[Outline]
+    sample: Cells
+    seed: int
+    workers: Workers
+
+    @property
+    def summary(self) -> Summary:
+        return self.counts.columns
+
+    @property
+    def schema(self) -> Schema:
+        return self.counts.columns.schema
+
+    def text_columns(self) -> Iterator[tuple[int, list[str], np.ndarray]]:
+        """Each categorical attribute that came as text, with its categories and their counts."""
+        for attribute, counts in enumerate(self.summary.category_counts, self.sample.n_numbers):
+            if not (column := self.sample.column(attribute)).coded_by_number:
+                yield attribute, list(column.categories), counts[1:]
+
+
+class RowCheck(Protocol):
+    """One measure of how odd a row is as a whole."""
+
+    least_spread: ClassVar[float]  # a measure that varies less in training is not blown up
+
+    def measure(self, cells: Cells, terms: np.ndarray | None = None) -> np.ndarray:
+        """One value per row. Each attribute's part of it is added to `terms`, if given."""
+
+
+class Finding(NamedTuple):
+    """What a check has to say of one cell."""
+
+    reason: str  # follows "column = value; ". If empty, the cell is set beside its column
+    expected: Any = None
+    witnesses: tuple[int, ...] = ()  # the other attributes that it relies on
+
+
+class CellCheck(Protocol):
+    """One way in which a cell can be wrong."""
+
+    # Nats that its evidence may exceed what the number of its alarms in training would allow.
+    trust: ClassVar[float]
+
+    @property
+    def attributes(self) -> np.ndarray:
+        """Those that it judges, rising."""
+
+    @classmethod
+    def fit(cls, training: Training) -> Self: ...
+
+    def evidence(self, cells: Cells) -> np.ndarray:
+        """Its attributes by rows: how much likelier each cell is as an error, in nats.
+
+        0 is no opinion, and less than that speaks for the cell.
+        """
+
+    def findings(self, cells: Cells, slot: int, rows: np.ndarray) -> list[Finding]:
+        """For some cells of `attributes[slot]`."""
+
+
+def fused(strongest: np.ndarray, total: np.ndarray) -> np.ndarray:
+    """Several pieces of evidence as one. They overlap, so all but the strongest count half."""
+    return (strongest + total) / 2
+
+
+def rows_phrase(count: int) -> str:
+    return "1 row" if count == 1 else f"{count:,} rows"

@@ -1,0 +1,66 @@
+"""A moment at an hour of the day when nothing else happens."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from ....saving import record
+from ..cells import Cells
+from .base import Finding, Training
+
+_QUIET = 0.02  # of an even share
+_BONUS = 1.0  # nats, since the count covers three hours
+
+
+@record("hour check")
+@dataclass(frozen=True)
+class Hours:
+    """The evidence compares the rows in and next to the hour with an even share of the day."""
+
+    attributes: np.ndarray
+    by_hour: np.ndarray  # evidence by attribute and hour, for a fresh row, then for a counted one
+    reasons: list[list[str]]
+
+    trust: ClassVar[float] = 1
+
+    @classmethod
+    def fit(cls, training: Training) -> "Hours":
+        sample, attributes, by_hour, reasons = training.sample, [], [], []
+        noun = "rows" if sample.n_rows == training.summary.n_rows else "sampled rows"
+        for attribute, seconds in enumerate(sample.numbers):
+            if training.sample.column(attribute).unit not in ("date", "time"):
+                continue
+            counts = np.bincount(_hours(seconds[seconds == seconds]), minlength=24)
+            if counts[0] == counts.sum():  # plain dates
+                continue
+            near = counts + np.roll(counts, 1) + np.roll(counts, -1)
+            others = np.maximum(near[:, None] - np.array([0, 1]), 0)
+            evidence = np.log(counts.sum() / 8 / (others + 0.5))
+            attributes.append(attribute)
+            by_hour.append(np.where(evidence > _BONUS, evidence + _BONUS, 0))
+            reasons.append([_reason(counts, hour, noun) for hour in range(24)])
+        return cls(np.array(attributes, dtype=int), np.array(by_hour), reasons)
+
+    def evidence(self, cells: Cells) -> np.ndarray:
+        seconds = cells.numbers[self.attributes]
+        slots, present = np.arange(len(seconds))[:, None], seconds == seconds
+        return present * self.by_hour[slots, _hours(np.where(present, seconds, 0)), cells.counted]
+
+    def findings(self, cells: Cells, slot: int, rows: np.ndarray) -> list[Finding]:
+        hours = _hours(np.nan_to_num(cells.numbers[self.attributes[slot], rows]))
+        return [Finding(self.reasons[slot][hour]) for hour in hours]
+
+
+def _hours(seconds: np.ndarray) -> np.ndarray:
+    return (seconds // 3600 % 24).astype(np.intp)
+
+
+def _reason(counts: np.ndarray, hour: int, noun: str) -> str:
+    """It counts the whole quiet stretch around the hour."""
+    busy = np.roll(counts > max(_QUIET * counts.sum() / 24, 1), -hour)
+    busy[0] = False
+    after, before = max(int(busy.argmax()), 1), int(busy[::-1].argmax())
+    count = np.roll(counts, before - hour)[: before + after].sum()
+    stretch = f"{(hour - before) % 24:02}:00 and {(hour + after) % 24:02}:00"
+    return f"an odd hour, with {count:,} of {counts.sum():,} {noun} between {stretch}"

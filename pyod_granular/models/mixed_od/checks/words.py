@@ -1,0 +1,49 @@
+"""A word among numbers or dates."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from ....saving import record
+from ..cells import Cells
+from .base import Finding, Training
+
+
+@record("word check")
+@dataclass(frozen=True)
+class Words:
+    """A rare word is a slip. One that fills many rows, such as "pending", is a status."""
+
+    attributes: np.ndarray
+    word_counts: dict[int, dict[str, int]]  # by column position
+    n_values: np.ndarray
+    n_rows: int
+    most: float = 12.0  # nats
+    least_rows: int = 100  # a short table is judged as if it had this many
+
+    trust: ClassVar[float] = 3
+
+    @classmethod
+    def fit(cls, training: Training) -> "Words":
+        summary = training.summary
+        n_values = summary.n_rows - summary.ranges.n_missing
+        return cls(np.arange(len(n_values)), summary.word_counts, n_values, summary.n_rows)
+
+    def evidence(self, cells: Cells) -> np.ndarray:
+        evidence = np.zeros(cells.numbers.shape)
+        for position, words in cells.table.words.items():
+            known, codes = self.word_counts.get(position, {}), words.codes[cells.rows]
+            rows = np.flatnonzero(codes)
+            counts = np.array(
+                [known.get(words.texts[code - 1], 0) for code in codes[rows].tolist()]
+            )
+            others = np.maximum(counts - cells.counted[rows], 0)
+            found = 2 * np.log(max(self.n_rows, self.least_rows) / (others + 1))
+            evidence[cells.table.schema.places[position], rows] = np.minimum(found, self.most)
+        return evidence
+
+    def findings(self, cells: Cells, slot: int, rows: np.ndarray) -> list[Finding]:
+        unit = cells.column(slot).unit
+        reason = f"not a {unit}, unlike {self.n_values[slot]:,} of {self.n_rows:,} rows"
+        return [Finding(reason)] * len(rows)

@@ -1,0 +1,131 @@
+"""Blame cells, and say why."""
+
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...table import Table
+from ..reasons import RARE_SHARE, Profile, show_cells
+from .cells import Cells
+from .checks.base import Finding
+from .evidence import Calibrated, joint_evidence
+from .phrases import cell_values
+
+_NEARLY_AS_STRONG = 0.6
+
+
+class Suspect(NamedTuple):
+    row: int
+    attribute: int
+    evidence: float
+    value: Any
+    finding: Finding  # with the whole reason
+
+
+def find_suspects(
+    checks: list[Calibrated], profile: Profile, cells: Cells, least: np.ndarray | float
+) -> list[Suspect]:
+    """The cells with more than `least` evidence, by row and then worst first."""
+    evidence, table = joint_evidence(checks, cells), cells.table
+    doubted, by_check = evidence > least, [each.evidence(cells) for each in checks]
+    by_row = defaultdict(list)
+    for attribute in np.flatnonzero(doubted.any(axis=1)).tolist():
+        rows, position = (
+            np.flatnonzero(doubted[attribute]),
+            table.schema.attribute_columns[attribute],
+        )
+        texts = (
+            show_cells(table, rows, position, digits=12),
+            profile.describe(table, rows, position),
+        )
+        findings = _findings(checks, by_check, cells, attribute, rows)
+        found = zip(
+            rows.tolist(), cell_values(cells, attribute, rows), findings, *texts, strict=True
+        )
+        for row, value, finding, shown, described in found:
+            reason = f"{shown}; {finding.reason}" if finding.reason else described
+            suspect = (
+                row,
+                attribute,
+                evidence[attribute, row],
+                value,
+                finding._replace(reason=reason),
+            )
+            by_row[row].append(Suspect(*suspect))
+    return [suspect for row in sorted(by_row) for suspect in _blamed(by_row[row], cells)]
+
+
+def _blamed(suspects: list[Suspect], cells: Cells) -> list[Suspect]:
+    """A cell is let off where it only conflicts with a worse one. An interval is blamed once."""
+    blamed: dict[int, Suspect] = {}
+    for suspect in sorted(suspects, key=lambda each: -each.evidence):
+        witnesses = suspect.finding.witnesses
+        if not witnesses or not any(
+            worse.attribute in witnesses or suspect.attribute in worse.finding.witnesses
+            for worse in blamed.values()
+        ):
+            blamed.setdefault(cells.table.schema.attribute_columns[suspect.attribute], suspect)
+    return list(blamed.values())
+
+
+def _findings(
+    checks: list[Calibrated],
+    by_check: list[np.ndarray],
+    cells: Cells,
+    attribute: int,
+    rows: np.ndarray,
+) -> list[Finding]:
+    opinions: list[list[tuple[float, Finding]]] = [[] for _ in rows]
+    for each, evidence in zip(checks, by_check, strict=True):
+        for slot in np.flatnonzero(each.check.attributes == attribute):
+            places = np.flatnonzero(evidence[slot, rows] > 0)
+            findings = each.check.findings(cells, slot, rows[places]) if len(places) else []
+            for place, finding in zip(places, findings, strict=True):
+                opinions[place].append((evidence[slot, rows[place]], finding))
+    column = cells.column(attribute)
+    is_number = column.kind == "numeric" and np.isfinite(cells.encoding.centre[attribute])
+    median = column.value_of(cells.encoding.centre[attribute]) if is_number else None
+    return [_merged(found, median) for found in opinions]
+
+
+def _merged(opinions: list[tuple[float, Finding]], median: Any) -> Finding:
+    """The plainest of the strong checks gives the reason. Others may know what was expected."""
+    strongest = max(evidence for evidence, _ in opinions)
+    leader = next(
+        found for evidence, found in opinions if evidence >= _NEARLY_AS_STRONG * strongest
+    )
+    ranked = [leader, *(found for _, found in sorted(opinions, key=lambda pair: -pair[0]))]
+    expected = (found.expected for found in ranked if found.expected is not None)
+    return leader._replace(expected=next(expected, median))
+
+
+def as_a_whole(profile: Profile, cells: Cells, rows: np.ndarray, leading: np.ndarray) -> list[str]:
+    """Reasons for rows with no wrong cell. They show only the untypical leading cells."""
+    table, shown = cells.table, np.full(leading.shape, None)
+    for position in np.unique(leading[leading >= 0]):
+        places, slots = np.nonzero(leading == position)
+        untypical = _is_untypical(profile, table, rows[places], position)
+        places, slots = places[untypical], slots[untypical]
+        shown[places, slots] = profile.describe(table, rows[places], position)
+    return [
+        " | ".join(["unusual as a whole", *filter(None, phrases)])
+        if any(phrases)
+        else "unusual as a whole, though no single cell is"
+        for phrases in shown
+    ]
+
+
+def _is_untypical(profile: Profile, table: Table, rows: np.ndarray, position: int) -> np.ndarray:
+    summary, places = profile.summary, table.schema.places[position]
+    few = max(RARE_SHARE * summary.n_rows, 1)
+    if table.schema.columns[position].kind == "categorical":
+        counts = np.append(summary.category_counts[places.start], 0)
+        # Where rare values fill many rows, one more is nothing to remark on.
+        has_long_tail = counts[counts <= few / 10].sum() > few
+        found = counts.take(table.stored_codes[places.start][rows], mode="clip")
+        return (found <= few) & ~has_long_tail
+    numbers, (low, high) = table.numbers(rows, places), profile.typical[:, places]
+    rare_gaps = np.isnan(numbers) & (summary.ranges.n_missing[places] <= few)
+    is_later = table.schema.columns[position].unit == "date"
+    return ((numbers < low) | (numbers > high) & (not is_later) | rare_gaps).any(axis=1)

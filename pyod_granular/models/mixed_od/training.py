@@ -1,0 +1,100 @@
+"""Fit MixedOD's checks, and put them on one scale."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...metric.duplicates import line_order
+from ...table import Table
+from ...utils.parallel import Workers
+from .alarms import ALARM, FEWEST_ROWS
+from .cells import Cells, Encoding
+from .checks import CELL_CHECKS
+from .checks.base import RowCheck, Training
+from .checks.correlation import Correlation
+from .checks.distances import Distances
+from .checks.surprise import Surprise
+from .counting import Counts
+from .evidence import Calibrated, joint_evidence
+from .scorer import Scorer, Weighted
+
+_POOL_ROWS = 2048  # the row checks take their reference rows and their scale from this many
+_CLEARLY_OUT = 3.5  # times the distance from the lower quartile to the median
+_OPTIMISM, _MOST_OPTIMISM = 40, 0.15  # over the number of rows, as measured on real tables
+_QUIET_SHARE = 0.995
+_LEAST_QUIET, _SURE_EVIDENCE, _ODDS = 5.0, 7.0, 0.5  # nats
+_FEW_ROWS = 512
+_ORDINARY_SHARE = 0.9
+_MOST_CORRELATED = 256  # numeric attributes; that check's cost is quadratic in them
+
+
+def fit_scorer(
+    counts: Counts, sample: Table, assume_clean: bool, seed: int, workers: Workers
+) -> tuple[Scorer, Table]:
+    """The scorer, and a few rows that stand for the training table."""
+    summary, outlines = counts.columns, counts.outlines(sample)
+    encoding = Encoding.of(summary.schema, outlines, counts.plan.levels)
+    cells = Cells(encoding, sample, slice(0, sample.n_rows))
+    if sample.n_rows == summary.n_rows:
+        encoding = replace(encoding, row_keys=np.unique(cells.keys))
+    surprise = Surprise.fit(summary, cells)
+
+    # An order to draw from, which the order of rows and columns and the spelling leave alone.
+    points = np.vstack([cells.points, cells.codes]).T
+    order = line_order(1e-7 * points, surprise.measure(cells))
+    sample = sample.take(np.random.default_rng(seed).permutation(order))
+    cells = Cells(encoding, sample, slice(0, sample.n_rows))
+    pool = cells if cells.n_rows <= _POOL_ROWS else Cells(encoding, sample, slice(0, _POOL_ROWS))
+    row_checks = _row_checks(surprise, pool, assume_clean, seed)
+
+    training = Training(counts, outlines, cells, seed, workers)
+    fitted = (check.fit(training) for check in CELL_CHECKS)
+    cell_checks = [Calibrated.fit(check, cells) for check in fitted if len(check.attributes)]
+    quiet, suspect = _limits(joint_evidence(cell_checks, cells))
+    optimism = min(_OPTIMISM / summary.n_rows, _MOST_OPTIMISM)
+    scorer = Scorer(encoding, row_checks, cell_checks, quiet, suspect, optimism)
+    return scorer, sample.take(np.arange(min(sample.n_rows, _FEW_ROWS)))
+
+
+def _limits(evidence: np.ndarray) -> tuple[float, np.ndarray]:
+    """The evidence from which a cell adds to its row's score, and from which it is listed.
+
+    The first keeps nearly all rows quiet, however many columns have a say. The second is lower
+    where errors are common, in the column or in the table, since a doubtful cell is then likelier
+    to be one.
+    """
+    quiet = np.quantile(evidence.max(axis=0), _QUIET_SHARE).clip(_LEAST_QUIET, _SURE_EVIDENCE)
+    n_errors = np.maximum(np.count_nonzero(evidence > _SURE_EVIDENCE, axis=1) - 1, 0)
+    shares = (n_errors + 3 * n_errors.mean()) / 4 / max(evidence.shape[1], FEWEST_ROWS)
+    suspect = _ODDS - np.log(np.maximum(shares, 1e-9))
+    return float(quiet), suspect.clip(ALARM, _SURE_EVIDENCE)
+
+
+def _row_checks(surprise: Surprise, pool: Cells, assume_clean: bool, seed: int) -> list[Weighted]:
+    measures = [surprise.measure(pool)]
+
+    def ordinary() -> np.ndarray:
+        """Leaving the likely outliers out keeps a cluster of them from vouching for each other."""
+        limits = np.quantile(measures, _ORDINARY_SHARE, axis=1, method="higher", keepdims=True)
+        # Where no row stands out, choosing among them would only fit the training rows' noise.
+        low, median = np.quantile(measures, [0.25, 0.5], axis=1, keepdims=True)
+        limits = np.maximum(limits, median + _CLEARLY_OUT * (median - low))
+        return np.flatnonzero((measures <= limits + 1e-6).all(axis=0))
+
+    weights: list[tuple[RowCheck, float]]
+    if assume_clean:
+        eligible = np.arange(pool.n_rows)
+        weights = [(surprise, 0.22), (Distances.neighbours(pool, eligible, k=4), 0.68)]
+    else:
+        measures.append(Distances.remoteness(pool, ordinary(), seed).measure(pool))
+        eligible = ordinary()
+        weights = [
+            (surprise, 0.2),
+            (Distances.remoteness(pool, eligible, seed), 0.35),
+            (Distances.neighbours(pool, eligible[:1024], k=8), 0.25),
+        ]
+    if 2 <= pool.n_numbers <= _MOST_CORRELATED:
+        share = np.count_nonzero(~pool.encoding.is_moment) / pool.n_attributes
+        weights.append((Correlation.fit(pool, eligible), 0.25 * share))
+    total = sum(weight for _, weight in weights)
+    return [Weighted.fit(check, pool, weight / total) for check, weight in weights]
