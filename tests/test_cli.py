@@ -161,8 +161,6 @@ def test_a_failed_write_leaves_the_old_file(monkeypatch, tmp_path):
     [
         ('a,b\n"1,234",x\n950,y\n"2,100",x\n', ["--decimal", "."], [1234, 950, 2100]),
         ("a;b\n1.234;x\n950;y\n2.100;x\n", ["--decimal", ","], [1234, 950, 2100]),
-        ("a,b\n01/02/2024,x\n02/02/2024,y\n01/03/2024,x\n", ["--dates", "dmy"], [0, 1, 29]),
-        ("a,b\n01/02/2024,x\n02/02/2024,y\n01/03/2024,x\n", ["--dates", "mdy"], [0, 31, 1]),
         ("1,x\n2,y\n7,x\n", ["--header-row", "0"], [1, 2, 7]),
     ],
 )
@@ -171,6 +169,16 @@ def test_an_ambiguous_file_names_the_option(content, option, same_as, capsys):
     assert option[0] in capsys.readouterr().err
     expected = HKFD().fit(pd.DataFrame({"a": same_as, "b": list("xyx")})).decision_scores_
     assert_allclose(detect("in.csv", "--method", "HKFD", *option).score, expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("order", "span"), [("dmy", "2024-02-01 to 2024-03-01"), ("mdy", "2024-01-02 to 2024-02-02")]
+)
+def test_ambiguous_dates_name_the_option(order, span, capsys):
+    assert main(["detect", write("a,b\n01/02/2024,x\n02/02/2024,y\n01/03/2024,x\n")]) == 1
+    assert "--dates" in capsys.readouterr().err
+    detect("in.csv", "--dates", order)
+    assert f"dates: a ({span})" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
