@@ -114,6 +114,21 @@ def test_tables_of_several_tiles_match_the_formula(most_16_bit_numbers, seed):
             assert_allclose(scores[len(train) + place], expected, rtol=0, atol=1e-11)
 
 
+def test_sets_whose_sizes_differ_by_one_need_not_merge():
+    rows = np.random.default_rng(0).random((30, 2)).repeat([2, 3] * 15, axis=0)
+    matched, radii = np.zeros(2, bool), np.full(2, 0.001)
+    scores = Reference.fit(rows, matched, radii, SERIAL).score(rows)
+    assert_allclose(scores, literal_scores(rows, matched, radii, range(75)), rtol=0, atol=1e-11)
+
+
+def test_a_new_row_that_needs_no_rounding_allows_for_that_of_the_points():
+    rng, matched, radii = np.random.default_rng(0), np.zeros(12, bool), np.full(12, 0.05)
+    on_the_radius = rng.dirichlet(np.ones(12), 40) * radii.sum()
+    rows = np.vstack([on_the_radius * rng.choice([1, 1 + 1e-8], (40, 1)), np.zeros(12)])
+    score = Reference.fit(rows[:-1], matched, radii, SERIAL).score(rows[-1:])
+    assert_allclose(score, literal_scores(rows, matched, radii, [-1]), rtol=0, atol=1e-11)
+
+
 @pytest.mark.parametrize("n_columns", [100, 101])
 @pytest.mark.parametrize("radius", [0.001, 0.3, 50])
 def test_long_distances_do_not_overflow(n_columns, radius):
