@@ -10,8 +10,9 @@ from ...table.moments import PlausibleMoments
 from ...table.sampling import draw_sample, sample_rows
 from ...table.table import ALL, Rows
 from ...utils.checks import POSITIVE, Constraint, is_integer
+from ...utils.parallel import spans
 from ..detector import Detector, Summariser
-from .axis import Axis
+from .axis import CELLS_PER_TASK, axis_entropy
 from .reference import Reference
 
 _MOST_EXACT_ROWS = 50_000
@@ -110,15 +111,7 @@ class MREOD(Detector):
         radii[: table.n_numbers] = summary.std / scaling.unit / self.delta
         radii[dates] = 0
 
-        def entropy(attribute: int) -> float:
-            if attribute < table.n_numbers:
-                one = slice(attribute, attribute + 1)
-                values = scaling.apply(table.numbers(ALL, one), one)[:, 0]
-            else:
-                values = table.stored_codes[attribute - table.n_numbers].astype(float)
-            return Axis(*np.unique(values, return_counts=True), radii[attribute]).entropy()
-
-        entropies = list(self._workers.map(entropy, range(table.n_attributes), "Ordering"))
+        entropies = self._entropies(table, radii)
         order = self._order = np.lexsort([schema.attribute_columns, np.round(entropies, 12)])
         self.attribute_order_ = [schema.attribute_names[attribute] for attribute in order]
         self.radii_ = dict(zip(schema.attribute_names, radii.tolist(), strict=True))
@@ -131,6 +124,18 @@ class MREOD(Detector):
         matched = scaling.matched(table.n_attributes)
         self._reference = Reference.fit(rows, matched[order], radii[order], self._workers)
         self._mean_terms = self._single_terms(pool).mean(axis=1)
+
+    def _entropies(self, table: Table, radii: np.ndarray) -> np.ndarray:
+        def of_attributes(some: slice) -> list[float]:
+            numbers = self._scaling.apply(table.numbers(ALL, some), some)
+            codes = (
+                table.stored_codes[a - table.n_numbers]
+                for a in range(max(some.start, table.n_numbers), some.stop)
+            )
+            return list(map(axis_entropy, [*numbers.T, *codes], radii[some]))
+
+        tasks = spans(table.n_attributes, CELLS_PER_TASK // table.n_rows)
+        return np.concatenate(list(self._workers.map(of_attributes, tasks, "Ordering")))
 
     def _timeless(self, table: Table) -> Table:
         """Time moves on, so all that counts of a moment is whether it is plausible."""

@@ -11,7 +11,7 @@ from .bisection import count_below
 from .entropy import BySize, Neighbourhoods, Terms, joining_losses, member_terms
 
 RADIUS_SLACK = 1e-12
-CELLS_PER_TASK = 20_000  # fewer are not worth a thread
+CELLS_PER_TASK = 100_000  # fewer are not worth a thread
 
 
 def _reach(radius: float) -> float:
@@ -20,7 +20,7 @@ def _reach(radius: float) -> float:
 
 def _gaps_last(values: np.ndarray) -> np.ndarray:
     """Infinity is in reach only of itself, as a gap must be, and sorts faster than NaN."""
-    return np.fmin(values, np.inf, order="C")
+    return np.fmin(values, np.inf, dtype=float, order="C")
 
 
 def _running(values: np.ndarray) -> np.ndarray:
@@ -41,24 +41,12 @@ class _Runs(NamedTuple):
 
 
 class Axis:
-    """Distinct rising positions with their row counts. NaN sorts last and matches only itself."""
+    """The distinct values of a table's rows, which new rows join."""
 
-    def __init__(self, positions: np.ndarray, counts: np.ndarray, radius: float) -> None:
-        self.positions, self._reach = _gaps_last(positions), _reach(radius)
-        self._running_counts = _running(counts)
-
-    @classmethod
-    def of(cls, values: np.ndarray, counts: np.ndarray, radius: float) -> "Axis":
-        positions, places = np.unique(values, return_inverse=True)
-        return cls(positions, np.bincount(places, counts).astype(np.int64), radius)
-
-    def entropy(self) -> float:
-        """NE in bits."""
-        start, stop = _own_windows(self.positions, self._reach)
-        ends = start + stop  # both only ever rise
-        distinct = np.append(True, ends[1:] > ends[:-1])
-        n_rows = self._running_counts[-1]
-        return float(np.log2(n_rows / self._sizes(start[distinct], stop[distinct])).sum() / n_rows)
+    def __init__(self, values: np.ndarray, counts: np.ndarray, radius: float) -> None:
+        self._positions, places = np.unique(_gaps_last(values), return_inverse=True)
+        self._running_counts = _running(np.bincount(places, counts).astype(np.int64))
+        self._mirrored, self._reach = -self._positions[::-1], _reach(radius)
 
     def of_new(self, values: np.ndarray) -> Terms:
         """RE and w of rows that each join the table."""
@@ -74,7 +62,7 @@ class Axis:
 
     def _windows(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         n_above = count_below(self._mirrored, -(values + self._reach))
-        return count_below(self.positions, values - self._reach), len(self.positions) - n_above
+        return count_below(self._positions, values - self._reach), len(self._positions) - n_above
 
     def _sizes(self, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
         return self._running_counts[stop] - self._running_counts[start]
@@ -83,12 +71,8 @@ class Axis:
         return start * len(self._running_counts) + stop
 
     @cached_property
-    def _mirrored(self) -> np.ndarray:
-        return -self.positions[::-1]
-
-    @cached_property
     def _runs(self) -> _Runs:
-        windows, n_rows = _own_windows(self.positions, self._reach), self._running_counts[-1]
+        windows, n_rows = _own_windows(self._positions, self._reach), self._running_counts[-1]
         sizes, keys = self._sizes(*windows), self._keys(*windows)
         begins = np.r_[True, keys[1:] != keys[:-1], True]
         edges = np.flatnonzero(begins)
@@ -99,6 +83,14 @@ class Axis:
             _running(np.append(joining_losses(sizes[edges[:-1]]), 0)),
             np.append(np.log((n_rows + 1) / sizes[edges[:-1]]), 0),
         )
+
+
+def axis_entropy(values: np.ndarray, radius: float) -> float:
+    """NE in bits, from a value for each row."""
+    starts, stops = _own_windows(np.sort(_gaps_last(values)), _reach(radius))
+    ends = starts + stops  # both only ever rise
+    sizes = (stops - starts)[np.append(True, ends[1:] > ends[:-1])]
+    return float(np.log2(len(values) / sizes).sum() / len(values))
 
 
 def axis_terms(
@@ -159,7 +151,6 @@ def _axis_terms(
             odd_one = starts[point] - 1 if n_left else stops[point] - 1
             changes[odd_one] -= by_size.shrunk[max(sizes[point], sizes[point - 1])]
     for point in range(n_points):
-        changes[point] += (
-            running_gains[stops[point]] - running_gains[starts[point]]
-        ) * by_size.unit
+        gain = running_gains[stops[point]] - running_gains[starts[point]]
+        changes[point] += gain * by_size.unit
     member_terms(sorted_counts, sizes, owners, changes, by_size, order, out)

@@ -47,7 +47,8 @@ class Chain:
         """The chain, and its points' terms as an array of levels by (RE, w) by points."""
         order = block_order(block_keys(columns, matched))
         columns, counts = columns.take(order, axis=1), counts[order]
-        multipliers, sets = draw_multipliers(len(counts)), Sets.empty(columns.shape)
+        multipliers = draw_multipliers(len(counts))
+        sets = Sets.empty((0, 0) if matched.all() else columns.shape)
         chain = cls(columns, counts, matched, radii, multipliers, *sets)
         terms = np.zeros((len(matched), 2, len(counts)))
         if levels := chain._block_levels:
@@ -116,7 +117,7 @@ class Chain:
             with lock:
                 np.add(gains, part, out=gains)
 
-        n_batches = len(points.strays)
+        n_batches = points.steps.shape[1]
         step = min(STEPS_PER_TASK // (self.columns.size * LANES), -(-n_batches // workers.count))
         workers.run(add_up, spans(n_batches, step), "Neighbourhoods")
         return owners, gains
@@ -156,7 +157,7 @@ class Chain:
     @cached_property
     def _axes(self) -> dict[int, Axis]:
         numbered = zip(self._block_levels, self._block_numbers(), strict=True)
-        return {level: Axis.of(numbers, self.counts, 0) for level, numbers in numbered}
+        return {level: Axis(numbers, self.counts, 0) for level, numbers in numbered}
 
     @cached_property
     def _neighbourhoods(self) -> dict[int, Neighbourhoods]:

@@ -45,16 +45,17 @@ def find_neighbours(
 ) -> None:
     """Fill `words`, which is levels by tiles by the batch's queries, for the candidates' tiles."""
     starts, stops, first_tiles, stop_tiles = candidates
-    n_queries, first_level = min(len(queries.exact) - batch * LANES, LANES), points.first_number
+    first_level, radii = points.first_number, points.radii
+    n_queries = min(len(queries.exact) - batch * LANES, LANES)
     distances, doubts = np.empty((LANES, LANES), points.steps.dtype), np.zeros(LANES, np.uint64)
     for tile in range(first_tiles[first_level, batch], stop_tiles[first_level, batch]):
-        first_point, strays = tile * LANES, points.strays[tile]
+        first_point = tile * LANES
         for query in range(n_queries):
             store(distances, (query,), repeat(distances.dtype.type(points.origin)))
         for level in range(first_level, len(words)):
             if not first_tiles[level, batch] <= tile < stop_tiles[level, batch]:
                 break
-            steps = load(points.steps, (level, tile))
+            steps, strays = load(points.steps, (level, tile)), points.strays[level, tile]
             for query in range(n_queries):
                 at = level, batch, query
                 distance = add_difference(load(distances, (query,)), steps, queries.steps[at])
@@ -63,31 +64,28 @@ def find_neighbours(
                 maybe = lanes_below(distance, queries.maybe_below[at])
                 words[level, tile, query], doubts[query] = sure, maybe
 
-            start_inside = ~lanes_below(load(starts, (level, batch)), first_point + 1)
-            stop_inside = lanes_below(load(stops, (level, batch)), first_point + LANES)
-            if start_inside | stop_inside | strays:
+            # Keep to each query's block. A stray point may be farther than it seems, and if the
+            # query strays too, nearer.
+            starts_late = ~lanes_below(load(starts, (level, batch)), first_point + 1)
+            stops_early = lanes_below(load(stops, (level, batch)), first_point + LANES)
+            if starts_late | stops_early | strays:
                 for query in range(n_queries):
-                    at = level, batch, query
-                    block = _lanes_before(stops[at] - first_point) & ~_lanes_before(
-                        starts[at] - first_point
-                    )
-                    # A stray point is no nearer than it seems, unless the query strays too.
-                    both_stray = strays * (queries.strays[batch] >> np.uint64(query) & FIRST_LANE)
+                    block = _lanes_before(stops[level, batch, query] - first_point)
+                    block &= ~_lanes_before(starts[level, batch, query] - first_point)
+                    strays_too = queries.strays[level, batch] >> np.uint64(query) & FIRST_LANE
                     words[level, tile, query] &= block & ~strays
-                    doubts[query] = (doubts[query] | both_stray) & block
+                    doubts[query] = (doubts[query] | strays * strays_too) & block
 
+            # Measure the pairs that may be neighbours, but not surely.
             for query in range(n_queries):
                 doubts[query] ^= words[level, tile, query]
             doubters = ~lanes_below(load(doubts, ()), FIRST_LANE)
             while doubters:
                 query = lowest_bit(doubters)
                 lane = lowest_bit(doubts[query])
-                exact = _distance(
-                    queries.exact, batch * LANES + query, points.exact, first_point + lane, level
-                )
-                words[level, tile, query] |= np.uint64(exact <= points.radii[level]) << np.uint64(
-                    lane
-                )
+                row, point = batch * LANES + query, first_point + lane
+                near = _distance(queries.exact, row, points.exact, point, level) <= radii[level]
+                words[level, tile, query] |= np.uint64(near) << np.uint64(lane)
                 doubts[query] &= doubts[query] - FIRST_LANE
                 doubters &= doubters - np.uint64(doubts[query] == NO_LANES)
 

@@ -9,6 +9,7 @@ from ...metric.duplicates import group_by_key, row_keys
 from ...saving import record
 from ...table.table import ALL
 from ...utils.parallel import SERIAL, Workers
+from ...utils.simd import LANES
 from .axis import Axis, axis_terms
 from .bisection import count_below
 from .chain import STEPS_PER_TASK, Chain
@@ -56,7 +57,8 @@ class Reference:
         n_attributes, size = len(self.forward.columns), self.forward.columns.size
         if self.forward.matched.all():
             size = n_attributes * 1000  # no pairs to visit
-        return int(np.clip(STEPS_PER_TASK // size, 16, max(2**18 // n_attributes, 256)))
+        n_rows = STEPS_PER_TASK // (4 * size)  # two chains, and more to do for each pair than a fit
+        return int(np.clip(n_rows, LANES, max(2**18 // n_attributes, 256)))
 
     def score(self, rows: np.ndarray) -> np.ndarray:
         places, is_new = self._find(rows)
@@ -77,9 +79,7 @@ class Reference:
         return terms
 
     def _new_alone(self, columns: np.ndarray) -> np.ndarray:
-        return np.array(
-            [axis.of_new(values) for axis, values in zip(self._axes, columns, strict=True)]
-        )
+        return np.array(list(map(Axis.of_new, self._axes, columns)))
 
     def _find(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         keys = row_keys(rows)
@@ -90,7 +90,7 @@ class Reference:
     def _axes(self) -> list[Axis]:
         chain = self.forward
         attributes = zip(chain.columns, chain.radii, strict=True)
-        return [Axis.of(values, chain.counts, radius) for values, radius in attributes]
+        return [Axis(values, chain.counts, radius) for values, radius in attributes]
 
 
 def _share(workers: Workers, n_steps: int) -> tuple[Workers, Workers]:

@@ -109,7 +109,7 @@ def new_sums(
 ) -> np.ndarray:
     """Fill in each new row's training neighbours. Returns what their sets add to the total."""
     words, changes = np.empty(points.steps.shape, np.uint64), np.zeros(sets.sizes.shape)
-    for batch in range(len(queries.strays)):
+    for batch in range(queries.steps.shape[1]):
         find_neighbours(queries, candidates, batch, points, words)
         for level in range(max(points.first_number, 1), len(words)):
             tiles = candidates.first_tiles[level, batch], candidates.stop_tiles[level, batch]

@@ -18,7 +18,7 @@ class Tiles(NamedTuple):
     maybe_below: np.ndarray  # and one at this distance or more is not
     origin: int
     margins: np.ndarray  # of each level: the most that rounding has moved a row, in steps
-    strays: np.ndarray  # a word for each tile: the rows with a value off the grid
+    strays: np.ndarray  # levels by tiles: the rows that have a value off the grid
     exact: np.ndarray  # rows by levels
     radii: np.ndarray  # of each level
     first_number: int  # the levels before this have no distances
@@ -48,7 +48,7 @@ class Tiles(NamedTuple):
             maybe_below=np.empty(padded.shape, dtype),
             origin=limits.min,
             margins=points.margins.copy() if points else np.zeros(len(radii)),
-            strays=as_words((padded.min(axis=0) < 0) | (padded.max(axis=0) > 1)),
+            strays=np.bitwise_or.accumulate(as_words((padded < 0) | (padded > 1))),
             exact=values.T.copy(),
             radii=radii,
             first_number=int(matched.argmin()),
