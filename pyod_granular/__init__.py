@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .models.adaptive_hfsc import AdaptiveHFSC
+    from .models.guided_od import GuidedOD
     from .models.hfsc import HFSC
     from .models.hkfd import HKFD
     from .models.hybrid_metric import HybridMetric
@@ -19,6 +20,7 @@ __all__ = [
     "HKFD",
     "MREOD",
     "AdaptiveHFSC",
+    "GuidedOD",
     "HybridMetric",
     "MixedEncoder",
     "MixedEnsemble",
@@ -30,6 +32,7 @@ _MODULES = {
     "HKFD": "hkfd",
     "MREOD": "mreod",
     "MixedOD": "mixed_od",
+    "GuidedOD": "guided_od",
     "MixedEncoder": "mixed_encoder",
     "MixedEnsemble": "mixed_ensemble",
     "HFSC": "hfsc",

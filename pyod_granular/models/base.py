@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -95,9 +96,17 @@ class TableEstimator(BaseEstimator):
     def _draft(self, schema: Schema) -> Iterator[Self]:
         """A copy to fit. It replaces this estimator only if nothing is raised."""
         draft = object.__new__(type(self))
-        draft.__dict__.update(self.__dict__, _schema=schema)
+        draft.__dict__.update(self._state(), _schema=schema)
         yield draft
         self.__dict__ = draft.__dict__
+
+    def _state(self) -> dict[str, Any]:
+        """The attributes, without the cached properties that scoring derives from them."""
+        return {
+            name: value
+            for name, value in vars(self).copy().items()  # another thread may be adding one
+            if not isinstance(getattr(type(self), name, None), cached_property)
+        }
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_schema" in vars(self)
@@ -108,7 +117,7 @@ class TableEstimator(BaseEstimator):
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
-        return pack(self.__dict__)
+        return pack(self._state())
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(unpack(state, type(self)))

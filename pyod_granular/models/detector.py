@@ -2,8 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from functools import partial
-from typing import Any, ClassVar, Self
+from functools import cached_property, partial
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -145,6 +145,16 @@ class Detector(TableEstimator, BaseDetector):
         scratch.__dict__.update(self.__dict__, contamination=self._flagged_share())
         return BaseDetector.predict_with_rejection(scratch, X, *options, **named)
 
+    def p_values(self, X: Any) -> np.ndarray:
+        """For each row, the chance that a fresh row from the training source scores as high.
+
+        So of fresh rows, about a share a have a value of at most a, or fewer where scores tie. The
+        value is (1 + k) / (1 + n), where n is `len(decision_scores_)` and k of those rows would
+        score at least as high had they been left out of the fit. The smallest is 1 / (1 + n).
+        """
+        scores, held_out = self.decision_function(X), self._rising_held_out_scores
+        return (1 + len(held_out) - _ranks(held_out, scores, "left")) / (1 + len(held_out))
+
     def explain(self, X: Any) -> pd.DataFrame:
         """How much each cell adds to its row's score, against the average training row.
 
@@ -175,6 +185,14 @@ class Detector(TableEstimator, BaseDetector):
     def _training_scores(self, table: Table) -> np.ndarray:
         return self._score(table)
 
+    def _held_out_scores(self) -> np.ndarray:
+        """What each row of `decision_scores_` would score as a fresh row. `fit` never asks."""
+        return self.decision_scores_
+
+    @cached_property
+    def _rising_held_out_scores(self) -> np.ndarray:
+        return np.sort(_rounded(np.array(self._held_out_scores())))
+
     def _set_scores(self, scores: np.ndarray, quiet: bool) -> None:
         self.decision_scores_ = scores
         self.threshold_ = find_threshold(scores, self.contamination, warns=not quiet)
@@ -193,8 +211,7 @@ class Detector(TableEstimator, BaseDetector):
         if len(scores) <= 8:  # cheaper than sorting
             ranks = np.array([np.count_nonzero(training <= score) for score in scores])
         else:
-            order, ranks = np.argsort(scores), np.empty(len(scores), dtype=np.intp)
-            ranks[order] = np.searchsorted(np.sort(training), scores[order], side="right")
+            ranks = _ranks(np.sort(training), scores, "right")
         share = self._flagged_share()
         inlier = binom.cdf(n_rows - int(n_rows * share), n_rows, (1 + ranks) / (2 + n_rows))
         return np.where(scores > self.threshold_, 1 - inlier, inlier)
@@ -215,6 +232,13 @@ def _summarise_columns(table: Table, _: Workers) -> Summary:
 def _rounded(scores: np.ndarray) -> np.ndarray:
     """In place. It keeps noise in the last bits from splitting rows that tie by the formula."""
     return np.round(scores, 12, out=scores)
+
+
+def _ranks(rising: np.ndarray, scores: np.ndarray, side: Literal["left", "right"]) -> np.ndarray:
+    """`searchsorted`, which is several times faster on scores that are in order."""
+    order, ranks = np.argsort(scores), np.empty(len(scores), dtype=np.intp)
+    ranks[order] = np.searchsorted(rising, scores[order], side=side)
+    return ranks
 
 
 def leading_columns(contributions: np.ndarray, schema: Schema) -> np.ndarray:

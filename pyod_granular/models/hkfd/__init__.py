@@ -116,6 +116,10 @@ class HKFD(Detector):
         one_total = np.zeros(table.n_attributes, dtype=np.intp)
         return self._weighted_deficits(table, one_total, 1)[0]
 
+    def _held_out_scores(self) -> np.ndarray:
+        n_rows = self.n_samples_seen_
+        return self.decision_scores_ * (n_rows / max(n_rows - 1, 1))
+
     def _explain(self, table: Table) -> np.ndarray:
         schema = self._schema
         terms = self._weighted_deficits(table, schema.attribute_columns, len(schema.columns))
