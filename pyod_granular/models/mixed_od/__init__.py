@@ -85,7 +85,7 @@ class MixedOD(Detector):
             for target, witnesses in sorted(self._scorer.predictors().items())
         }
 
-    def suspect_cells(self, X: Any) -> pd.DataFrame:
+    def suspect_cells(self, X: Any, *, causes: bool = False) -> pd.DataFrame:
         """The cells of X that are probably wrong, worst first, whatever `contamination` is.
 
         Where several cells of a row conflict, the one that best explains the conflict is listed.
@@ -94,7 +94,9 @@ class MixedOD(Detector):
         -------
         DataFrame
             `row` (X's index), `column`, `value`, `expected` (None if nothing suggests a value),
-            `score` (the evidence, in nats) and `reason`.
+            `score` (the evidence, in nats) and `reason`. `causes=True` adds, for grouping,
+            `check` (Spelling, Words, Far, Hours, Shape, CategoryContext, NumberContext or Unseen)
+            and `context`, a tuple of the other columns that the reason relies on.
         """
         table = self.read(X)
         search = partial(self._scorer.suspects, self._profile, table)
@@ -103,17 +105,22 @@ class MixedOD(Detector):
         ]
         found.sort(key=lambda suspect: -suspect.evidence)
         schema = table.schema
-        names = [schema.names[schema.attribute_columns[each.attribute]] for each in found]
-        return pd.DataFrame(
+        names = [schema.names[position] for position in schema.attribute_columns]
+        cells = pd.DataFrame(
             {
                 "row": table.row_labels()[[each.row for each in found]].to_flat_index(),
-                "column": pd.Series(names, dtype=object),
+                "column": pd.Series([names[each.attribute] for each in found], dtype=object),
                 "value": pd.Series([each.value for each in found], dtype=object),
                 "expected": pd.Series([each.finding.expected for each in found], dtype=object),
                 "score": pd.Series([each.evidence for each in found], dtype=float),
                 "reason": pd.Series([each.finding.reason for each in found], dtype=str),
             }
         )
+        if causes:
+            contexts = [tuple(names[other] for other in each.finding.witnesses) for each in found]
+            cells["check"] = pd.Series([each.finding.check for each in found], dtype=str)
+            cells["context"] = pd.Series(contexts, dtype=object)
+        return cells
 
     def sample_size(self, schema: Schema, n_rows: int) -> int:
         return max(sample_size(schema), _LEAST_SAMPLE)

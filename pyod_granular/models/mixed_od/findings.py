@@ -82,7 +82,8 @@ def _findings(
             places = np.flatnonzero(evidence[slot, rows] > 0)
             findings = each.check.findings(cells, slot, rows[places]) if len(places) else []
             for place, finding in zip(places, findings, strict=True):
-                opinions[place].append((evidence[slot, rows[place]], finding))
+                signed = finding._replace(check=type(each.check).__name__)
+                opinions[place].append((evidence[slot, rows[place]], signed))
     column = cells.column(attribute)
     is_number = column.kind == "numeric" and np.isfinite(cells.encoding.centre[attribute])
     median = column.value_of(cells.encoding.centre[attribute]) if is_number else None
