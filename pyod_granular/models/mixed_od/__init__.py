@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...table import Schema, Table
 from ...table.sampling import draw_sample, sample_size
+from ...utils.blas import one_blas_thread
 from ...utils.checks import FLAG, Constraint
 from ...utils.parallel import spans
 from ..detector import Detector, Summariser
@@ -126,16 +127,16 @@ class MixedOD(Detector):
         return max(sample_size(schema), _LEAST_SAMPLE)
 
     def summariser(self, rows: Table, seed: int) -> Summariser:
-        return Plan.of(self._sample_of(rows, seed), self._workers).count
-
-    def _sample_of(self, rows: Table, seed: int) -> Table:
-        return draw_sample(rows, self.sample_size(rows.schema, rows.n_rows), seed)
+        sample = draw_sample(rows, self.sample_size(rows.schema, rows.n_rows), seed)
+        return Plan.of(sample, self._workers).count
 
     def _learn(self, summary: Counts, table: Table, sample: Table) -> None:
-        sample = self._sample_of(table, self._seed)
-        self._scorer, few = fit_scorer(
-            summary, sample, self.assume_clean, self._seed, self._workers
-        )
+        if sample.n_rows < min(_LEAST_SAMPLE, table.n_rows):  # a wide table's is too short
+            sample = draw_sample(table, _LEAST_SAMPLE, self._seed)
+        with one_blas_thread():
+            self._scorer, few = fit_scorer(
+                summary, sample, self.assume_clean, self._seed, self._workers
+            )
         self._mean_terms = self._scorer.terms(few, slice(0, few.n_rows)).mean(axis=1)
 
     def _score(self, table: Table) -> np.ndarray:

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ...metric.duplicates import row_keys
 from ...saving import record
 from ...table import Column, Schema, Table
+from ...utils.parallel import spans
 from .levels import Levels
 from .outline import Outline
 
@@ -28,6 +28,7 @@ class Encoding:
     is_moment: np.ndarray
     levels: Levels
     n_categories: np.ndarray
+    multipliers: np.ndarray  # of each attribute's bits, in a row's key
     row_keys: np.ndarray | None = None  # rising; None if the table was too long to remember
     knee: float = 2.0  # beyond about this many units, points grow like a logarithm
     off_constant: float = 2.65  # a constant's other values: the point that one gets in training
@@ -40,7 +41,11 @@ class Encoding:
             for each in outlines
         ]
         n_categories = np.array([len(column.categories) for column in schema.categorical], int)
-        return cls(*np.reshape(fields, (-1, 6)).T.copy(), moments(schema), levels, n_categories)
+        centre, unit, step, least, low_code, high_code = np.reshape(fields, (-1, 6)).T.copy()
+        rng, n_attributes = np.random.default_rng(0), len(schema.attribute_columns)
+        multipliers = rng.integers(2**64, size=n_attributes, dtype=np.uint64) | np.uint64(1)
+        described = centre, unit, step, least, low_code, high_code, moments(schema)
+        return cls(*described, levels, n_categories, multipliers)
 
     @cached_property
     def n_levels(self) -> np.ndarray:
@@ -54,7 +59,11 @@ def moments(schema: Schema) -> np.ndarray:
 
 def by_attribute(table: Table, rows: slice) -> tuple[np.ndarray, np.ndarray]:
     """Numbers and codes, as attributes by rows."""
-    return np.array(table.numbers(rows).T, order="C"), np.ascontiguousarray(table.codes(rows).T)
+    block = table.numbers(rows)
+    numbers = np.empty(block.shape[::-1])
+    for part in spans(len(block), len(block) if block.flags.f_contiguous else 256):  # in cache
+        numbers[:, part] = block[part].T
+    return numbers, np.ascontiguousarray(table.codes(rows).T)
 
 
 class Cells:
@@ -95,12 +104,16 @@ class Cells:
     @cached_property
     def filled_points(self) -> np.ndarray:
         """With each gap at its column's centre."""
-        return np.where(self.points == self.points, self.points, 0)
+        return np.where(self.gaps, 0, self.points) if self.n_gaps.any() else self.points
+
+    @cached_property
+    def gaps(self) -> np.ndarray:
+        return np.isnan(self.numbers)
 
     @cached_property
     def n_gaps(self) -> np.ndarray:
         """Each row's missing numbers."""
-        return np.count_nonzero(np.isnan(self.points), axis=0)
+        return self.gaps.sum(axis=0) if self.gaps.any() else np.zeros(self.n_rows, dtype=int)
 
     @cached_property
     def ordinary(self) -> np.ndarray:
@@ -116,8 +129,10 @@ class Cells:
     @cached_property
     def keys(self) -> np.ndarray:
         """In single precision, so that a row is recognised after a trip through a text file."""
-        cells = np.hstack([self.standard.T.astype(np.float32), self.codes.T], dtype=float)
-        return row_keys(np.ascontiguousarray(cells))
+        numbers = self.standard.astype(np.float32, order="C") + np.float32(0)  # one zero
+        numbers[numbers != numbers] = np.inf
+        bits = np.vstack([numbers.view(np.uint32), self.codes.view(np.uint32)])
+        return np.einsum("a,ar", self.encoding.multipliers, bits, dtype=np.uint64)
 
     @cached_property
     def places(self) -> np.ndarray:

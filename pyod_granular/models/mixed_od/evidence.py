@@ -24,13 +24,17 @@ class Calibrated:
     alike: float = 0.6  # of a cell's evidence makes another look about as bad
 
     @classmethod
-    def fit(cls, check: CellCheck, sample: Cells) -> "Calibrated":
+    def fit(cls, check: CellCheck, sample: Cells) -> tuple["Calibrated", np.ndarray]:
+        """With its evidence against the sample."""
         evidence = check.evidence(sample)
         slots, rows = alarmed(evidence)
-        return cls(check, Alarms.of(slots, evidence[slots, rows], sample.n_rows), check.trust)
+        fitted = cls(check, Alarms.of(slots, evidence[slots, rows], sample.n_rows), check.trust)
+        return fitted, fitted._damped(evidence, sample)
 
     def evidence(self, cells: Cells) -> np.ndarray:
-        evidence = self.check.evidence(cells)
+        return self._damped(self.check.evidence(cells), cells)
+
+    def _damped(self, evidence: np.ndarray, cells: Cells) -> np.ndarray:
         slots, rows = alarmed(evidence)
         if len(rows):
             found = evidence[slots, rows]
@@ -40,11 +44,16 @@ class Calibrated:
         return evidence
 
 
-def joint_evidence(checks: list[Calibrated], cells: Cells) -> np.ndarray:
-    """Attributes by rows."""
+def joint_evidence(
+    checks: list[Calibrated], cells: Cells, by_check: list[np.ndarray] | None = None
+) -> np.ndarray:
+    """Attributes by rows. `by_check` is each check's evidence, if that is at hand."""
     strongest, total = np.zeros((2, cells.n_attributes, cells.n_rows))
-    for each in checks:
-        found, attributes = each.evidence(cells), each.check.attributes
+    for place, each in enumerate(checks):
+        found = by_check[place] if by_check else each.evidence(cells)
+        if not found.any():
+            continue
+        attributes = each.check.attributes
         is_run = len(attributes) == attributes[-1] + 1 - attributes[0]  # a slice saves two copies
         judged = slice(attributes[0], attributes[-1] + 1) if is_run else attributes
         strongest[judged] = np.maximum(strongest[judged], found)

@@ -27,8 +27,9 @@ def find_suspects(
     checks: list[Calibrated], profile: Profile, cells: Cells, least: np.ndarray | float
 ) -> list[Suspect]:
     """The cells with more than `least` evidence, by row and then worst first."""
-    evidence, table = joint_evidence(checks, cells), cells.table
-    doubted, by_check = evidence > least, [each.evidence(cells) for each in checks]
+    by_check, table = [each.evidence(cells) for each in checks], cells.table
+    evidence = joint_evidence(checks, cells, by_check)
+    doubted = evidence > least
     by_row = defaultdict(list)
     for attribute in np.flatnonzero(doubted.any(axis=1)).tolist():
         rows, position = (

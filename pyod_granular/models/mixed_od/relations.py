@@ -62,7 +62,9 @@ def choose_relations(
     workers = workers if n_pairs * found.shape[1] > 1e6 else SERIAL
 
     def gains_given(context: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-        order = np.argsort(context)
+        order = np.argsort(
+            context.astype(np.min_scalar_type(context.max())), kind="stable"
+        )  # radix
         return _gains(order, context[order].astype(np.int64), found, chosen, sizes.max())
 
     def of_context(attribute: int) -> np.ndarray:

@@ -36,7 +36,7 @@ class Weighted:
         own = None if terms is None else np.zeros_like(terms)
         values = self.check.measure(cells, own) + self.per_gap * cells.n_gaps
         if own is not None:
-            own[: cells.n_numbers] += self.per_gap * np.isnan(cells.points)
+            own[: cells.n_numbers] += self.per_gap * cells.gaps
             terms += self.factor * own
         return self.factor * (values - self.mean)
 

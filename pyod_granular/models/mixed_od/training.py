@@ -6,7 +6,7 @@ import numpy as np
 
 from ...metric.duplicates import line_order
 from ...table import Table
-from ...utils.parallel import Workers
+from ...utils.parallel import SERIAL, Workers
 from .alarms import ALARM, FEWEST_ROWS
 from .cells import Cells, Encoding
 from .checks import CELL_CHECKS
@@ -23,7 +23,9 @@ _CLEARLY_OUT = 3.5  # times the distance from the lower quartile to the median
 _OPTIMISM, _MOST_OPTIMISM = 40, 0.15  # over the number of rows, as measured on real tables
 _QUIET_SHARE = 0.995
 _LEAST_QUIET, _SURE_EVIDENCE, _ODDS = 5.0, 7.0, 0.5  # nats
+_CELLS_WORTH_THREADS = 100_000
 _FEW_ROWS = 512
+_TIE_BREAKERS = 64  # attributes of each kind
 _ORDINARY_SHARE = 0.9
 _MOST_CORRELATED = 256  # numeric attributes; that check's cost is quadratic in them
 
@@ -40,17 +42,18 @@ def fit_scorer(
     surprise = Surprise.fit(summary, cells)
 
     # An order to draw from, which the order of rows and columns and the spelling leave alone.
-    points = np.vstack([cells.points, cells.codes]).T
+    points = np.vstack([cells.filled_points[:_TIE_BREAKERS], cells.codes[:_TIE_BREAKERS]]).T
     order = line_order(1e-7 * points, surprise.measure(cells))
     sample = sample.take(np.random.default_rng(seed).permutation(order))
     cells = Cells(encoding, sample, slice(0, sample.n_rows))
     pool = cells if cells.n_rows <= _POOL_ROWS else Cells(encoding, sample, slice(0, _POOL_ROWS))
-    row_checks = _row_checks(surprise, pool, assume_clean, seed)
+    row_checks = _row_checks(surprise, pool, assume_clean, seed, workers)
 
     training = Training(counts, outlines, cells, seed, workers)
     fitted = (check.fit(training) for check in CELL_CHECKS)
-    cell_checks = [Calibrated.fit(check, cells) for check in fitted if len(check.attributes)]
-    quiet, suspect = _limits(joint_evidence(cell_checks, cells))
+    calibrated = [Calibrated.fit(check, cells) for check in fitted if len(check.attributes)]
+    cell_checks, by_check = (list(part) for part in zip(*calibrated, strict=True))
+    quiet, suspect = _limits(joint_evidence(cell_checks, cells, by_check))
     optimism = min(_OPTIMISM / summary.n_rows, _MOST_OPTIMISM)
     scorer = Scorer(encoding, row_checks, cell_checks, quiet, suspect, optimism)
     return scorer, sample.take(np.arange(min(sample.n_rows, _FEW_ROWS)))
@@ -70,7 +73,9 @@ def _limits(evidence: np.ndarray) -> tuple[float, np.ndarray]:
     return float(quiet), suspect.clip(ALARM, _SURE_EVIDENCE)
 
 
-def _row_checks(surprise: Surprise, pool: Cells, assume_clean: bool, seed: int) -> list[Weighted]:
+def _row_checks(
+    surprise: Surprise, pool: Cells, assume_clean: bool, seed: int, workers: Workers
+) -> list[Weighted]:
     measures = [surprise.measure(pool)]
 
     def ordinary() -> np.ndarray:
@@ -97,4 +102,5 @@ def _row_checks(surprise: Surprise, pool: Cells, assume_clean: bool, seed: int) 
         share = np.count_nonzero(~pool.encoding.is_moment) / pool.n_attributes
         weights.append((Correlation.fit(pool, eligible), 0.25 * share))
     total = sum(weight for _, weight in weights)
-    return [Weighted.fit(check, pool, weight / total) for check, weight in weights]
+    workers = workers if pool.points.size > _CELLS_WORTH_THREADS else SERIAL
+    return list(workers.map(lambda pair: Weighted.fit(pair[0], pool, pair[1] / total), weights))

@@ -13,6 +13,8 @@ from ..cells import Cells
 from ..counting import Counts
 from ..outline import Outline
 
+_PROSE = 30  # characters in the average value, of a column whose values seldom repeat
+
 
 @dataclass(frozen=True)
 class Training:
@@ -33,10 +35,13 @@ class Training:
         return self.counts.columns.schema
 
     def text_columns(self) -> Iterator[tuple[int, list[str], np.ndarray]]:
-        """Each categorical attribute that came as text, with its categories and their counts."""
+        """Each categorical attribute that came as text, but for prose, with its texts and counts."""
         for attribute, counts in enumerate(self.summary.category_counts, self.sample.n_numbers):
-            if not (column := self.sample.column(attribute)).coded_by_number:
-                yield attribute, list(column.categories), counts[1:]
+            column, counts = self.sample.column(attribute), counts[1:]
+            texts = list(column.categories)
+            is_prose = 2 * len(texts) > counts.sum() and sum(map(len, texts)) > _PROSE * len(texts)
+            if not (column.coded_by_number or is_prose):
+                yield attribute, texts, counts
 
 
 class RowCheck(Protocol):

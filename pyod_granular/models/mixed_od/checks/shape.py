@@ -1,6 +1,7 @@
 """Text in an odd shape, in a column whose many values all follow a pattern."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -77,7 +78,8 @@ def _learn(
     texts: list[str], counts: np.ndarray, steps: tuple[tuple[str, str], ...], most_shapes: int
 ) -> tuple[Pattern, np.ndarray] | None:
     """The pattern and the categories that break it, if the column has one."""
-    if len(set(map(len, texts[:: len(texts) // 100 + 1]))) > 8 and steps is _EXACT:
+    glimpse = _shapes(texts[:: len(texts) // 200 + 1], steps)
+    if sum(count for _, count in Counter(glimpse).most_common(most_shapes)) < len(glimpse) / 3:
         return None
     places, shapes = pd.factorize(np.array(_shapes(texts, steps), dtype=object))
     rows, n_rows = np.bincount(places, counts), int(counts.sum())

@@ -47,7 +47,7 @@ class Unseen:
         )
 
     def evidence(self, cells: Cells) -> np.ndarray:
-        unseen = np.isnan(cells.numbers) & (self.n_gaps[:, None] <= cells.counted)
+        unseen = cells.gaps & (self.n_gaps[:, None] <= cells.counted)
         constant = self.constant & ~cells.encoding.is_moment
         unseen[constant] |= np.abs(cells.standard[constant]) > 0
         lone = self.counts.take(self.starts[:, None] + cells.codes) <= cells.counted
