@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from ...table import Column, Schema, Table
 from ...utils.parallel import spans
 from .levels import Levels
 from .outline import Outline
+
+Value = TypeVar("Value")
 
 _FARTHEST = 1e9  # units; products of several such numbers stay finite
 
@@ -66,6 +69,15 @@ def by_attribute(table: Table, rows: slice) -> tuple[np.ndarray, np.ndarray]:
     return numbers, np.ascontiguousarray(table.codes(rows).T)
 
 
+class _lazy(cached_property[Value]):
+    """In Python 3.11, all instances share one lock, so that threads would wait for each other."""
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        return (
+            vars(instance).setdefault(self.func.__name__, self.func(instance)) if instance else self
+        )
+
+
 class Cells:
     """Arrays are attributes by rows. Numeric attributes come before categorical ones."""
 
@@ -101,32 +113,32 @@ class Cells:
     def column(self, attribute: int) -> Column:
         return self.table.schema.columns[self.table.schema.attribute_columns[attribute]]
 
-    @cached_property
+    @_lazy
     def filled_points(self) -> np.ndarray:
         """With each gap at its column's centre."""
         return np.where(self.gaps, 0, self.points) if self.n_gaps.any() else self.points
 
-    @cached_property
+    @_lazy
     def gaps(self) -> np.ndarray:
         return np.isnan(self.numbers)
 
-    @cached_property
+    @_lazy
     def n_gaps(self) -> np.ndarray:
         """Each row's missing numbers."""
         return self.gaps.sum(axis=0) if self.gaps.any() else np.zeros(self.n_rows, dtype=int)
 
-    @cached_property
+    @_lazy
     def ordinary(self) -> np.ndarray:
         """`standard` without the moments after the training period, of which nothing is known."""
         if not self.encoding.is_moment.any():
             return self.standard
         return np.where(self.numbers > self.encoding.levels.latest[:, None], np.nan, self.standard)
 
-    @cached_property
+    @_lazy
     def levels(self) -> np.ndarray:
         return self.encoding.levels.apply(self.table, self.rows, self.numbers, self.codes)
 
-    @cached_property
+    @_lazy
     def keys(self) -> np.ndarray:
         """In single precision, so that a row is recognised after a trip through a text file."""
         numbers = self.standard.astype(np.float32, order="C") + np.float32(0)  # one zero
@@ -134,7 +146,7 @@ class Cells:
         bits = np.vstack([numbers.view(np.uint32), self.codes.view(np.uint32)])
         return np.einsum("a,ar", self.encoding.multipliers, bits, dtype=np.uint64)
 
-    @cached_property
+    @_lazy
     def places(self) -> np.ndarray:
         """Each row's place among the remembered rows, or -1."""
         known = self.encoding.row_keys
@@ -143,7 +155,7 @@ class Cells:
         places = known[:-1].searchsorted(self.keys)
         return np.where(known[places] == self.keys, places, -1)
 
-    @cached_property
+    @_lazy
     def counted(self) -> np.ndarray:
         """1 for a row that is in the training counts, and so must be taken out of them.
 

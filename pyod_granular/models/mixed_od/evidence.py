@@ -54,8 +54,11 @@ def joint_evidence(
         if not found.any():
             continue
         attributes = each.check.attributes
-        is_run = len(attributes) == attributes[-1] + 1 - attributes[0]  # a slice saves two copies
-        judged = slice(attributes[0], attributes[-1] + 1) if is_run else attributes
-        strongest[judged] = np.maximum(strongest[judged], found)
-        total[judged] += found
+        if len(attributes) == attributes[-1] + 1 - attributes[0]:  # a slice saves two copies
+            judged = slice(attributes[0], attributes[-1] + 1)
+            np.maximum(strongest[judged], found, out=strongest[judged])
+            total[judged] += found
+        else:
+            strongest[attributes] = np.maximum(strongest[attributes], found)
+            total[attributes] += found
     return fused(strongest, total)

@@ -10,7 +10,7 @@ from ...utils.parallel import SERIAL, Workers
 from .alarms import ALARM, FEWEST_ROWS
 from .cells import Cells, Encoding
 from .checks import CELL_CHECKS
-from .checks.base import RowCheck, Training
+from .checks.base import CellCheck, RowCheck, Training
 from .checks.correlation import Correlation
 from .checks.distances import Distances
 from .checks.surprise import Surprise
@@ -23,7 +23,7 @@ _CLEARLY_OUT = 3.5  # times the distance from the lower quartile to the median
 _OPTIMISM, _MOST_OPTIMISM = 40, 0.15  # over the number of rows, as measured on real tables
 _QUIET_SHARE = 0.995
 _LEAST_QUIET, _SURE_EVIDENCE, _ODDS = 5.0, 7.0, 0.5  # nats
-_CELLS_WORTH_THREADS = 100_000
+_CELLS_WORTH_THREADS = 50_000
 _FEW_ROWS = 512
 _TIE_BREAKERS = 64  # attributes of each kind
 _ORDINARY_SHARE = 0.9
@@ -36,6 +36,7 @@ def fit_scorer(
     """The scorer, and a few rows that stand for the training table."""
     summary, outlines = counts.columns, counts.outlines(sample)
     encoding = Encoding.of(summary.schema, outlines, counts.plan.levels)
+    workers = workers if sample.n_rows * sample.n_attributes > _CELLS_WORTH_THREADS else SERIAL
     cells = Cells(encoding, sample, slice(0, sample.n_rows))
     if sample.n_rows == summary.n_rows:
         encoding = replace(encoding, row_keys=np.unique(cells.keys))
@@ -49,9 +50,13 @@ def fit_scorer(
     pool = cells if cells.n_rows <= _POOL_ROWS else Cells(encoding, sample, slice(0, _POOL_ROWS))
     row_checks = _row_checks(surprise, pool, assume_clean, seed, workers)
 
-    training = Training(counts, outlines, cells, seed, workers)
-    fitted = (check.fit(training) for check in CELL_CHECKS)
-    calibrated = [Calibrated.fit(check, cells) for check in fitted if len(check.attributes)]
+    training = Training(counts, outlines, cells)
+
+    def fit_check(kind: type[CellCheck]) -> tuple[Calibrated, np.ndarray] | None:
+        check = kind.fit(training)
+        return Calibrated.fit(check, cells) if len(check.attributes) else None
+
+    calibrated = filter(None, workers.map(fit_check, CELL_CHECKS))
     cell_checks, by_check = (list(part) for part in zip(*calibrated, strict=True))
     quiet, suspect = _limits(joint_evidence(cell_checks, cells, by_check))
     optimism = min(_OPTIMISM / summary.n_rows, _MOST_OPTIMISM)
@@ -102,5 +107,4 @@ def _row_checks(
         share = np.count_nonzero(~pool.encoding.is_moment) / pool.n_attributes
         weights.append((Correlation.fit(pool, eligible), 0.25 * share))
     total = sum(weight for _, weight in weights)
-    workers = workers if pool.points.size > _CELLS_WORTH_THREADS else SERIAL
     return list(workers.map(lambda pair: Weighted.fit(pair[0], pool, pair[1] / total), weights))

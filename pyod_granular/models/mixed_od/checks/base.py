@@ -8,7 +8,6 @@ import numpy as np
 
 from ....table import Schema
 from ....table.summary import Summary
-from ....utils.parallel import Workers
 from ..cells import Cells
 from ..counting import Counts
 from ..outline import Outline
@@ -23,8 +22,6 @@ class Training:
     counts: Counts  # of all rows
     outlines: list[Outline]
     sample: Cells
-    seed: int
-    workers: Workers
 
     @property
     def summary(self) -> Summary:
@@ -86,8 +83,10 @@ class CellCheck(Protocol):
 
 
 def fused(strongest: np.ndarray, total: np.ndarray) -> np.ndarray:
-    """Several pieces of evidence as one. They overlap, so all but the strongest count half."""
-    return (strongest + total) / 2
+    """Pieces of evidence overlap, so all but the strongest count half. It overwrites `total`."""
+    total += strongest
+    total /= 2
+    return total
 
 
 def rows_phrase(count: int) -> str:

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from ....saving import record
-from ....utils.parallel import SERIAL, spans
+from ....utils.parallel import spans
 from ...reasons import show_cells, show_number
 from ..alarms import Alarms, alarmed
 from ..cells import Cells
@@ -39,10 +39,7 @@ class NumberContext:
     @classmethod
     def fit(cls, training: Training) -> "NumberContext":
         screen = _Screen(training)
-        workers = training.workers if training.sample.n_rows > 3000 else SERIAL
-        fits = workers.map(
-            lambda pair: fit_regression(screen.problem(pair[0]), pair[1]), screen.targets()
-        )
+        fits = (fit_regression(screen.problem(target), first) for target, first in screen.targets())
         regressions = [regression for regression in fits if regression]
         attributes, none = np.array([each.target for each in regressions], dtype=int), np.empty(0)
         check = cls(attributes, regressions, Alarms.of(none, none, 0))
