@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 _ENOUGH_SECONDS = 0.15
-_FAR_BEHIND = 0.1
 _TOO_SLOW_TO_REPEAT = 3  # a peer compiles in less
 
 
@@ -30,7 +29,7 @@ class Race(NamedTuple):
     def result(self) -> dict:
         """A peer that is far behind at the first try gets no second one."""
         times = {name: once(call) for name, call in self.peers.items()}
-        limit = min(min(times.values()) + _FAR_BEHIND, _TOO_SLOW_TO_REPEAT)
+        limit = min(2 * min(times.values()) + _ENOUGH_SECONDS, _TOO_SLOW_TO_REPEAT)
         theirs, peer = min(
             (seconds(self.peers[name], first) if first < limit else first, name)
             for name, first in times.items()

@@ -143,11 +143,19 @@ def test_long_distances_do_not_overflow(n_columns, radius):
 def test_masked_sums_on_a_processor_without_mask_registers():
     script = """
 import numba, numpy as np
-from pyod_granular.utils.simd import add_where, load, repeat, sum_lanes
-total = numba.njit(lambda word, x: sum_lanes(add_where(repeat(np.uint64(0)), word, load(x, ()))))
-bits = np.uint64(1) << np.arange(64, dtype=np.uint64)
-for word in np.random.default_rng(0).integers(2**64, size=500, dtype=np.uint64):
-    assert total(word, bits) == int(word)
+from pyod_granular.utils.simd import add_each_where, add_where, load, store
+
+@numba.njit
+def add(words, values, chosen, totals):
+    once = add_where(load(totals, ()), words[0], load(values, ()))
+    store(totals, (), add_each_where(words, (), values, chosen, once))
+
+rng = np.random.default_rng(0)
+for words, values, totals in rng.integers(2**64, size=(50, 3, 64), dtype=np.uint64):
+    bits = words[:, None] >> np.arange(64, dtype=np.uint64) & np.uint64(1)
+    expected = totals + bits[0] * values + (bits[1] * values) @ bits
+    add(words, values, words[1], totals)
+    assert (totals == expected).all()
 """
     plain = os.environ | {"NUMBA_CPU_NAME": "generic"}
     subprocess.run([sys.executable, "-c", script], env=plain, check=True)

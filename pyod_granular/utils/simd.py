@@ -36,6 +36,13 @@ def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(_INDEX, len(lanes))(lanes))
 
 
+def _join(builder: Any, parts: list[Any]) -> Any:
+    if len(parts) == 1:
+        return parts[0]
+    low, high = _join(builder, parts[: len(parts) // 2]), _join(builder, parts[len(parts) // 2 :])
+    return _shuffle(builder, low, high, list(range(2 * low.type.count)))
+
+
 def _repeat(builder: Any, value: Any) -> Any:
     single = builder.insert_element(ir.VectorType(value.type, 1)(None), value, _INDEX(0))
     return _shuffle(builder, single, single, [0] * LANES)
@@ -114,8 +121,12 @@ def lanes_below(_: Any, vector: Any, limit: Any) -> Any:
     return types.uint64(vector, vector.dtype), generate
 
 
+def _has_mask_registers(context: Any) -> bool:
+    return "+avx512f" in context.codegen().magic_tuple()[2]
+
+
 def _spread_bits(builder: Any, word: Any) -> Any:
-    """A lane of ones for each set bit. Without mask registers, it is quickest to look bytes up."""
+    """A lane of ones for each set bit, by looking up each byte."""
     eight = ir.VectorType(_WORD, 8)
     if "byte_masks" not in builder.module.globals:
         rows = [eight([-(byte >> bit & 1) for bit in range(8)]) for byte in range(256)]
@@ -124,28 +135,53 @@ def _spread_bits(builder: Any, word: Any) -> Any:
     for shift in range(0, LANES, 8):
         byte = builder.and_(builder.lshr(word, _WORD(shift)), _WORD(255))
         parts.append(builder.load(builder.gep(table, [_WORD(0), byte])))
-    while len(parts) > 1:
-        lanes, pairs = (
-            list(range(2 * parts[0].type.count)),
-            zip(parts[::2], parts[1::2], strict=True),
-        )
-        parts = [_shuffle(builder, low, high, lanes) for low, high in pairs]
-    return parts[0]
+    return _join(builder, parts)
+
+
+def _where(context: Any, builder: Any, word: Any, vector: Any) -> Any:
+    """The vector in the word's lanes, and 0 in the others."""
+    if _has_mask_registers(context):
+        chosen = builder.bitcast(word, ir.VectorType(cgutils.bool_t, LANES))
+        return builder.select(chosen, vector, vector.type(None))
+    return builder.and_(_spread_bits(builder, word), vector)
 
 
 @_instruction
 def add_where(_: Any, totals: Any, word: Any, vector: Any) -> Any:
-    """`totals + vector` in the word's lanes, and `totals` in the others."""
+    """`totals + vector` in the word's lanes, and `totals` in the others. For 64-bit lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        totals, word, vector = arguments
-        if "+avx512f" in context.codegen().magic_tuple()[2]:
-            chosen = builder.bitcast(word, ir.VectorType(cgutils.bool_t, LANES))
-            return builder.select(chosen, builder.add(totals, vector), totals)
-        return builder.add(totals, builder.and_(_spread_bits(builder, word), vector))
+        return builder.add(arguments[0], _where(context, builder, *arguments[1:]))
 
-    words = _Vector(types.uint64)
-    return words(words, types.uint64, words), generate
+    return totals(totals, types.uint64, totals), generate
+
+
+@_instruction
+def add_each_where(_: Any, words: Any, index: Any, values: Any, chosen: Any, totals: Any) -> Any:
+    """`add_where(totals, words[index][k], repeat(values[k]))` for each k in the word `chosen`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        word_data = _address(context, builder, signature, arguments)
+        value_data = context.make_array(values)(context, builder, arguments[2]).data
+        chosen, totals = arguments[3:]
+        # Without AVX-512, only half of the totals fit in the registers at once.
+        width, parts = LANES if _has_mask_registers(context) else LANES // 2, []
+        for first in range(0, LANES, width):
+            lanes = list(range(first, first + width))
+            part = cgutils.alloca_once_value(builder, _shuffle(builder, totals, totals, lanes))
+            remaining = cgutils.alloca_once_value(builder, chosen)
+            with cgutils.for_range(builder, builder.ctpop(chosen)):
+                bits = builder.load(remaining)
+                builder.store(builder.and_(bits, builder.sub(bits, _WORD(1))), remaining)
+                k = builder.cttz(bits, cgutils.true_bit)
+                word, value = (builder.load(builder.gep(at, [k])) for at in (word_data, value_data))
+                terms = _where(context, builder, word, _repeat(builder, value))
+                terms = _shuffle(builder, terms, terms, lanes)
+                builder.store(builder.add(builder.load(part), terms), part)
+            parts.append(builder.load(part))
+        return _join(builder, parts)
+
+    return totals(words, index, values, types.uint64, totals), generate
 
 
 @_instruction

@@ -45,13 +45,15 @@ def find_neighbours(
 ) -> None:
     """Fill `words`, which is levels by tiles by the batch's queries, for the candidates' tiles."""
     starts, stops, first_tiles, stop_tiles = candidates
-    first_level, radii = points.first_number, points.radii
+    first_level, radii = points.first_level, points.radii
     n_queries = min(len(queries.exact) - batch * LANES, LANES)
     distances, doubts = np.empty((LANES, LANES), points.steps.dtype), np.zeros(LANES, np.uint64)
     for tile in range(first_tiles[first_level, batch], stop_tiles[first_level, batch]):
-        first_point = tile * LANES
+        first_point, steps = tile * LANES, load(points.steps, (0, tile))
+        origin = repeat(distances.dtype.type(points.origin))
         for query in range(n_queries):
-            store(distances, (query,), repeat(distances.dtype.type(points.origin)))
+            distance = add_difference(origin, steps, queries.steps[0, batch, query])
+            store(distances, (query,), distance)
         for level in range(first_level, len(words)):
             if not first_tiles[level, batch] <= tile < stop_tiles[level, batch]:
                 break

@@ -1,7 +1,10 @@
 """MREOD's reference table: the rows whose neighbourhoods define the entropies."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import call
+from typing import Any
 
 import numpy as np
 
@@ -42,13 +45,19 @@ class Reference:
         by_size = BySize.of(counts)
         across, within = _share(workers, columns.size * len(counts))
 
-        def chain(attributes: slice) -> tuple[Chain, np.ndarray]:
+        def chain(attributes: slice) -> tuple[Chain | None, np.ndarray]:
+            if not len(columns[attributes]):
+                return None, np.empty(0)
             described = matched[attributes].copy(), radii[attributes].copy()
             return Chain.fit(columns[attributes], counts, *described, by_size, within)
 
-        (forward, first), *others = across.map(chain, [ALL, _BACKWARD][: len(matched)])
-        backward, last = others[0] if others else (None, first[:0])
-        alone, by_key = axis_terms(columns, counts, radii, by_size, workers), np.argsort(order)
+        jobs: list[Callable[[], Any]] = [
+            lambda: chain(ALL),
+            lambda: chain(_BACKWARD),
+            lambda: axis_terms(columns, counts, radii, by_size, within),
+        ]
+        (forward, first), (backward, last), alone = across.map(call, jobs)
+        by_key = np.argsort(order)
         scores, singles = _factors(alone, first, last), _singles(alone)
         return cls(forward, backward, keys, scores[by_key], singles.take(by_key, axis=1))
 

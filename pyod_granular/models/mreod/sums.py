@@ -1,22 +1,21 @@
-"""Sums over neighbourhoods, from the words of `pairs`. Level 0 is skipped: an `Axis` does it."""
+"""Sums over neighbourhoods, from the words of `pairs`."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ...metric.duplicates import mix
 from ...utils.jit import kernel
 from ...utils.simd import (
     ALL_LANES,
     FIRST_LANE,
     LANES,
     NO_LANES,
+    add_each_where,
     add_where,
     compare_and_swap,
     count_bits,
     lanes_below,
     load,
-    lowest_bit,
     repeat,
     store,
     sum_lanes,
@@ -27,6 +26,8 @@ from .pairs import Candidates, find_neighbours
 from .tiles import Tiles, as_words, in_tiles
 
 FREE = -1  # a slot of a hash table that holds no point
+
+_SLOT_BITS = np.uint64(32)  # a hash is random from here up
 
 
 class Weights(NamedTuple):
@@ -72,7 +73,7 @@ def member_sums(
     set_gains = np.zeros(LANES, np.uint64)
     for batch in range(*batches):
         find_neighbours(points, candidates, batch, points, words)
-        for level in range(max(points.first_number, 1), len(words)):
+        for level in range(points.first_level, len(words)):
             tiles = candidates.first_tiles[level, batch], candidates.stop_tiles[level, batch]
             n_queries = _measure(words, level, tiles, batch, weights, sets)
             _claim(slots, sets.hashes, level, batch * LANES, n_queries, owners)
@@ -82,18 +83,13 @@ def member_sums(
                 first_found |= np.uint64(owners[level, point] == point) << np.uint64(query)
                 set_gains[query] = gain_of_size[sets.sizes[level, point]]
             for tile in range(*tiles):
-                whole = first_found & ~lanes_below(load(words, (level, tile)), ALL_LANES)
-                partial = (
-                    first_found & ~whole & ~lanes_below(load(words, (level, tile)), FIRST_LANE)
-                )
-                totals = load(gains, (level, tile))
-                if whole:
+                tile_words, totals = load(words, (level, tile)), load(gains, (level, tile))
+                whole = first_found & ~lanes_below(tile_words, ALL_LANES)
+                partial = first_found & ~whole & ~lanes_below(tile_words, FIRST_LANE)
+                if whole:  # the sets that hold all of the tile are added as one
                     gain = sum_lanes(add_where(repeat(NO_LANES), whole, load(set_gains, ())))
                     totals = add_where(totals, ALL_LANES, repeat(gain))
-                while partial:
-                    lane = np.uint64(lowest_bit(partial))
-                    totals = add_where(totals, words[level, tile, lane], repeat(set_gains[lane]))
-                    partial &= partial - FIRST_LANE
+                totals = add_each_where(words, (level, tile), set_gains, partial, totals)
                 store(gains, (level, tile), totals)
     return gains
 
@@ -111,7 +107,7 @@ def new_sums(
     words, changes = np.empty(points.steps.shape, np.uint64), np.zeros(sets.sizes.shape)
     for batch in range(queries.steps.shape[1]):
         find_neighbours(queries, candidates, batch, points, words)
-        for level in range(max(points.first_number, 1), len(words)):
+        for level in range(points.first_level, len(words)):
             tiles = candidates.first_tiles[level, batch], candidates.stop_tiles[level, batch]
             out = changes[level, batch * LANES : (batch + 1) * LANES]
             for query in range(_measure(words, level, tiles, batch, weights, sets)):
@@ -151,9 +147,9 @@ def _claim(
     """A set's owner is the first point to come with its hash."""
     last = slots.shape[1] - 1
     for point in range(first, first + n_points):  # plain reads wait for memory all at once
-        owners[level, point] = slots[level, np.int64(mix(hashes[level, point])) & last]
+        owners[level, point] = slots[level, np.int64(hashes[level, point] >> _SLOT_BITS) & last]
     for point in range(first, first + n_points):
-        slot, owner = np.int64(mix(hashes[level, point])), owners[level, point]
+        slot, owner = np.int64(hashes[level, point] >> _SLOT_BITS), owners[level, point]
         while owner == FREE or hashes[level, owner] != hashes[level, point]:
             holder = compare_and_swap(slots, (level, slot & last), FREE, point)
             slot, owner = slot + 1, point if holder == FREE else holder

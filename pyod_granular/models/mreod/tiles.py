@@ -21,7 +21,7 @@ class Tiles(NamedTuple):
     strays: np.ndarray  # levels by tiles: the rows that have a value off the grid
     exact: np.ndarray  # rows by levels
     radii: np.ndarray  # of each level
-    first_number: int  # the levels before this have no distances
+    first_level: int  # the first that needs pairs: earlier ones are windows on an axis
 
     @classmethod
     def of(
@@ -51,7 +51,7 @@ class Tiles(NamedTuple):
             strays=np.bitwise_or.accumulate(as_words((padded < 0) | (padded > 1))),
             exact=values.T.copy(),
             radii=radii,
-            first_number=int(matched.argmin()),
+            first_level=max(int(matched.argmin()), 1),
         )
         _round(padded, scale, rows)
         return rows
