@@ -56,12 +56,27 @@ def _build_parser() -> argparse.ArgumentParser:
         description="Find unusual rows in, or classify, a CSV, TSV, Parquet or xlsx table.",
     )
     parser.add_argument("--version", action="version", version=__version__)
+    parser.set_defaults(new=None, reference=None, verdicts=[], plot=None)  # each is one command's
     commands = parser.add_subparsers(dest="command", required=True)
 
-    about = "print the most unusual rows, with reasons"
+    about = "print the suspect cells and the most unusual rows, with reasons"
     detect = commands.add_parser("detect", help=about, description=about)
     detect.add_argument("file", type=Path, metavar="FILE")
     _add_method(detect, DETECTORS)
+    detect.add_argument(
+        "--reference",
+        type=Path,
+        metavar="OLD",
+        help="learn from OLD, and give FILE's rows p-values",
+    )
+    detect.add_argument(
+        "--verdicts",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="REPORT",
+        help="learn from the verdicts filled into an .xlsx report on FILE; may be repeated",
+    )
     amount = detect.add_mutually_exclusive_group()
     amount.add_argument(
         "--contamination",
@@ -80,7 +95,7 @@ def _build_parser() -> argparse.ArgumentParser:
         metavar="PATH",
         help="draw the scores and the worst row (.png, .svg, .pdf)",
     )
-    _add_shared(detect, "row, score, label and reason for every row")
+    _add_shared(detect, "a report (.xlsx, .html), or every row's score, label and reason")
 
     about = "cross-validate a classifier, or predict the rows of NEW"
     classify = commands.add_parser("classify", help=about, description=about)
@@ -114,7 +129,7 @@ def _add_shared(parser: argparse.ArgumentParser, written: str) -> None:
         "--numeric": "treat as numbers, even with leading zeros or if they look like row numbers",
         "--interval": "treat as intervals; LOW:HIGH makes one from two columns",
         "--ignore": "leave out",
-        "--keep": "copy into --output, as they are written",
+        "--keep": "copy into CSV or Parquet output, as they are written",
     }.items():
         columns.add_argument(option, action="append", default=[], metavar="COLUMNS", help=meaning)
     reading = parser.add_argument_group("reading", "Most are needed only if a message asks.")

@@ -13,18 +13,20 @@ from pathlib import Path
 import psutil
 
 PARQUET, WORKBOOKS = (".parquet", ".pq"), (".xlsx", ".xlsm")
+WORKBOOK, PAGE = ".xlsx", ".html"  # the reports
 
 # Peak memory per byte of text, per byte of a workbook's XML and per cell, as measured.
 _PER_TEXT_BYTE, _PER_XML_BYTE, _PER_CELL = 4, 4, 45
 
 
 def check_files(options: Namespace) -> None:
-    inputs = [path for path in (options.file, getattr(options, "new", None)) if path]
-    for path in inputs:
+    inputs = [path for path in (options.file, options.new, options.reference) if path]
+    for path in [*inputs, *options.verdicts]:
         if not path.is_file():
             raise ValueError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
-    _check_output("--output", options.output, (".csv", *PARQUET), inputs)
-    _check_output("--plot", getattr(options, "plot", None), (".png", ".svg", ".pdf"), inputs)
+    reports = (WORKBOOK, PAGE) if options.command == "detect" else ()
+    _check_output("--output", options.output, (*reports, ".csv", *PARQUET), inputs)
+    _check_output("--plot", options.plot, (".png", ".svg", ".pdf"), inputs)
     needed, free = sum(map(_memory_needed, inputs)), psutil.virtual_memory().available
     if needed > free:
         raise ValueError(

@@ -14,7 +14,7 @@ import pyod_granular
 
 from ..table.values import category_name
 from .arguments import CLASSIFIERS
-from .columns import model_input, named_columns, require_column
+from .columns import model_input, named_columns, new_input, require_column
 from .output import write_results
 from .reading import Reader
 from .summary import say_kinds
@@ -37,9 +37,7 @@ def run(options: Namespace) -> None:
     categorical = [name for name in kinds if kinds[name] == "categorical"]
     used = [name for name in kinds if kinds[name] != "ignored"]
     if options.new:
-        if absent := [name for name in used if name not in predicted.values]:
-            raise ValueError(f"{options.new} lacks the columns {absent}.")
-        results = _predictions(model, predicted.values.reindex(columns=X.columns))
+        results = _predictions(model, new_input(predicted.values, options.new, X, kinds))
     else:  # every fold gets the kinds of the whole table
         folded = clone(model).set_params(categorical_features=categorical, verbose=False)
         results, n_folds = _cross_validate(folded, X[used], y)

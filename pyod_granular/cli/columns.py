@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -27,6 +28,13 @@ def model_input(table: pd.DataFrame, options: Namespace) -> tuple[pd.DataFrame, 
         "interval_features": intervals,
         "verbose": len(table) >= _ROWS_WORTH_PROGRESS and sys.stderr.isatty(),
     }
+
+
+def new_input(new: pd.DataFrame, path: Path, X: pd.DataFrame, kinds: dict) -> pd.DataFrame:
+    """A second file's rows, with the columns of X. `kinds` is the model's `feature_kinds_`."""
+    if absent := [name for name in kinds if kinds[name] != "ignored" and name not in new]:
+        raise ValueError(f"{path} lacks the columns {absent}.")
+    return new.reindex(columns=X.columns)
 
 
 def split_names(arguments: list[str], table: pd.DataFrame) -> list[str]:

@@ -10,7 +10,14 @@ _MOST_NAMES = 40
 
 
 def say_kinds(file: InputFile, kinds: dict) -> None:
-    """`kinds` is a fitted model's `feature_kinds_`."""
+    say(f"{file.path}: {len(file.values):,} rows, {file.values.shape[1]:,} columns")
+    for line in kinds_of(file, kinds):
+        say(f"  {line}")
+    say()
+
+
+def kinds_of(file: InputFile, kinds: dict) -> list[str]:
+    """A line for each kind of column. `kinds` is a fitted model's `feature_kinds_`."""
     groups: dict[str, list[str]] = {
         kind: [] for kind in ("numeric", "dates", "categorical", "interval", "ignored")
     }
@@ -20,12 +27,12 @@ def say_kinds(file: InputFile, kinds: dict) -> None:
             groups["dates"].append(f"{name} ({span})")
         else:
             groups[kind].append(name)
-    say(f"{file.path}: {len(file.values):,} rows, {sum(map(len, groups.values())):,} columns")
+    lines = []
     for kind, names in groups.items():
         if names:
             more = f" and {len(names) - _MOST_NAMES:,} more" if names[_MOST_NAMES:] else ""
-            say(f"  {kind}: {', '.join(names[:_MOST_NAMES])}{more}")
-    say()
+            lines.append(f"{kind}: {', '.join(names[:_MOST_NAMES])}{more}")
+    return lines
 
 
 def _span_of_dates(values: pd.Series) -> str | None:

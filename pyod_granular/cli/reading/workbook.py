@@ -9,13 +9,18 @@ from python_calamine import CalamineError
 from ..terminal import note
 
 
-def read_workbook(path: Path, options: Namespace) -> pd.DataFrame:
+def read_sheets(path: Path) -> dict[str, pd.DataFrame]:
     try:
         sheets = pd.read_excel(
             path, None, header=None, dtype=object, na_filter=False, engine="calamine"
         )
-    except CalamineError as error:
+    except (CalamineError, ValueError) as error:
         raise ValueError(f"{path} cannot be read as a workbook: {error}") from None
+    return {name: grid.set_axis(grid.index + 1) for name, grid in sheets.items()}
+
+
+def read_workbook(path: Path, options: Namespace) -> pd.DataFrame:
+    sheets = read_sheets(path)
     tables = [name for name, sheet in sheets.items() if min(sheet.shape) > 1]
     tables = tables or [name for name, sheet in sheets.items() if sheet.size] or list(sheets)[:1]
     if options.sheet not in sheets:
@@ -23,5 +28,4 @@ def read_workbook(path: Path, options: Namespace) -> pd.DataFrame:
             raise ValueError(f"{path} has the sheets {list(sheets)}. Choose one with --sheet.")
         if sum(sheet.size > 0 for sheet in sheets.values()) > 1:
             note(f"Reading the sheet {tables[0]!r} of {path}; use --sheet for another.")
-    grid = sheets[options.sheet or tables[0]]
-    return grid.set_axis(grid.index + 1)
+    return sheets[options.sheet or tables[0]]
