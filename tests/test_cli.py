@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from tqdm import tqdm
 
 from pyod_granular import HFSC, HKFD, MixedOD
@@ -258,6 +259,25 @@ def test_classify(capsys):
     assert pd.read_csv("out.csv").prediction.tolist() == [
         label.replace("=", "'=") for label in expected
     ]
+
+
+@pytest.mark.parametrize("weight", [None, "balanced"])
+def test_classify_reports_each_class(weight, capsys):
+    X = TABLE[["age", "income"]]
+    y = np.where(np.arange(120) % 6 + (X.age < 35) == 0, "rare", "usual")
+    write(X.assign(group=y).to_csv(index=False))
+    options = ["--method=hfsc", *["--balanced"] * bool(weight)]
+    assert main(["classify", "in.csv", "--target=group", *options]) == 0
+    folds = StratifiedKFold(10, shuffle=True, random_state=0)
+    shares = cross_val_predict(HFSC(class_weight=weight), X, y, cv=folds, method="predict_proba")
+    is_rare, said_rare = y == "rare", shares.argmax(axis=1) == 0
+    hits, lead = (is_rare & said_rare).sum(), shares[is_rare, :1] - shares[~is_rare, 0]
+    auc = f"{(np.sign(lead).mean() + 1) / 2:.3f}"
+    precision = f"{hits / said_rare.sum():.3f}" if said_rare.any() else "-"
+    printed = capsys.readouterr().out
+    assert f"AUC: {auc}\n" in printed
+    expected = [str(is_rare.sum()), precision, f"{hits / is_rare.sum():.3f}", auc, "rare"]
+    assert printed.splitlines()[-2].split() == expected
 
 
 def test_help_imports_nothing_heavy():

@@ -103,7 +103,10 @@ def _build_parser() -> argparse.ArgumentParser:
     classify.add_argument("new", type=Path, nargs="?", metavar="NEW")
     classify.add_argument("--target", required=True, metavar="COLUMN", help="the column of classes")
     _add_method(classify, CLASSIFIERS)
-    _add_shared(classify, "row, prediction and probability")
+    classify.add_argument(
+        "--balanced", action="store_true", help="let every class count alike, however rare"
+    )
+    _add_shared(classify, "each row's prediction and probability")
     return parser
 
 

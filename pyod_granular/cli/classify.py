@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 from tqdm import tqdm
 
@@ -32,23 +33,26 @@ def run(options: Namespace) -> None:
     predicted = reader.read(options.new, [options.target]) if options.new else train
     kept = predicted.cells[named_columns("--keep", options.keep, predicted.cells)]
     X, parameters = model_input(train.values, options)
+    parameters["class_weight"] = "balanced" if options.balanced else None
     model = getattr(pyod_granular, CLASSIFIERS[options.method])(**parameters).fit(X, y)
     kinds = model.feature_kinds_
     categorical = [name for name in kinds if kinds[name] == "categorical"]
     used = [name for name in kinds if kinds[name] != "ignored"]
     if options.new:
-        results = _predictions(model, new_input(predicted.values, options.new, X, kinds))
+        shares = _shares(model, new_input(predicted.values, options.new, X, kinds))
     else:  # every fold gets the kinds of the whole table
         folded = clone(model).set_params(categorical_features=categorical, verbose=False)
-        results, n_folds = _cross_validate(folded, X[used], y)
+        shares, n_folds = _cross_validate(folded, X[used], y)
+    results = pd.DataFrame({"prediction": shares.idxmax(axis=1), "probability": shares.max(axis=1)})
     if options.output:
-        write_results(results, kept, options.output)
+        write_results(results.round(6), kept, options.output)
 
     say_kinds(train, kinds)
     if not options.new:
         accuracy, baseline = (results.prediction == y).mean(), y.value_counts(normalize=True).max()
         say(f"{type(model).__name__} accuracy: {accuracy:.3f} ({n_folds}-fold cross-validation)")
         say(f"Always guessing the commonest class gives {baseline:.3f}.")
+        _say_classes(y, results.prediction, shares)
     elif options.output:
         say(f"Wrote {len(results):,} predictions to {options.output}.")
     else:
@@ -73,13 +77,26 @@ def _check_classes(y: pd.Series) -> None:
         )
 
 
-def _predictions(model: Any, X: pd.DataFrame) -> pd.DataFrame:
-    shares = model.predict_proba(X)
-    columns = {
-        "prediction": model.classes_[shares.argmax(axis=1)],
-        "probability": shares.max(axis=1),
-    }
-    return pd.DataFrame(columns, X.index).round(6)
+def _say_classes(y: pd.Series, predictions: pd.Series, shares: pd.DataFrame) -> None:
+    names = shares.columns
+    precisions, recalls, _, counts = precision_recall_fscore_support(
+        y, predictions, labels=names, zero_division=np.nan
+    )
+    aucs = [roc_auc_score(y == name, shares[name]) for name in names]
+    say(
+        f"AUC: {np.mean(aucs):.3f}"
+        + " (the mean of each class against the rest)" * (len(names) > 2)
+    )
+    say()
+    rows = [
+        (f"{count:,}", *("-" if np.isnan(share) else f"{share:.3f}" for share in figures), name)
+        for name, count, *figures in zip(names, counts, precisions, recalls, aucs, strict=True)
+    ]
+    say_table(("rows", "precision", "recall", "AUC", "class"), rows)
+
+
+def _shares(model: Any, X: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(model.predict_proba(X), X.index, model.classes_)
 
 
 def _cross_validate(model: Any, X: pd.DataFrame, y: pd.Series) -> tuple[pd.DataFrame, int]:
@@ -89,7 +106,7 @@ def _cross_validate(model: Any, X: pd.DataFrame, y: pd.Series) -> tuple[pd.DataF
             StratifiedKFold(n_folds, shuffle=True, random_state=0).split(np.zeros(len(y)), y)
         )
     parts = [
-        _predictions(model.fit(X.iloc[train], y.iloc[train]), X.iloc[test])
+        _shares(model.fit(X.iloc[train], y.iloc[train]), X.iloc[test])
         for train, test in tqdm(folds, "Cross-validating", delay=1, leave=False, disable=None)
     ]
-    return pd.concat(parts).sort_index(), n_folds
+    return pd.concat(parts).fillna(0).sort_index().sort_index(axis=1), n_folds

@@ -62,7 +62,7 @@ def causes_of(suspects: pd.DataFrame, table: pd.DataFrame) -> list[Cause]:
             stands_alone = counts >= min(_OWN_SHARE * len(cells), _OWN_COUNT)
             # Two misspellings are two causes, but two far numbers or breaks of a rule are one.
             if fault not in (_TYPO, _WORD):
-                stands_alone &= (counts > 1) & (not cells.context.iloc[0])
+                stands_alone &= (counts > 2) & (not cells.context.iloc[0])
             parts = cells.groupby(values.where(stands_alone, ""), sort=False)
             causes += [Cause(fault, part) for _, part in parts]
     return sorted(causes, key=lambda cause: -cause.worst.score - log(len(cause.cells)))
@@ -71,7 +71,8 @@ def causes_of(suspects: pd.DataFrame, table: pd.DataFrame) -> list[Cause]:
 def _faults(cells: pd.DataFrame, column: pd.Series) -> pd.Series:
     conflicts = cells.context.map(lambda names: names and f"at odds with {printable(names[0])}")
     faults = conflicts.where(conflicts.map(bool), cells.check.map(_FAULTS).fillna("unlikely"))
-    if (faults == _TYPO).any():  # then so is any text that only suspect cells have
+    # Where typos abound, text that only suspect cells have is one, whichever check caught it.
+    if (faults == _TYPO).mean() >= _OWN_SHARE:
         is_sound = cells.value.isin(column.drop(cells.row - 1).unique())
         faults[cells.value.notna() & ~is_sound] = _TYPO
     return faults

@@ -35,7 +35,8 @@ class Findings:
         """The suspect cells, but for those of rows that the reviewer has cleared."""
         if not self.checks_cells:
             return pd.DataFrame(columns=["row", "column", "expected", "check", "context"])
-        cells = self.detector.suspect_cells(self.table, causes=True)
+        checker = getattr(self.detector, "detector_", self.detector)  # inside a GuidedOD
+        cells = checker.suspect_cells(self.table, causes=True)
         return cells[~cells.row.isin(self.verdicts.index[self.verdicts.label == 0])]
 
     @cached_property

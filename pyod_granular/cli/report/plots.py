@@ -127,14 +127,15 @@ class Illustrator:
         if hours:
             usual, marks = usual / 3600 % 24, marks / 3600 % 24
         usual, marks = usual[np.isfinite(usual)], marks[np.isfinite(marks)]
-        both, ax = np.append(usual, marks), _axes()
+        # Other far cells have pictures of their own, and would squeeze this one.
+        bulk = np.percentile(usual, [0.5, 99.5]) if len(usual) else []
+        both, ax = np.append(bulk, marks), _axes(left=0.1)
         edges = np.arange(25) if hours else np.linspace(both.min(), both.max(), 41)
         ax.stairs(np.histogram(usual, edges)[0], edges, fill=True, color=_USUAL)
         height = np.full(len(marks), 0.08)
         ax.scatter(marks, height, 50, _SUSPECT, "v", transform=ax.get_xaxis_transform())
         ax.set_yticks([])
         ax.spines.left.set_visible(False)
-        ax.figure.subplots_adjust(left=0.08, right=0.92)
         if hours:
             ax.set_xticks(range(0, 25, 6), [f"{hour:02}:00" for hour in range(0, 25, 6)])
         else:
@@ -142,7 +143,7 @@ class Illustrator:
         return Picture(caption, image=_data_url(ax))
 
     def _scatter(self, marked: pd.DataFrame, name: str, other: str, expected: Any) -> Picture:
-        ax, some = _axes(), _sample(self.training, _MOST_POINTS)
+        ax, some = _axes(left=0.2), _sample(self.training, _MOST_POINTS)
         usual = _numbers(some[other]), _numbers(some[name])
         ax.plot(*usual, ".", color=_USUAL, markersize=3, rasterized=True)
         x, y = _numbers(marked[other]), _numbers(marked[name])
@@ -178,8 +179,8 @@ def _label(value: Any) -> str:
     return "(missing)" if pd.isna(value) else show_text(category_name(value))
 
 
-def _axes() -> Axes:
-    margins = {"left": 0.2, "right": 0.94, "bottom": 0.17, "top": 0.96}
+def _axes(left: float) -> Axes:
+    margins = {"left": left, "right": 0.9, "bottom": 0.17, "top": 0.96}
     return Figure(figsize=(3.8, 1.6)).subplots(gridspec_kw=margins)
 
 

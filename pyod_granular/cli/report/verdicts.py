@@ -177,7 +177,13 @@ def _combined(first: Entry, second: Entry) -> Entry:
 
 
 def _joined(first: str, second: str) -> str:
-    return first if second in first else second if first in second else f"{first}; {second}"
+    if _holds(first, second):
+        return first
+    return second if _holds(second, first) else f"{first}; {second}"
+
+
+def _holds(whole: str, part: str) -> bool:
+    return not part or f"; {part}; " in f"; {whole}; "
 
 
 def _are_kept(entries: list[Entry], verdicts: pd.DataFrame, file: InputFile) -> bool:
@@ -186,7 +192,10 @@ def _are_kept(entries: list[Entry], verdicts: pd.DataFrame, file: InputFile) -> 
     for fingerprint, carried in zip(prints, verdicts.itertuples(), strict=True):
         kept[fingerprint].append(carried)
     return all(
-        any(entry.verdict in c.verdict and entry.note in c.note for c in kept[entry.fingerprint])
+        any(
+            _holds(carried.verdict, entry.verdict) and _holds(carried.note, entry.note)
+            for carried in kept[entry.fingerprint]
+        )
         for entry in entries
     )
 
@@ -201,7 +210,9 @@ def _additions(
         if grid.size and name not in (SUMMARY, *sheets)
     ]
     for sheet in sheets.values():
-        known = {*OWN_COLUMNS, *headings(file.cells.columns)}
+        names, known = list(sheet.columns), {*OWN_COLUMNS, *headings(file.cells.columns)}
+        if {VERDICT, NOTE, FINGERPRINT} <= set(names) and (sheet[VERDICT] == "").all():
+            known |= set(names[names.index(NOTE) : names.index(FINGERPRINT)])  # another file's
         filled = sheet.columns[(sheet != "").any().to_numpy()]
         added += [f"a column {name!r}" for name in filled if name not in known]
     return added

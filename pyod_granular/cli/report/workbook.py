@@ -21,7 +21,8 @@ _DIGITS = re.compile(r"-?(?!0\d)[\d.,]{1,15}")  # Excel keeps 15, and no leading
 _HOW_TO = (
     "In the sheet Review, type yes as the verdict if a row is really wrong, and no if it is fine. "
     "Yellow cells are the suspect ones. Then run the same command with --verdicts and this "
-    "workbook: the next list learns from your verdicts, and keeps them and your review notes."
+    "workbook: the next list learns from your verdicts, and keeps them and your review notes. "
+    "Other changes here are not carried over. Correct the table itself once the review is done."
 )
 _STYLES: dict[str, dict[str, Any]] = {
     "plain": {},
@@ -31,8 +32,9 @@ _STYLES: dict[str, dict[str, Any]] = {
     "suspect": {"bg_color": "#FFE28A", "bold": True},
     "typed": {"bg_color": "#EAF4FF", "border": 1, "border_color": "#C5D3E3", "num_format": "@"},
     "count": {"num_format": "#,##0", "align": "center"},
-    "score": {"num_format": "0.00"},
-    "p_value": {"num_format": "0.0000##"},
+    "row": {"align": "center"},
+    "score": {"num_format": "0.00", "align": "center"},
+    "p_value": {"num_format": "0.0000##", "align": "center"},
     "faint": {"font_color": "#808080"},
 }
 
@@ -115,7 +117,7 @@ def _write_review(sheet: _Sheet, findings: Findings, rows: pd.Index, names: pd.I
     def add(heading: str, content: Any, style: str, width: int) -> None:
         columns.append((heading, content, [style] * len(rows), width))
 
-    add(ROW, rows, "plain", 8)
+    add(ROW, rows, "row", 9)
     add(VERDICT, typed.verdict, "typed", 10)
     add("reason", results.reason, "prose", 60)
     if findings.checks_cells:
