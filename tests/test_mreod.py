@@ -188,6 +188,13 @@ def test_order_and_radii():
     assert model.radii_["c"] == model.radii_["same"] == 0
 
 
+def test_the_order_ignores_how_attributes_are_shared_among_tasks(monkeypatch):
+    expected = MREOD().fit(people(200)).attribute_order_
+    for n_attributes in (1, 3):
+        monkeypatch.setattr("pyod_granular.models.mreod.CELLS_PER_TASK", 200 * n_attributes)
+        assert MREOD().fit(people(200)).attribute_order_ == expected
+
+
 def test_auto_samples_only_beyond_50_000_rows():
     X = np.random.default_rng(0).normal(size=(50_001, 1))
     for rows, same_as in ((X, 2048), (X[:-1], None)):

@@ -127,11 +127,9 @@ class MREOD(Detector):
 
     def _entropies(self, table: Table, radii: np.ndarray) -> np.ndarray:
         def of_attributes(some: slice) -> list[float]:
+            start, stop = (max(end - table.n_numbers, 0) for end in (some.start, some.stop))
             numbers = self._scaling.apply(table.numbers(ALL, some), some)
-            codes = (
-                table.stored_codes[a - table.n_numbers]
-                for a in range(max(some.start, table.n_numbers), some.stop)
-            )
+            codes = table.stored_codes[start:stop]
             return list(map(axis_entropy, [*numbers.T, *codes], radii[some]))
 
         tasks = spans(table.n_attributes, CELLS_PER_TASK // table.n_rows)

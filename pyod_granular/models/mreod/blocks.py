@@ -44,9 +44,8 @@ def find_blocks(queries: np.ndarray, points: np.ndarray) -> Blocks:
             key = queries[level, query]
             if start < stop and not keys[start] == key == keys[stop - 1]:
                 start = _bisect(keys, key, start, stop)
-                stop = (
-                    _bisect(keys, np.nextafter(key, np.inf), start, stop) if key < np.inf else stop
-                )
+                if key < np.inf:
+                    stop = _bisect(keys, np.nextafter(key, np.inf), start, stop)
             starts[level, query], stops[level, query] = start, stop
     return Blocks(starts, stops)
 

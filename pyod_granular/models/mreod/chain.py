@@ -1,4 +1,8 @@
-"""RE and w for nested attribute sets: the first attribute, the first two, and so on."""
+"""RE and w for nested attribute sets: the first attribute, the first two, and so on.
+
+`blocks` narrows a row's neighbours down by its categories and gaps, `pairs` finds them on the
+rounded values of `tiles`, `sums` adds up over them, and `entropy` turns the sums into RE and w.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -52,27 +56,18 @@ class Chain:
         chain = cls(columns, counts, matched, radii, multipliers, *sets)
         terms = np.zeros((len(matched), 2, len(counts)))
         if levels := chain._block_levels:
-            found = axis_terms(
-                chain._block_numbers(), counts, np.zeros(len(levels)), by_size, workers
-            )
+            numbers = chain._block_numbers()
+            found = axis_terms(numbers, counts, np.zeros(len(levels)), by_size, workers)
             terms[levels] = found.take(np.argsort(order), axis=2)
         if levels := chain._pair_levels:
             owners, gains = chain._find_sets(by_size, workers)
 
             def finish(some: slice) -> None:
                 for level in levels[some]:
-                    sizes, changes = sets.sizes[level], gains[level].ravel() * by_size.unit
-                    drop_merged(
-                        sizes,
-                        sets.hashes[level],
-                        owners[level],
-                        multipliers,
-                        by_size.shrunk,
-                        changes,
-                    )
-                    member_terms(
-                        counts, sizes, owners[level], changes, by_size, order, terms[level]
-                    )
+                    sizes, hashes, owner = sets.sizes[level], sets.hashes[level], owners[level]
+                    changes = gains[level].ravel() * by_size.unit
+                    drop_merged(sizes, hashes, owner, multipliers, by_size.shrunk, changes)
+                    member_terms(counts, sizes, owner, changes, by_size, order, terms[level])
 
             workers.run(finish, spans(len(levels), CELLS_PER_TASK // len(counts)))
         return chain, terms
@@ -87,17 +82,12 @@ class Chain:
             start, stop = blocks.starts[level], blocks.stops[level]
             terms[level] = axis.of_new(np.where(start < stop, start, -1))
         if self._pair_levels:
-            queries, sets = (
-                self._in_tiles(columns.take(order, axis=1), self._tiles),
-                Sets.empty(columns.shape),
-            )
-            changes = new_sums(
-                queries, Candidates.of(blocks), self._tiles, self._weights, self._joining, sets
-            )
+            queries = self._in_tiles(columns.take(order, axis=1), self._tiles)
+            candidates, sets = Candidates.of(blocks), Sets.empty(columns.shape)
+            changes = new_sums(queries, candidates, self._tiles, self._weights, self._joining, sets)
             for level, known in self._neighbourhoods.items():
-                terms[level] = known.terms_of_new(
-                    sets.sizes[level], sets.hashes[level], changes[level]
-                )
+                sizes, hashes = sets.sizes[level], sets.hashes[level]
+                terms[level] = known.terms_of_new(sizes, hashes, changes[level])
         return terms.take(np.argsort(order), axis=2)
 
     def _find_sets(self, by_size: BySize, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
@@ -169,6 +159,5 @@ class Chain:
 
     @cached_property
     def _joining(self) -> Joining:
-        return Joining.of(
-            self.columns, self.sizes, self.hashes, self._pair_levels, self.counts.sum()
-        )
+        n_rows = self.counts.sum()
+        return Joining.of(self.columns, self.sizes, self.hashes, self._pair_levels, n_rows)

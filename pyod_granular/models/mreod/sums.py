@@ -27,7 +27,7 @@ from .tiles import Tiles, as_words, in_tiles
 
 FREE = -1  # a slot of a hash table that holds no point
 
-_SLOT_BITS = np.uint64(32)  # a hash is random from here up
+_SLOT_SHIFT = np.uint64(32)  # a hash is random from here up
 
 
 class Weights(NamedTuple):
@@ -113,9 +113,8 @@ def new_sums(
             for query in range(_measure(words, level, tiles, batch, weights, sets)):
                 lost = repeat(NO_LANES)
                 for tile in range(*tiles):
-                    lost = add_where(
-                        lost, words[level, tile, query], load(joining.losses, (level, tile))
-                    )
+                    losses = load(joining.losses, (level, tile))
+                    lost = add_where(lost, words[level, tile, query], losses)
                 out[query] = -joining.unit * sum_lanes(lost)
             _add_shared(words, level, tiles, joining, out)
     return changes
@@ -147,9 +146,9 @@ def _claim(
     """A set's owner is the first point to come with its hash."""
     last = slots.shape[1] - 1
     for point in range(first, first + n_points):  # plain reads wait for memory all at once
-        owners[level, point] = slots[level, np.int64(hashes[level, point] >> _SLOT_BITS) & last]
+        owners[level, point] = slots[level, np.int64(hashes[level, point] >> _SLOT_SHIFT) & last]
     for point in range(first, first + n_points):
-        slot, owner = np.int64(hashes[level, point] >> _SLOT_BITS), owners[level, point]
+        slot, owner = np.int64(hashes[level, point] >> _SLOT_SHIFT), owners[level, point]
         while owner == FREE or hashes[level, owner] != hashes[level, point]:
             holder = compare_and_swap(slots, (level, slot & last), FREE, point)
             slot, owner = slot + 1, point if holder == FREE else holder

@@ -11,12 +11,12 @@ _MOST_16_BIT_NUMBERS = 100  # rounding errors add up, and with more they leave t
 
 
 class Tiles(NamedTuple):
-    """The first three are levels by tiles by lanes. Rounded distances start at `origin`."""
+    """Rounded rows. The first three fields are levels by tiles by lanes."""
 
     steps: np.ndarray  # on a grid over [0, 1]
     surely_below: np.ndarray  # a point at a smaller rounded distance is a neighbour
     maybe_below: np.ndarray  # and one at this distance or more is not
-    origin: int
+    origin: int  # where rounded distances start, so that they have the signed type's whole range
     margins: np.ndarray  # of each level: the most that rounding has moved a row, in steps
     strays: np.ndarray  # levels by tiles: the rows that have a value off the grid
     exact: np.ndarray  # rows by levels
