@@ -270,6 +270,34 @@ def test_clean_training_lets_near_neighbours_lead():
     assert clean > 0.9 > 0.5 > default
 
 
+@pytest.mark.filterwarnings("ignore:Words among")
+@pytest.mark.parametrize("share", [0.01, 0.08])
+def test_broken_rules_are_listed_even_where_they_are_common(share):
+    X, rng = shipments(), np.random.default_rng(0)
+    X["depot"] = "depot " + X.postcode
+    X["manager"] = "manager " + X.postcode
+    wrong = np.flatnonzero(rng.random(len(X)) < share)
+    X.loc[wrong, "manager"] = X.manager.sample(len(wrong), random_state=0).to_numpy()
+    wrong = X.index[X.manager.str[-5:] != X.postcode]
+    found = MixedOD().fit(X).suspect_cells(X)
+    assert (found.column == "manager").mean() > 0.9
+    assert len(set(found.row) ^ set(wrong)) <= 0.05 * len(wrong)
+    found = found[found.column == "manager"]
+    assert (found.expected == "manager " + X.postcode[found.row].to_numpy()).all()
+
+
+def test_a_typo_that_reads_as_an_overflow_is_a_word():
+    X = noise().round(1).astype(str)
+    X.loc[3, "x0"] = "48e957"
+    with pytest.warns(UserWarning, match="48e957"):
+        assert MixedOD().fit(X).suspect_cells(X).value.tolist() == ["48e957"]
+
+
+def test_a_heavy_tail_is_not_an_error():
+    X = np.random.default_rng(0).lognormal(0, 2, (5000, 5))
+    assert len(MixedOD().fit(X).suspect_cells(X)) <= 1
+
+
 def test_what_was_learned_is_shown():
     predictors = MixedOD().fit(shipments()).predictors_
     assert sorted(predictors["total"]) == ["count", "price"]

@@ -17,9 +17,9 @@ from .schema import Column, Schema
 from .settling import find_row_numbers, ignoring_row_numbers, settle_precision, without_noise
 from .sources import Source, open_source
 from .table import Table
+from .values import LARGEST_NUMBER
 from .words import examples
 
-_LARGEST_NUMBER = 1e300  # beyond this, differences overflow
 _ROWS_WORTH_THREADS = 20_000
 _CELLS_WORTH_ONE_MATRIX = 2**17
 
@@ -127,11 +127,11 @@ def _encode(
 
 def _finite_ranges(table: Table, workers: Workers, extremes: bool) -> Ranges:
     ranges = table.find_ranges(workers, extremes)
-    too_large = np.maximum(ranges.high, -ranges.low) > _LARGEST_NUMBER
+    too_large = np.maximum(ranges.high, -ranges.low) > LARGEST_NUMBER
     if too_large.any():
         name = table.schema.names[table.schema.number_columns[too_large.argmax()]]
         raise ValueError(
-            f"Column {name!r} contains infinity or a number beyond {_LARGEST_NUMBER:g}. Replace it "
+            f"Column {name!r} contains infinity or a number beyond {LARGEST_NUMBER:g}. Replace it "
             "with a finite value, or with NaN to mark it as missing, or name the column in "
             "categorical_features."
         )

@@ -11,6 +11,7 @@ from uuid import UUID
 import numpy as np
 import pandas as pd
 
+LARGEST_NUMBER = 1e300  # beyond this, differences overflow
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 # In lower case. "None" is not here, since it is often a category.
@@ -77,7 +78,8 @@ def _read_text(text: str) -> Reading:
     form = match.lastgroup
     if form in ("number", "padded"):
         number = float(text)
-        return Reading(form, number, number)
+        is_typo = abs(number) > LARGEST_NUMBER and text[-1].isdigit()  # as in 35e957
+        return _WORD if is_typo else Reading(form, number, number)
     if form == "interval":
         return Reading(form, float(match["low"]), float(match["high"]))
     try:

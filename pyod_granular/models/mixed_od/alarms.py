@@ -8,6 +8,7 @@ from ...saving import record
 
 ALARM = 4.0  # nats
 FEWEST_ROWS = 1000  # a short table says little about how often a check errs
+_BY_CHANCE = 4
 _SLOT_WIDTH = 1e4
 
 
@@ -20,18 +21,29 @@ class Alarms:
     n_rows: int
 
     @classmethod
+    def none(cls) -> "Alarms":
+        return cls(np.empty(0), FEWEST_ROWS)
+
+    @classmethod
     def of(cls, slots: np.ndarray, marks: np.ndarray, n_rows: int) -> "Alarms":
         return cls(np.sort(_keys(slots, marks)), max(n_rows, FEWEST_ROWS))
 
     def rarity(
-        self, slots: np.ndarray, low: np.ndarray, high: np.ndarray, own: np.ndarray
+        self, slots: np.ndarray, low: np.ndarray, high: np.ndarray | float, own: np.ndarray
     ) -> np.ndarray:
         """-log of the share of rows, `own` aside, with an alarm marked from `low` to `high`."""
         before, through = (self.keys.searchsorted(_keys(slots, marks)) for marks in (low, high))
         return np.log(self.n_rows / (np.maximum(through - before - own, 0) + 1))
 
+    def limits(
+        self, slots: np.ndarray, marks: np.ndarray, reach: float, own: np.ndarray
+    ) -> np.ndarray:
+        """The rarity of alarms with nearly these marks. Infinite for a few, which may be chance."""
+        rarity = self.rarity(slots, marks - reach, marks + reach, own)
+        return np.where(rarity < np.log(self.n_rows / _BY_CHANCE), rarity, np.inf)
 
-def _keys(slots: np.ndarray, marks: np.ndarray) -> np.ndarray:
+
+def _keys(slots: np.ndarray, marks: np.ndarray | float) -> np.ndarray:
     return slots * _SLOT_WIDTH + np.clip(marks, -1000, 1000)
 
 

@@ -73,9 +73,9 @@ class _lazy(cached_property[Value]):
     """In Python 3.11, all instances share one lock, so that threads would wait for each other."""
 
     def __get__(self, instance: Any, owner: Any = None) -> Any:
-        return (
-            vars(instance).setdefault(self.func.__name__, self.func(instance)) if instance else self
-        )
+        if instance is None:
+            return self
+        return vars(instance).setdefault(self.func.__name__, self.func(instance))
 
 
 class Cells:

@@ -14,6 +14,8 @@ _PRIOR_EXCEPTIONS = 0.5
 _FEW_WITNESSES = 3.0  # nats, over the number of rows that speak against the cell
 _MIXED = 2.0  # a group with no clear norm says less, by this times log of its commonest share
 _RULE = 0.5  # the rarer the exceptions, from 1 in 20 on, the likelier each is an error
+_SCATTERED = 2.5  # nats, where the exceptions look like slips
+_CLEAR_MODE = 0.7
 _GAP_ALLOWANCE = 2.0  # nats: a gap is seldom an error
 
 
@@ -86,6 +88,7 @@ def _evidence(
     by_rows = (sizes - 1).sum() / (exceptions.sum() + 1)
     by_groups = (sizes - 1)[exceptions == 0].sum() / (np.count_nonzero(exceptions) + 1)
     prior_rows = _PRIOR_EXCEPTIONS * max(by_rows, by_groups)
+    scattered = _SCATTERED * _are_scattered(counts, shares, firsts, sizes)
     most, running = counts.max() + 1, np.append(0, counts.cumsum())
     running_shares, first = np.append(0, shares.cumsum()), firsts[group_of]
     ranks, evidence = group_of * most - counts, np.empty((len(counts), 2))
@@ -101,6 +104,23 @@ def _evidence(
         against = np.log(by_chance / rate) - _FEW_WITNESSES / np.maximum(n_commoner, 1e-9)
         against += _MIXED * np.log(counts[first] / sizes[group_of])
         against += (_RULE * (-np.log(rate) - 3)).clip(0, 2) * (against > 2)
+        against += scattered * (against > 0) * (counts[first] >= _CLEAR_MODE * sizes[group_of])
         support = np.log(np.maximum(others - 1, 1e-9) / (size + 1) / np.maximum(shares, 1e-9))
         evidence[:, own] = np.where(against > 0, against, -np.maximum(support, 0) * (others > 1))
     return evidence
+
+
+def _are_scattered(
+    counts: np.ndarray, shares: np.ndarray, firsts: np.ndarray, sizes: np.ndarray
+) -> bool:
+    """Whether a rule's exceptions are drawn at random from the column, as errors are.
+
+    True exceptions repeat within a group far more often than that.
+    """
+    modes = counts[firsts]
+    n_pairs = ((sizes - modes) * (sizes - modes - 1)).sum()
+    n_repeats = (counts * (counts - 1)).sum() - (modes * (modes - 1)).sum()
+    by_chance = counts @ shares / counts.sum()  # that two rows of the column agree
+    is_rule = (modes - 1).sum() >= _CLEAR_MODE * (sizes - 1).sum() and by_chance < 0.3
+    can_tell = n_pairs >= 10 and np.count_nonzero(sizes > 2) >= 15
+    return bool(is_rule and can_tell and n_repeats <= 1.5 * by_chance * n_pairs + 4)

@@ -29,7 +29,7 @@ class Plan:
         numbers, codes = by_attribute(sample, slice(None))
         columns = rising_columns(numbers)
         latest = np.full(len(columns), np.inf)
-        for attribute in np.flatnonzero(moments(sample.schema)):
+        for attribute in np.flatnonzero(moments(sample.schema)).tolist():
             latest[attribute] = Outline.of(columns[attribute]).values.max(initial=-np.inf)
         usual_values = {}
         for attribute, values in enumerate(columns):

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...table import Table
-from ..reasons import RARE_SHARE, Profile, show_cells
+from ..reasons import RARE_SHARE, Profile, show_cells, show_name
 from .cells import Cells
 from .checks.base import Finding
 from .evidence import Calibrated, joint_evidence
-from .phrases import cell_values
+from .phrases import cell_values, listed
 
 _NEARLY_AS_STRONG = 0.6
 
@@ -79,7 +79,7 @@ def _findings(
 ) -> list[Finding]:
     opinions: list[list[tuple[float, Finding]]] = [[] for _ in rows]
     for each, evidence in zip(checks, by_check, strict=True):
-        for slot in np.flatnonzero(each.check.attributes == attribute):
+        for slot in np.flatnonzero(each.check.attributes == attribute).tolist():
             places = np.flatnonzero(evidence[slot, rows] > 0)
             findings = each.check.findings(cells, slot, rows[places]) if len(places) else []
             for place, finding in zip(places, findings, strict=True):
@@ -110,12 +110,16 @@ def as_a_whole(profile: Profile, cells: Cells, rows: np.ndarray, leading: np.nda
         untypical = _is_untypical(profile, table, rows[places], position)
         places, slots = places[untypical], slots[untypical]
         shown[places, slots] = profile.describe(table, rows[places], position)
-    return [
-        " | ".join(["unusual as a whole", *filter(None, phrases)])
-        if any(phrases)
-        else "unusual as a whole, though no single cell is"
-        for phrases in shown
-    ]
+    reasons = []
+    for phrases, positions in zip(shown, leading.tolist(), strict=True):
+        if any(phrases):
+            reasons.append(" | ".join(["unusual as a whole", *filter(None, phrases)]))
+        else:
+            names = [show_name(table.schema, table.schema.names[at]) for at in positions if at >= 0]
+            reasons.append(
+                f"unusual as a whole, above all in {listed(names)}, though no cell stands out"
+            )
+    return reasons
 
 
 def _is_untypical(profile: Profile, table: Table, rows: np.ndarray, position: int) -> np.ndarray:

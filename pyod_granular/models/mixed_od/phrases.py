@@ -13,6 +13,10 @@ from .levels import GAP, UNJUDGED, Span
 _ALL_DIGITS = 15
 
 
+def listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
 def attribute_name(cells: Cells, attribute: int) -> str:
     schema = cells.table.schema
     return show_name(schema, schema.attribute_names[attribute])

@@ -14,6 +14,7 @@ _ROWS_FOR_TERMS = 1500
 _LEAST_GROUP = 4
 _PRIOR_ROWS = 6  # of the column's own spread, in each group's
 _ROWS_PER_KNOT, _MOST_KNOTS = 100, 8
+_FREEDOM_BY_TAIL = (2.6, 2.9, 3.5, 4.3), (7, 5, 3, 2.5)  # from the 98th percentile of the errors
 _FINEST = 0.01  # of the target's spread; a smaller error than this is taken for rounding
 
 
@@ -33,12 +34,13 @@ class Regression:
     knots: np.ndarray  # the scale of the errors is a broken line over the prediction
     slopes: np.ndarray  # its change of slope at each knot
     base_scale: float
+    freedom: float  # the degrees of freedom of the errors' Student-t distribution
     spread: float  # of the target
     witnesses: tuple[int, ...]  # the attributes in use, the most telling first
 
     def predict(self, standard: np.ndarray, levels: np.ndarray, out: np.ndarray) -> None:
         """Write each row's prediction and the scale of its error, or NaN, to `out`."""
-        _predict(standard, levels, *self._arrays, self.base_scale, out)
+        _predict(standard, levels, self.base_scale, out, *self._arrays)
 
     @cached_property
     def _arrays(self) -> list[np.ndarray]:
@@ -52,6 +54,8 @@ class Regression:
 def _predict(
     standard: np.ndarray,
     levels: np.ndarray,
+    base_scale: float,
+    out: np.ndarray,
     first: np.ndarray,
     second: np.ndarray,
     coefficients: np.ndarray,
@@ -61,8 +65,6 @@ def _predict(
     widths: np.ndarray,
     knots: np.ndarray,
     slopes: np.ndarray,
-    base_scale: float,
-    out: np.ndarray,
 ) -> None:
     prediction, scale, n_rows = out[0], out[1], out.shape[1]
     for row in range(n_rows):
@@ -264,10 +266,10 @@ def explained_shares(values: np.ndarray, levels: np.ndarray, n_levels: np.ndarra
         moments = np.zeros((n_levels[attribute], 3))
         for row in range(len(values)):
             if values[row] == values[row]:
-                level = np.uint32(levels[attribute, row])
-                moments[level, 0] += 1
-                moments[level, 1] += values[row]
-                moments[level, 2] += values[row] * values[row]
+                group = np.uint32(levels[attribute, row])
+                moments[group, 0] += 1
+                moments[group, 1] += values[row]
+                moments[group, 2] += values[row] * values[row]
         n_rows = total = squares = within = 0.0
         for level in range(len(moments)):
             n_rows, total = n_rows + moments[level, 0], total + moments[level, 1]
@@ -324,6 +326,7 @@ def _assembled(
         np.empty(0),
         np.empty(0),
         1.0,
+        1.0,
         spread,
         tuple(sorted(importance, key=lambda attribute: -importance[attribute])),
     )
@@ -346,14 +349,19 @@ def _with_scales(
     knots = predictions[bins[:, size // 2]]
     kept = np.diff(knots, prepend=-np.inf) > 1e-3 * regression.spread
     knots, scales = knots[kept], np.maximum.reduceat(scales, np.flatnonzero(kept))
-    widths = regression.widths
+    widths, relative = regression.widths, errors / np.interp(predictions, knots, scales)
     if groups is not None:
-        ratios = np.minimum(errors / np.interp(predictions, knots, scales) / 0.9, 4)
+        ratios = np.minimum(relative / 0.9, 4)
         counts, totals = (np.bincount(groups, part, len(widths)) for part in (None, ratios))
         widths = np.maximum((totals + _PRIOR_ROWS) / (counts + _PRIOR_ROWS), floor / scales.min())
+        relative /= widths[groups]
+    freedom = float(np.interp(_upper(relative, 0.98), *_FREEDOM_BY_TAIL))
+    freedom = min(freedom, 2 + len(errors) / 200)  # few rows cannot show that a tail is light
     # Beyond the outer knots the scale grows in proportion.
     reach = max(knots[-1] - knots[0], regression.spread)
     slopes = np.append(np.diff(scales) / np.diff(knots), scales[-1] / reach)
     slopes = np.append(scales[0] / reach, np.diff(slopes, prepend=0))
     knots = np.append(knots[0], knots)
-    return replace(regression, widths=widths, knots=knots, slopes=slopes, base_scale=scales[0])
+    return replace(
+        regression, widths=widths, knots=knots, slopes=slopes, base_scale=scales[0], freedom=freedom
+    )

@@ -58,7 +58,9 @@ def choose_relations(
     sizes = found.max(axis=1).astype(np.int64) + 1
     entropies = np.array([_entropy(found[target]) for target in targets])
     targets, entropies = targets[entropies > _LEAST_GAIN], entropies[entropies > _LEAST_GAIN]
-    tried = np.array([nearby(sample, target) for target in targets]).reshape(-1, len(found))
+    tried = np.array([nearby(sample, target) for target in targets.tolist()]).reshape(
+        -1, len(found)
+    )
     workers = workers if n_pairs * found.shape[1] > 1e6 else SERIAL
 
     def gains_given(context: np.ndarray, chosen: np.ndarray) -> np.ndarray:
@@ -79,6 +81,7 @@ def choose_relations(
         # Ties go to the coarser context, whose groups are the larger.
         leaders = np.lexsort([sizes, -gains])[: _CONTEXTS_PER_TARGET + 2].tolist()
         best, least = leaders[0], max(_LEAST_SHARE * entropy, _LEAST_GAIN)
+        options: list[tuple[float, tuple[int, ...]]]
         options = [(gains[a], (a,)) for a in leaders if gains[a] > least]
         if least / 2 < gains[best] < (1 - _LEAST_SHARE) * entropy:
             pairs = [

@@ -97,7 +97,7 @@ class Scorer:
 
     def predictors(self) -> dict[int, list[int]]:
         """For each attribute that is judged against others, those others."""
-        found = defaultdict(list)
+        found: dict[int, list[int]] = defaultdict(list)
         for each in self.cell_checks:
             for target, witnesses in getattr(each.check, "witnesses", ()):
                 found[target] += witnesses

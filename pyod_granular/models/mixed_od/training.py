@@ -72,7 +72,7 @@ def _limits(evidence: np.ndarray) -> tuple[float, np.ndarray]:
     to be one.
     """
     quiet = np.quantile(evidence.max(axis=0), _QUIET_SHARE).clip(_LEAST_QUIET, _SURE_EVIDENCE)
-    n_errors = np.maximum(np.count_nonzero(evidence > _SURE_EVIDENCE, axis=1) - 1, 0)
+    n_errors = np.maximum(np.count_nonzero(evidence > _SURE_EVIDENCE - 1, axis=1) - 1, 0)
     shares = (n_errors + 3 * n_errors.mean()) / 4 / max(evidence.shape[1], FEWEST_ROWS)
     suspect = _ODDS - np.log(np.maximum(shares, 1e-9))
     return float(quiet), suspect.clip(ALARM, _SURE_EVIDENCE)

@@ -32,7 +32,7 @@ class Training:
         return self.counts.columns.schema
 
     def text_columns(self) -> Iterator[tuple[int, list[str], np.ndarray]]:
-        """Each categorical attribute that came as text, but for prose, with its texts and counts."""
+        """Each attribute that came as text, but for prose, with its texts and their counts."""
         for attribute, counts in enumerate(self.summary.category_counts, self.sample.n_numbers):
             column, counts = self.sample.column(attribute), counts[1:]
             texts = list(column.categories)

@@ -9,11 +9,13 @@ import numpy as np
 from ....saving import record
 from ....utils.hashing import build_table, find_slot
 from ....utils.jit import kernel
+from ..alarms import ALARM, alarmed
 from ..cells import Cells
 from ..contingency import Contingency
 from ..phrases import level_condition, level_value, value_of_level
 from .base import Finding, Training, fused, rows_phrase
 
+_WELL_KNOWN = 1000  # rows; where a column's usual value has fewer, its counts are scaled up
 _CLEAR_NORM = 0.75  # of a group; a reason names a value that so many have
 
 
@@ -34,14 +36,20 @@ class CategoryContext:
 
     attributes: np.ndarray
     tables: list[Contingency]  # by rising target
+    ceilings: list[np.ndarray]  # per attribute, by level
 
     trust: ClassVar[float] = 2.5
 
     @classmethod
     def fit(cls, training: Training) -> "CategoryContext":
-        counted = zip(training.counts.plan.relations, training.counts.tallies, strict=True)
-        tables = [Contingency.of(relation, tally, training.sample) for relation, tally in counted]
-        return cls(np.unique([table.target for table in tables]).astype(int), tables)
+        counts, sample = training.counts, training.sample
+        counted = zip(counts.plan.relations, counts.tallies, strict=True)
+        tables = [Contingency.of(relation, tally, sample) for relation, tally in counted]
+        totals = {}
+        for relation, tally in zip(counts.plan.relations, counts.tallies, strict=True):
+            n_levels = sample.encoding.n_levels[relation.target]
+            totals[relation.target] = np.bincount(tally.levels[-1], tally.counts, n_levels)
+        return cls(np.array(list(totals), dtype=int), tables, list(map(_ceilings, totals.values())))
 
     @property
     def witnesses(self) -> list[tuple[int, tuple[int, ...]]]:
@@ -49,7 +57,14 @@ class CategoryContext:
 
     def evidence(self, cells: Cells) -> np.ndarray:
         found = self._by_table(cells)[self._tables_by_rank]
-        return fused(found.max(axis=0).clip(0), found.sum(axis=0))
+        evidence = fused(found.max(axis=0).clip(0), found.sum(axis=0))
+        slots, rows = alarmed(evidence)
+        if len(rows):
+            ceilings, starts = self._joined_ceilings
+            places = starts[slots] + cells.levels[self.attributes[slots], rows]
+            limits = ceilings[places, cells.counted[rows]]
+            evidence[slots, rows] = np.minimum(evidence[slots, rows], limits)
+        return evidence
 
     def findings(self, cells: Cells, slot: int, rows: np.ndarray) -> list[Finding]:
         places = self._tables_by_rank[:, slot]
@@ -76,12 +91,23 @@ class CategoryContext:
         return _Lookup(first, second, targets, table, evidence)
 
     @cached_property
+    def _joined_ceilings(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.vstack(self.ceilings), np.cumsum([0, *map(len, self.ceilings)])
+
+    @cached_property
     def _tables_by_rank(self) -> np.ndarray:
         """Each target's first, second and third table, or the row of zeros."""
         targets = self._lookup.targets
         firsts, ends = (targets.searchsorted(self.attributes, side) for side in ("left", "right"))
         places = firsts + np.arange((ends - firsts).max())[:, None]
         return np.where(places < ends, places, len(self.tables))
+
+
+def _ceilings(counts: np.ndarray) -> np.ndarray:
+    """A value that is rare in its column is rare in every context, which then says little."""
+    usual_count = np.exp(counts @ np.log(counts.clip(1)) / counts.sum())
+    others = np.maximum(counts[:, None] - np.array([0, 1]), 0)
+    return ALARM + np.log1p((others + 0.3) * max(_WELL_KNOWN / usual_count, 1))
 
 
 @kernel

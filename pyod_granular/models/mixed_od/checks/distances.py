@@ -154,7 +154,7 @@ def _place_of_least(keys: np.ndarray) -> int:
     least = np.int64(1) << 62
     for place in range(len(keys)):
         least = min(least, np.int64(keys[place]) << 16 | place)
-    return least & 0xFFFF
+    return int(least & 0xFFFF)
 
 
 @kernel

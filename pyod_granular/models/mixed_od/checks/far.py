@@ -1,13 +1,13 @@
 """A number far beyond the tail of its column."""
 
 from dataclasses import dataclass, replace
-from math import expm1, log
+from math import log
 from typing import ClassVar
 
 import numpy as np
 
 from ....saving import record
-from ..alarms import ALARM, Alarms, alarmed
+from ..alarms import Alarms, alarmed
 from ..cells import Cells
 from ..outline import Outline
 from .base import Finding, Training
@@ -15,7 +15,8 @@ from .base import Finding, Training
 _TAIL_SHARE = 0.01
 _LEAST_TAIL = 25  # values, so that a handful of errors cannot set the scale
 _LEAST_SCALE = 0.07  # of the range; a column with a hard limit has no tail to measure
-_LIGHTEST, _HEAVIEST = 0.02, 0.3  # tail shapes
+_LIGHTEST, _UNMEASURED, _HEAVIEST = 0.02, 0.25, 0.6  # tail shapes
+_DETACHED = 2.5  # times the tail's local scale
 _YEAR = 365.25 * 86_400
 
 
@@ -39,6 +40,7 @@ class Far:
     low: Tail
     high: Tail
     repeats: Alarms  # marked by their value
+    repeat_trust: float = 1.5  # nats
 
     trust: ClassVar[float] = 1
 
@@ -51,11 +53,13 @@ class Far:
             # Time moves on, and a short period says little of what came before it.
             earliest, latest = training.summary.plausible_moments(position)
             attributes = training.schema.places[position]
-            low[attributes] = -earliest, max(_YEAR, (latest - earliest) / 20), _HEAVIEST, 0
-            high[attributes] = latest, _YEAR, _HEAVIEST, 0
-        tails = [Tail(*fields.reshape(-1, 4).T.copy()) for fields in (low, high)]
-        none, sample = np.empty(0), training.sample
-        check = cls(np.arange(len(low)), *tails, Alarms.of(none, none, 0))
+            low[attributes] = -earliest, max(_YEAR, (latest - earliest) / 20), _UNMEASURED, 0
+            high[attributes] = latest, _YEAR, _UNMEASURED, 0
+        low_tail, high_tail = (Tail(*fields.reshape(-1, 4).T.copy()) for fields in (low, high))
+        check, sample = (
+            cls(np.arange(len(low)), low_tail, high_tail, Alarms.none()),
+            training.sample,
+        )
         slots, rows = alarmed(check.evidence(sample))
         return replace(check, repeats=Alarms.of(slots, sample.points[slots, rows], sample.n_rows))
 
@@ -74,8 +78,7 @@ class Far:
                 found = np.maximum(found, np.log1p(shape * excess) / shape - tail.shift[attributes])
             # One far value in many rows is a code, or a group of its own.
             marks, own = cells.points[attributes, rows], cells.counted[rows]
-            rarity = self.repeats.rarity(attributes, marks - 1e-6, marks + 1e-6, own)
-            limits = np.where(rarity < np.log(self.repeats.n_rows / 4), rarity + 1.5, np.inf)
+            limits = self.repeats.limits(attributes, marks, 1e-6, own) + self.repeat_trust
             evidence[attributes, rows] = np.minimum(found, limits)
         return evidence
 
@@ -88,9 +91,9 @@ def _tail(outline: Outline, side: int) -> tuple[float, float, float, float]:
     if outline.n_distinct < 2:  # that a constant differs is for another check to say
         return np.inf, 1, 1, 0
     if len(varied) < 20:
-        return values[-1], max(outline.step, (values[-1] - values[0]) / 4), _HEAVIEST, 0
+        return values[-1], max(outline.step, (values[-1] - values[0]) / 4), _UNMEASURED, 0
     step, n_values, bulk_end = outline.step, len(values), values[-1 - int(0.04 * len(values))]
-    for _ in range(2):  # the second time without the values that the first found far out
+    for _ in range(2):  # the second time without the values beyond a gap in the tail
         n_beyond = int(max(_TAIL_SHARE * len(varied), min(_LEAST_TAIL, 0.04 * len(varied)), 1))
         # Pickands' estimate, from the values that 1, 4 and 16 times as many lie beyond.
         start, inner, innermost = (varied[-min(n_beyond * k + 1, len(varied))] for k in (1, 4, 16))
@@ -99,8 +102,11 @@ def _tail(outline: Outline, side: int) -> tuple[float, float, float, float]:
         scale = (start - inner) * shape / (1 - 4**-shape)
         start = max(start, bulk_end)  # a spike is never far
         scale = max(scale, step, _LEAST_SCALE * (start - values[int(0.01 * n_values)]))
-        far_out = start + scale * expm1(shape * ALARM) / shape
-        if varied[-1] <= far_out or varied[-1 - n_beyond] > far_out:
+        top = varied[-1 - n_beyond :]
+        gaps = np.flatnonzero(
+            np.diff(top) > _DETACHED * (scale + shape * (top[:-1] - start).clip(0))
+        )
+        if not len(gaps):
             break
-        varied = varied[: varied.searchsorted(far_out)]
+        varied = varied[: gaps[0] - n_beyond]
     return start, scale, shape, max(log(n_beyond / n_values / _TAIL_SHARE), 0)

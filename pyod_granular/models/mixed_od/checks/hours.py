@@ -10,7 +10,7 @@ from ..cells import Cells
 from .base import Finding, Training
 
 _QUIET = 0.02  # of an even share
-_BONUS = 1.0  # nats, since the count covers three hours
+_LEAST, _BONUS = 2.0, 2.5  # nats; the bonus is for an error's likely lying in a quiet stretch
 
 
 @record("hour check")
@@ -22,7 +22,7 @@ class Hours:
     by_hour: np.ndarray  # evidence by attribute and hour, for a fresh row, then for a counted one
     reasons: list[list[str]]
 
-    trust: ClassVar[float] = 1
+    trust: ClassVar[float] = 2
 
     @classmethod
     def fit(cls, training: Training) -> "Hours":
@@ -38,7 +38,7 @@ class Hours:
             others = np.maximum(near[:, None] - np.array([0, 1]), 0)
             evidence = np.log(counts.sum() / 8 / (others + 0.5))
             attributes.append(attribute)
-            by_hour.append(np.where(evidence > _BONUS, evidence + _BONUS, 0))
+            by_hour.append(np.where(evidence > _LEAST, evidence + _BONUS, 0))
             reasons.append([_reason(counts, hour, noun) for hour in range(24)])
         return cls(np.array(attributes, dtype=int), np.array(by_hour), reasons)
 

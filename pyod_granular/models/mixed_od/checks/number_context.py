@@ -11,6 +11,7 @@ from ....utils.parallel import spans
 from ...reasons import show_cells, show_number
 from ..alarms import Alarms, alarmed
 from ..cells import Cells
+from ..phrases import listed
 from ..regression import Problem, Regression, explained_shares, fit_regression
 from ..relations import NEARBY, nearby, single_values
 from .base import Finding, Training
@@ -30,8 +31,8 @@ class NumberContext:
     attributes: np.ndarray
     regressions: list[Regression]
     misses: Alarms  # marked by the signed logarithm of their size
-    degrees_of_freedom: float = 3.0
     same_miss: float = 0.04  # misses that differ by less than this share are one pattern
+    same_miss_trust: float = -1.0  # nats
     even_width: float = 1.5  # the column's spreads, times the t density at 0
 
     trust: ClassVar[float] = 1
@@ -41,8 +42,8 @@ class NumberContext:
         screen = _Screen(training)
         fits = (fit_regression(screen.problem(target), first) for target, first in screen.targets())
         regressions = [regression for regression in fits if regression]
-        attributes, none = np.array([each.target for each in regressions], dtype=int), np.empty(0)
-        check = cls(attributes, regressions, Alarms.of(none, none, 0))
+        attributes = np.array([each.target for each in regressions], dtype=int)
+        check = cls(attributes, regressions, Alarms.none())
         if not regressions:
             return check
         evidence, misses = check._judge(training.sample)
@@ -60,18 +61,16 @@ class NumberContext:
         evidence, misses = self._judge(cells)
         slots, rows = alarmed(evidence)
         if len(rows):
-            marks, reach = _marks(misses[slots, rows]), self.same_miss
-            rarity = self.misses.rarity(slots, marks - reach, marks + reach, cells.counted[rows])
-            # Two or three can agree by chance.
-            limits = np.where(rarity < np.log(self.misses.n_rows / 4), rarity - 1, np.inf)
+            marks, own = _marks(misses[slots, rows]), cells.counted[rows]
+            limits = self.misses.limits(slots, marks, self.same_miss, own) + self.same_miss_trust
             evidence[slots, rows] = np.minimum(evidence[slots, rows], limits)
         return evidence
 
     def _judge(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
         predictions, scales = self._predict(cells, self.regressions)
-        misses, freedom = cells.ordinary[self.attributes] - predictions, self.degrees_of_freedom
+        misses, (spreads, freedom) = cells.ordinary[self.attributes] - predictions, self._shapes
         evidence = (freedom + 1) / 2 * np.log(1 + (misses / scales) ** 2 / freedom)
-        evidence += np.log(np.minimum(scales / self._widths, 1))
+        evidence += np.log(np.minimum(scales / (self.even_width * spreads), 1))
         return np.where(evidence == evidence, evidence, 0), misses
 
     def findings(self, cells: Cells, slot: int, rows: np.ndarray) -> list[Finding]:
@@ -96,7 +95,7 @@ class NumberContext:
             ends = _rounded(np.maximum(ends, 0) if least >= 0 else ends, scale, step, column.unit)
             about, low, high = (show_number(column, value, 12) for value in ends)
             spread = f" ({low} to {high})" * (low != high)
-            reason = f"about {about}{spread} for {_listed([*context, *more])}"
+            reason = f"about {about}{spread} for {listed([*context, *more])}"
             findings.append(Finding(reason, column.value_of(ends[0]), regression.witnesses))
         return findings
 
@@ -107,8 +106,8 @@ class NumberContext:
         return out.swapaxes(0, 1)
 
     @cached_property
-    def _widths(self) -> np.ndarray:
-        return self.even_width * np.array([[each.spread] for each in self.regressions])
+    def _shapes(self) -> np.ndarray:
+        return np.array([[each.spread, each.freedom] for each in self.regressions]).T[:, :, None]
 
 
 def _marks(misses: np.ndarray) -> np.ndarray:
@@ -122,10 +121,6 @@ def _rounded(values: np.ndarray, scale: float, step: float, unit: str) -> np.nda
         size = max(size for size in (0, 1, 60, 3600, 86_400) if size <= finest) or 1e-3
         return np.round(values / size) * size
     return np.round(values, -int(np.floor(np.log10(finest)))) + 0.0
-
-
-def _listed(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
 class _Screen:
@@ -200,7 +195,7 @@ class _Screen:
         if n_pairs:
             n_rows = max(_MOST_SCREENED_STEPS // n_pairs, 300)
             levels, n_levels = self.sample.levels[:, :n_rows], self.sample.encoding.n_levels
-            for target in targets:
+            for target in targets.tolist():
                 discrete, usable = self._discrete(target), self.usable[target, :n_rows]
                 values = np.where(usable, self.features[target, :n_rows], np.nan)
                 found = explained_shares(values, levels[discrete], n_levels[discrete])

@@ -20,7 +20,7 @@ _PATTERN_BONUS = 2.0  # nats: a slip often breaks a pattern, and a true value se
 
 # Each step replaces a pattern, in all of a column's values at once.
 _EXACT = ((r"[^\W\d_]", "a"), (r"\d", "9"))
-_LOOSE = ((r"[^\W\d_](?:[^\W\d_]|[ .,'&/()-])*(?<! )", "a"), (r"\d+", "9"))
+_LOOSE = ((r"[^\W\d_](?:[^\W\d_]|[ _.,'&/()-])*(?<! )", "a"), (r"\d+", "9"))
 
 
 @record("pattern")

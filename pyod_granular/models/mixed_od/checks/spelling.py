@@ -25,7 +25,7 @@ class _Matches(NamedTuple):
 
     words: np.ndarray  # -1 if there is none
     edits: np.ndarray
-    lengths: np.ndarray  # of the part of the word that the edits touch
+    lengths: np.ndarray  # of the part of the word that the edits touch, for each edit
 
 
 @record("dictionary")
@@ -63,7 +63,7 @@ class Dictionary:
             length = _touched_length(text, word) if n_edits else len(self.accidents)
             is_code = n_edits and _DIGITS.sub("0", text) == _DIGITS.sub("0", word)
             if not is_code and n_edits <= max(length // self.characters_per_edit, 1):
-                found.lengths[place] = length
+                found.lengths[place] = length // max(n_edits, 1)
         found.words[found.lengths == 0] = -1
         return found
 
@@ -82,7 +82,7 @@ class Dictionary:
         nearness = -np.log(np.minimum(self.confusable[lengths] + by_accident, 1))
         rarity = np.log(self.n_rows / (self.rare_rows.take(others + 1, mode="clip") + others + 1))
         evidence = np.minimum(nearness + rarity, self.most_per_nat * nearness)
-        evidence -= np.log(np.maximum((others + 1) / (1 + self.slip_rate * source_rows), 1))
+        evidence -= 2 * np.log(np.maximum((others + 1) / (1 + self.slip_rate * source_rows), 1))
         evidence -= np.log(np.maximum(self.enough_rows / source_rows, 1))
         return np.where(matches.words >= 0, np.maximum(evidence, 0), 0)
 
@@ -162,7 +162,7 @@ def _learn(texts: list[str], counts: np.ndarray) -> tuple[Dictionary, _Matches]:
     # Where values of like frequency are near each other, as codes are, nearness means nothing.
     own = dictionary.counts[:_MOST_PEERS]
     apart = np.abs(np.log(dictionary.counts / own[:, None])) >= np.log(_LEAST_RATIO)
-    peers = dictionary.match(words[:_MOST_PEERS], apart | np.eye(*apart.shape, dtype=bool))
+    peers = dictionary.match(words[:_MOST_PEERS], apart | (np.eye(len(own), apart.shape[1]) > 0))
     weights, longest = np.sqrt(own) / np.sqrt(own).sum(), len(dictionary.accidents) - 1
     by_length = np.bincount(
         peers.lengths.clip(0, longest), weights * (peers.words >= 0), longest + 1

@@ -56,7 +56,7 @@ class Surprise:
     def measure(self, cells: Cells, terms: np.ndarray | None = None) -> np.ndarray:
         terms = np.empty((0, 0)) if terms is None else terms
         arrays = cells.points, cells.codes, cells.counted
-        return _add_up(*arrays, *self._tables, self.steps_per_unit, terms)
+        return _add_up(*arrays, self.steps_per_unit, terms, *self._tables)
 
     @cached_property
     def _tables(self) -> tuple[np.ndarray, ...]:
@@ -82,12 +82,12 @@ def _add_up(
     points: np.ndarray,
     codes: np.ndarray,
     counted: np.ndarray,
+    steps_per_unit: float,
+    terms: np.ndarray,
     by_point: np.ndarray,
     of_gap: np.ndarray,
     by_code: np.ndarray,
     code_starts: np.ndarray,
-    steps_per_unit: float,
-    terms: np.ndarray,
 ) -> np.ndarray:
     totals, size = np.zeros(len(counted)), by_point.shape[2]
     for a in range(len(points) + len(codes)):

@@ -31,7 +31,7 @@ class TextCheck(ABC):
         codes = cells.codes[places]
         evidence = table.take(2 * (starts + codes) + cells.counted)
         unknown = codes > cells.encoding.n_categories[places, None]
-        for slot in np.flatnonzero(unknown.any(axis=1)):
+        for slot in np.flatnonzero(unknown.any(axis=1)).tolist():
             rows = np.flatnonzero(unknown[slot])
             _, first, which = np.unique(
                 cells.table_codes[places[slot], rows], return_index=True, return_inverse=True
