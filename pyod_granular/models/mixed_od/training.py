@@ -22,7 +22,8 @@ _POOL_ROWS = 2048  # the row checks take their reference rows and their scale fr
 _CLEARLY_OUT = 3.5  # times the distance from the lower quartile to the median
 _OPTIMISM, _MOST_OPTIMISM = 40, 0.15  # over the number of rows, as measured on real tables
 _QUIET_SHARE = 0.995
-_LEAST_QUIET, _SURE_EVIDENCE, _ODDS = 5.0, 7.0, 0.5  # nats
+_LEAST_QUIET, _MOST_QUIET = 5.0, 8.0  # nats
+_SURE_EVIDENCE, _ODDS = 7.0, 0.5  # nats
 _CELLS_WORTH_THREADS = 50_000
 _FEW_ROWS = 512
 _TIE_BREAKERS = 64  # attributes of each kind
@@ -71,7 +72,7 @@ def _limits(evidence: np.ndarray) -> tuple[float, np.ndarray]:
     where errors are common, in the column or in the table, since a doubtful cell is then likelier
     to be one.
     """
-    quiet = np.quantile(evidence.max(axis=0), _QUIET_SHARE).clip(_LEAST_QUIET, _SURE_EVIDENCE)
+    quiet = np.quantile(evidence.max(axis=0), _QUIET_SHARE).clip(_LEAST_QUIET, _MOST_QUIET)
     n_errors = np.maximum(np.count_nonzero(evidence > _SURE_EVIDENCE - 1, axis=1) - 1, 0)
     shares = (n_errors + 3 * n_errors.mean()) / 4 / max(evidence.shape[1], FEWEST_ROWS)
     suspect = _ODDS - np.log(np.maximum(shares, 1e-9))

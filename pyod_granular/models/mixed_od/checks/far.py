@@ -15,7 +15,7 @@ from .base import Finding, Training
 _TAIL_SHARE = 0.01
 _LEAST_TAIL = 25  # values, so that a handful of errors cannot set the scale
 _LEAST_SCALE = 0.07  # of the range; a column with a hard limit has no tail to measure
-_LIGHTEST, _UNMEASURED, _HEAVIEST = 0.02, 0.25, 0.6  # tail shapes
+_UNMEASURED, _HEAVIEST = 0.25, 0.6  # tail shapes
 _DETACHED = 2.5  # times the tail's local scale
 _YEAR = 365.25 * 86_400
 
@@ -42,7 +42,7 @@ class Far:
     repeats: Alarms  # marked by their value
     repeat_trust: float = 1.5  # nats
 
-    trust: ClassVar[float] = 1
+    trust: ClassVar[float] = 0.5
 
     @classmethod
     def fit(cls, training: Training) -> "Far":
@@ -98,7 +98,7 @@ def _tail(outline: Outline, side: int) -> tuple[float, float, float, float]:
         # Pickands' estimate, from the values that 1, 4 and 16 times as many lie beyond.
         start, inner, innermost = (varied[-min(n_beyond * k + 1, len(varied))] for k in (1, 4, 16))
         shape = log((start - inner + step) / (inner - innermost + step), 4)
-        shape = min(max(shape, _LIGHTEST), _HEAVIEST)
+        shape = min(max(shape, 1 / n_beyond), _HEAVIEST)  # few values cannot show a light tail
         scale = (start - inner) * shape / (1 - 4**-shape)
         start = max(start, bulk_end)  # a spike is never far
         scale = max(scale, step, _LEAST_SCALE * (start - values[int(0.01 * n_values)]))
