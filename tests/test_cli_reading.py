@@ -1,8 +1,10 @@
 """What the command makes of a file, before any model sees it."""
 
+import bz2
 import csv
 import gzip
 import io
+import json
 import zipfile
 from pathlib import Path
 
@@ -149,6 +151,24 @@ def test_cells_of_several_lines():
     assert read('n,x\n1,"a\n2,b"\n3,c\n', "--quote", '"')["x"] == ["a\n2,b", "c"]
 
 
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "a,b,c,d\ne,f,g",
+        "1,2,3\n4,5,6\n7,8,9",
+        json.dumps(dict.fromkeys("abcdefghijkl", 1), indent=1),
+    ],
+)
+def test_cells_of_several_lines_with_many_delimiters(cell):
+    cells = ["plain", cell, "plain", "plain"]
+    assert read(pd.DataFrame({"n": range(4), "x": cells}).to_csv(index=False))["x"] == cells
+
+
+def test_stray_quotes_in_different_columns():
+    with pytest.raises(ValueError, match="line 3: a quote is not closed"):
+        read('a,b,c\n"x",1,y\n"x,2,y\nx,3,12"\nx,4,y\nx,5,y\n')
+
+
 @settings(max_examples=60, deadline=None, derandomize=True)
 @given(
     st.lists(st.text('ab ",;\t|\n', max_size=5), min_size=4, max_size=8),
@@ -189,6 +209,8 @@ def zipped():
         (pd.DataFrame(CLEAN).to_html(), "is HTML"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(99), "is an xls workbook"),
         (zipped(), "is a zip archive"),
+        (bz2.compress(CSV.encode()), "is not text, but .*bzip2"),
+        (pd.DataFrame(CLEAN).to_parquet(), "is not text, but .*parquet"),
         ('a,b\n"x" ,1\n"y" ,2\n', "line 2: a quote is not closed"),
         (bytes(50), "in.csv"),
         (gzip.compress(CSV.encode())[:-20], "incomplete gzip"),
@@ -223,6 +245,8 @@ def test_code_pages(word, encoding):
         (["1 kg", "2.5 kg", "1o4 kg", "4kg"], [1, 2.5, "1o4 kg", 4]),
         (["R$ 1,5", "-R$ 2", "(R$ 3)", "#DIV/0!"], [1.5, -2, -3, "#DIV/0!"]),
         (["1.5", "2.5", "3,5", "-nan", "4.5"], [1.5, 2.5, "3,5", None, 4.5]),
+        (["Â£1", "Â£2"], [1, 2]),
+        (["1 кг", "2 кг"], [1, 2]),
         (["\u20131", "\u20132"], [-1, -2]),
         (["1", "2", "3", "5%"], [1, 2, 3, "5%"]),
         (["12,34,567.5", "+1e3"], [1234567.5, 1000]),
@@ -254,6 +278,8 @@ def test_values(cells, values):
         ["1.2.3", "1.10.0", "2.0.1"],
         ["1st", "1st", "1st"],
         ["A12", "A13", "A14"],
+        ["Б12", "Б13", "Б14"],
+        ["ÄÖ-12", "ÄÖ-13", "ÄÖ-14"],
         ["1 kg", "2 kg", "3 kg", "500 g"],
     ],
     ids=str,

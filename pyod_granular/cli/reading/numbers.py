@@ -20,6 +20,7 @@ _NUMBER = {
 }
 _CODE = r"^0\d+$|^\+\d+ "  # postcodes, phone numbers
 _ADDRESS = r"^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.|$)){4}$"
+_LETTERED = r"^\pL+-?\d"  # in Unicode, a letter is no misread currency sign
 # Anything beyond ASCII may be a symbol, since a lone £ or € does not show the file's encoding.
 # The backslash is how Japanese Windows stores ¥.
 _SYMBOL = r"(?:[A-Z]{0,2}\$|[%\\]|[^\x00-\x7f]{1,3})"
@@ -38,7 +39,11 @@ class NumberSpelling:
     units: dict[str, str] = field(default_factory=dict)  # of every column of numbers; "" for none
 
     def parse(
-        self, text: dict[str, pd.Series], decimal: str | None, delimiter: str | None
+        self,
+        text: dict[str, pd.Series],
+        decimal: str | None,
+        delimiter: str | None,
+        is_unicode: bool,
     ) -> dict[str, pd.Series]:
         """The columns that hold numbers, with gaps for their other cells."""
         numbers, spelled, file_marks = {}, {}, set()
@@ -53,7 +58,7 @@ class NumberSpelling:
                     file_marks |= set() if with_point.empty else {"."}
                     self.units.setdefault(name, "")
                     continue
-            if name in self.units or _are_numbers(present):
+            if name in self.units or _are_numbers(present, is_unicode):
                 bare, unit = _bare(cells)
                 self._settle_unit(name, unit)
                 fits = {mark: bare.str.contains(_NUMBER[mark]).fillna(False) for mark in ".,"}
@@ -71,7 +76,7 @@ class NumberSpelling:
             if own_mark not in (None, mark):
                 misfit = bare[fits[own_mark] & ~fits[mark]].iloc[0]
                 raise ValueError(f"Column {name!r} has {misfit!r}, against --decimal {mark!r}.")
-            digits = _replaced(bare.where(fits[mark]), dict.fromkeys(_GROUPS[mark], ""))
+            digits = bare.where(fits[mark]).str.replace(f"[{_GROUPS[mark]}]", "", regex=True)
             numbers[name] = _as_numbers(digits.str.replace(mark, "."))
         return numbers
 
@@ -104,16 +109,18 @@ def spread_sample(cells: pd.Series) -> pd.Series:
     return cells.iloc[rows]
 
 
-def _are_numbers(present: pd.Series) -> bool:
+def _are_numbers(present: pd.Series, is_unicode: bool) -> bool:
     sample = spread_sample(present)
     fits = _bare(sample)[0].str.contains("|".join(_NUMBER.values()))
-    are_addresses = sample.str.contains(_ADDRESS).mean() > MOSTLY
-    return fits.mean() > MOSTLY and not are_addresses and not present.str.contains(_CODE).any()
+    label = f"{_ADDRESS}|{_LETTERED}" if is_unicode else _ADDRESS
+    are_labels = sample.str.count(label).mean() > MOSTLY
+    return fits.mean() > MOSTLY and not are_labels and not present.str.contains(_CODE).any()
 
 
 def _bare(cells: pd.Series) -> tuple[pd.Series, str]:
     """With ordinary spaces and minus signs, and without the unit that runs through them; and it."""
-    cells = _replaced(cells, {"\u00a0": " ", "\u202f": " ", "\u2212": "-", "\u2013": "-"})
+    for odd, plain in (("[\u00a0\u202f]", " "), ("[\u2212\u2013]", "-")):
+        cells = cells.str.replace(odd, plain, regex=True)
     sample = spread_sample(cells.dropna()).astype(object)
     units = sample.str.extract(_UNIT, re.ASCII).stack().dropna().str.strip()
     unit = "".join(units.mode()[:1])
@@ -125,14 +132,6 @@ def _bare(cells: pd.Series) -> tuple[pd.Series, str]:
     if cells.str.startswith("(").any():
         cells = cells.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
     return cells, unit
-
-
-def _replaced(cells: pd.Series, changes: dict[str, str]) -> pd.Series:
-    """Searching is much quicker than replacing."""
-    if cells.str.contains(f"[{''.join(changes)}]").any():
-        for old, new in changes.items():
-            cells = cells.str.replace(old, new)
-    return cells
 
 
 def _as_numbers(cells: pd.Series) -> pd.Series:

@@ -13,7 +13,7 @@ from ..checks import PARQUET, WORKBOOKS
 from ..columns import split_names
 from ..terminal import note
 from .dates import DateSpelling
-from .decoding import Decoder
+from .decoding import CODE_PAGES, read_text
 from .header import table_in
 from .missing import MissingSpelling, without_markers
 from .numbers import NumberSpelling, spread_sample
@@ -38,7 +38,7 @@ class Reader:
     """Reads a run's files. A later one follows the earlier wherever it could be read two ways."""
 
     options: Namespace
-    decoder: Decoder = field(default_factory=Decoder)
+    code_pages: tuple[str, ...] = CODE_PAGES
     missing: MissingSpelling = field(default_factory=MissingSpelling)
     numbers: NumberSpelling = field(default_factory=NumberSpelling)
     dates: DateSpelling = field(default_factory=DateSpelling)
@@ -52,21 +52,30 @@ class Reader:
                 cells = cells.reset_index(index)
             cells, values = cells.reset_index(drop=True), values.reset_index(drop=True)
         else:
-            grid, delimiter = self._grid(path)
+            grid, delimiter, is_unicode = self._grid(path)
             cells = table_in(grid, path, self.options.header_row, delimiter)
-            values = self._values(cells, left_as_text, delimiter)
+            values = self._values(cells, left_as_text, delimiter, is_unicode)
         if self.options.missing:
             values = values.apply(without_markers, markers=self.options.missing)
         self.word_columns |= {name for name, column in values.items() if _holds_words(column)}
         return InputFile(path, cells, values)
 
-    def _grid(self, path: Path) -> tuple[pd.DataFrame, str | None]:
+    def _grid(self, path: Path) -> tuple[pd.DataFrame, str | None, bool]:
+        """The cells, the delimiter, and whether the file is in Unicode."""
         if path.suffix.lower() in WORKBOOKS:
-            return read_workbook(path, self.options), None
-        return split_text(self.decoder.text_of(path, self.options.encoding), path, self.options)
+            return read_workbook(path, self.options), None, True
+        text, encoding = read_text(path, self.options.encoding, self.code_pages)
+        if not self.options.encoding and encoding in CODE_PAGES and not text.isascii():
+            note(f"Reading {path} as {encoding}; if letters look wrong, use --encoding.")
+            self.code_pages = (encoding,)  # so that a later file spells its words and units alike
+        return *split_text(text, path, self.options), "utf" in encoding.lower()
 
     def _values(
-        self, cells: pd.DataFrame, left_as_text: Collection[str], delimiter: str | None
+        self,
+        cells: pd.DataFrame,
+        left_as_text: Collection[str],
+        delimiter: str | None,
+        is_unicode: bool,
     ) -> pd.DataFrame:
         options = self.options
         untouched = {*left_as_text, *split_names([*options.categorical, *options.ignore], cells)}
@@ -82,7 +91,7 @@ class Reader:
         for name in set(split_names(options.numeric, cells)) & set(text):
             text[name] = text[name].str.replace(r"^([+-]?)0+(\d)", r"\1\2", regex=True)
         parsed = self.dates.parse(text, options.dates)
-        parsed |= self.numbers.parse(text, options.decimal, delimiter)
+        parsed |= self.numbers.parse(text, options.decimal, delimiter, is_unicode)
         return pd.DataFrame({name: _merged(parsed.get(name), columns[name]) for name in columns})
 
 

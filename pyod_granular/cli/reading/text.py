@@ -5,22 +5,18 @@ import io
 import re
 from argparse import Namespace
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from tqdm import tqdm
 
-from ...utils.text import printable
 from ..terminal import note
 from .dialect import delimiter_of, has_quoted_cells, without_alignment
 
 TEXT = pd.ArrowDtype(pa.large_string())
-
-_ROWS_AT_ONCE = 500  # Python's strings are bulky
 
 
 def split_text(text: str, path: Path, options: Namespace) -> tuple[pd.DataFrame, str]:
@@ -41,16 +37,13 @@ def split_text(text: str, path: Path, options: Namespace) -> tuple[pd.DataFrame,
     )
     lines = array("q", [1])  # the line that each row starts on
 
-    def next_rows() -> list[list[str]]:
-        rows = []
-        for row in islice(reader, _ROWS_AT_ONCE):
-            rows.append(row)
+    def rows() -> Iterator[list[str]]:
+        for row in reader:
             lines.append(reader.line_num + 1)
-        return rows
+            yield row
 
-    bar = {"unit": " rows", "unit_scale": _ROWS_AT_ONCE, "delay": 1, "leave": False}
     try:
-        grid = _as_grid(tqdm(iter(next_rows, []), printable(path), disable=None, **bar))
+        grid = _as_grid(rows())
     except csv.Error:
         raise _unclosed_quote(path, lines[-1]) from None
     grid.index = np.array(lines)[:-1]
@@ -64,7 +57,8 @@ def split_text(text: str, path: Path, options: Namespace) -> tuple[pd.DataFrame,
     return grid, delimiter
 
 
-def _as_grid(blocks: Iterable[list[list[str]]]) -> pd.DataFrame:
+def _as_grid(rows: Iterator[list[str]]) -> pd.DataFrame:
+    blocks = iter(lambda: list(islice(rows, 500)), [])  # Python's strings are bulky
     lists = pa.concat_arrays([pa.array(b, pa.large_list(TEXT.pyarrow_dtype)) for b in blocks])
     starts, widths = lists.offsets.to_numpy()[:-1], lists.value_lengths().to_numpy()
     places = (pa.array(starts + place, mask=widths <= place) for place in range(widths.max()))
@@ -74,13 +68,18 @@ def _as_grid(blocks: Iterable[list[list[str]]]) -> pd.DataFrame:
 def _refuse_swallowed_rows(
     grid: pd.DataFrame, is_tall: pd.Series, delimiter: str, padded: bool, path: Path
 ) -> None:
-    """Between two stray quotes lie whole rows, where a cell of several lines holds prose."""
-    per_row = max(grid.count(axis=1).median() - 1, 1)
+    """Between two stray quotes lie whole rows, with a row's delimiters for each line break."""
+    widths = grid.count(axis=1)
+    per_row = max(widths.median() - 1, 1)
+    n_lacking = (per_row + 1 - widths[is_tall]).clip(0)  # if the quotes are in different columns
     for _, cells in grid[is_tall].fillna("").items():
         n_breaks, n_delimiters = cells.str.count("\n+"), cells.str.count(re.escape(delimiter))
         if delimiter in ",;" and not padded:
             n_delimiters -= cells.str.count(delimiter + " ")
-        if (holds_rows := (n_breaks > 0) & (n_delimiters >= 0.8 * per_row * n_breaks)).any():
+        usual = per_row * n_breaks
+        holds_rows = (n_breaks > 0) & n_delimiters.between(0.8 * usual, 1.2 * usual + n_lacking)
+        holds_rows &= ~cells.str.contains(r'"\w')  # only a program doubles its quotes
+        if holds_rows.any():
             raise _unclosed_quote(path, holds_rows.idxmax())
 
 

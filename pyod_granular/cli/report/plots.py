@@ -128,12 +128,12 @@ class Illustrator:
             usual, marks = usual / 3600 % 24, marks / 3600 % 24
         usual, marks = usual[np.isfinite(usual)], marks[np.isfinite(marks)]
         # Other far cells have pictures of their own, and would squeeze this one.
-        bulk = np.percentile(usual, [0.5, 99.5]) if len(usual) else []
+        bulk = np.percentile(usual, [0.5, 99.5]) if len(usual) else usual
         both, ax = np.append(bulk, marks), _axes(left=0.1)
         edges = np.arange(25) if hours else np.linspace(both.min(), both.max(), 41)
         ax.stairs(np.histogram(usual, edges)[0], edges, fill=True, color=_USUAL)
         height = np.full(len(marks), 0.08)
-        ax.scatter(marks, height, 50, _SUSPECT, "v", transform=ax.get_xaxis_transform())
+        ax.scatter(marks, height, 50, _SUSPECT, marker="v", transform=ax.get_xaxis_transform())
         ax.set_yticks([])
         ax.spines.left.set_visible(False)
         if hours:

@@ -14,9 +14,10 @@ from ..summary import kinds_of
 from .findings import Findings, cell_text
 from .verdicts import FINGERPRINT, NOTE, ROW, SUMMARY, VERDICT, fingerprints, headings
 
-_MOST_ROWS, _MOST_CAUSES, _ROWS_NAMED = 1000, 1000, 8
-_MOST_COLUMNS = 500
+_MOST_ROWS, _MOST_CAUSES, _ROWS_NAMED = 1000, 1000, 5
+_MOST_COLUMNS, _MOST_LINES = 500, 20
 _ROWS_OF_A_SHEET, _UNITS_OF_A_CELL = 2**20 - 1, 2**15 - 1  # Excel's limits
+_SUMMARY_WIDTHS, _REASON_WIDTH, _EXPECTED_WIDTH = (8, 24, 80, 36), 60, 28
 _DIGITS = re.compile(r"-?(?!0\d)[\d.,]{1,15}")  # Excel keeps 15, and no leading zero
 _HOW_TO = (
     "In the sheet Review, type yes as the verdict if a row is really wrong, and no if it is fine. "
@@ -48,6 +49,13 @@ class _Sheet:
             name: book.add_format({"valign": "top", **style}) for name, style in _STYLES.items()
         }
 
+    def make_room(self, line: int, *texts: tuple[str, int]) -> None:
+        """For wrapped texts and their widths. Not every spreadsheet program does it by itself."""
+        n_lines = max(
+            sum(len(part) // width + 1 for part in text.split("\n")) for text, width in texts
+        )
+        self.native.set_row(line, 15 * min(n_lines, _MOST_LINES))
+
     def put(self, line: int, place: int, value: Any, style: str = "plain") -> None:
         at, look = (line, place), self.styles[style]
         if not isinstance(value, str):
@@ -76,7 +84,8 @@ def write_workbook(findings: Findings, path: Path, n_asked: int) -> None:
 
 def _write_summary(sheet: _Sheet, findings: Findings, omissions: list[str]) -> None:
     sheet.native.hide_gridlines(2)
-    for place, width in enumerate((8, 24, 80, 30)):
+    sheet.native.fit_to_pages(1, 0)
+    for place, width in enumerate(_SUMMARY_WIDTHS):
         sheet.native.set_column(place, place, width)
     sheet.put(0, 0, printable(findings.file.path.name), "title")
     kinds = kinds_of(findings.file, findings.detector.feature_kinds_)
@@ -91,6 +100,7 @@ def _write_summary(sheet: _Sheet, findings: Findings, omissions: list[str]) -> N
             texts = cause.worst.column, cause.line, cause.first_rows(_ROWS_NAMED)
             for place, text in enumerate(texts, 1):
                 sheet.put(line, place, text, "prose")
+            sheet.make_room(line, *zip(texts, _SUMMARY_WIDTHS[1:], strict=True))
         line += 2
     _write_prose(sheet, line, ["How the columns were read:", *map(printable, kinds)])
 
@@ -99,7 +109,7 @@ def _write_prose(sheet: _Sheet, first: int, paragraphs: list[str]) -> int:
     """Returns the line on which to go on."""
     for line, text in enumerate(paragraphs, first):
         sheet.native.merge_range(line, 0, line, 3, "")
-        sheet.native.set_row(line, 15 * min(len(text) // 140 + 1, 20))  # merged cells do not grow
+        sheet.make_room(line, (text, sum(_SUMMARY_WIDTHS)))
         sheet.put(line, 0, text, "prose")
     return first + len(paragraphs) + 1
 
@@ -119,9 +129,9 @@ def _write_review(sheet: _Sheet, findings: Findings, rows: pd.Index, names: pd.I
 
     add(ROW, rows, "row", 9)
     add(VERDICT, typed.verdict, "typed", 10)
-    add("reason", results.reason, "prose", 60)
+    add("reason", results.reason, "prose", _REASON_WIDTH)
     if findings.checks_cells:
-        add("expected", expected, "prose", 24)
+        add("expected", expected, "prose", _EXPECTED_WIDTH)
     for name in results.columns.intersection(["score", "p_value"]):
         add(name, results[name], name, 10)
     add(NOTE, typed.note, "typed", 14)
@@ -138,6 +148,8 @@ def _write_review(sheet: _Sheet, findings: Findings, rows: pd.Index, names: pd.I
         sheet.put(0, place, heading, "heading")
         for line, (value, style) in enumerate(zip(content, styles, strict=True), 1):
             sheet.put(line, place, value, style)
+    for line, (reason, wanted) in enumerate(zip(results.reason, expected, strict=True), 1):
+        sheet.make_room(line, (reason, _REASON_WIDTH), (wanted, _EXPECTED_WIDTH))
     sheet.native.freeze_panes(1, 2)
     sheet.native.autofilter(0, 0, len(rows), len(columns) - 1)
     choices = {"validate": "list", "source": ["yes", "no"], "show_error": False}
