@@ -1,13 +1,19 @@
 """Words for a missing cell, and when they mean something else."""
 
 from dataclasses import dataclass, field
+from itertools import product
 
 import pandas as pd
 
 from ...table.values import MISSING_WORDS
 from .numbers import spread_sample
 
-_NAMES = ["Na", "Nan", "Nat"]  # among numbers, the library still takes them for missing
+# Listing every letter case is quicker than lowering every cell.
+_WORDS = {
+    "".join(letters)
+    for word in MISSING_WORDS
+    for letters in product(*zip(word, word.upper(), strict=True))
+} - {"Na", "Nan", "Nat"}  # names; among numbers, the library still takes them for missing
 _CODE = r"[A-Z](?:[a-z]|[A-Z\d]{0,4})"
 
 
@@ -19,7 +25,7 @@ class MissingSpelling:
 
     def find(self, name: str, text: pd.Series, markers: list[str]) -> pd.Series:
         """Which cells are missing. Beside EU and APAC, NA is not."""
-        is_missing = text.str.lower().isin(MISSING_WORDS) & ~text.isin(_NAMES) | text.isin(markers)
+        is_missing = text.isin([*_WORDS, *markers])
         if name not in self.has_codes:
             self.has_codes[name] = _are_codes(spread_sample(text[~is_missing].dropna()))
         if self.has_codes[name] and "NA" not in markers:

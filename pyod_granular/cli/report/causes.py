@@ -17,7 +17,7 @@ _FAULTS = {
     "Shape": "in an odd shape",
     "Unseen": "unlike any other row",
 }
-# A value that is a quarter of its group, or comes this often, is a cause of its own.
+# A value that is this share of its group, or a word that comes this often, is a cause of its own.
 _OWN_SHARE, _OWN_COUNT = 0.25, 10
 
 
@@ -59,9 +59,11 @@ def causes_of(suspects: pd.DataFrame, table: pd.DataFrame) -> list[Cause]:
         for fault, cells in of_column.groupby(_faults(of_column, table[name]), sort=False):
             values = cells.value.map(repr)
             counts = values.map(values.value_counts())
-            stands_alone = counts >= min(_OWN_SHARE * len(cells), _OWN_COUNT)
+            stands_alone = counts >= _OWN_SHARE * len(cells)
             # Two misspellings are two causes, but two far numbers or breaks of a rule are one.
-            if fault not in (_TYPO, _WORD):
+            if fault in (_TYPO, _WORD):
+                stands_alone |= counts >= _OWN_COUNT
+            else:
                 stands_alone &= (counts > 2) & (not cells.context.iloc[0])
             parts = cells.groupby(values.where(stands_alone, ""), sort=False)
             causes += [Cause(fault, part) for _, part in parts]
