@@ -309,6 +309,7 @@ REFUSED = {
     "no idea": (lambda: fill_in({11: "no idea"}), AGAIN, "neither yes nor no"),
     "no fingerprints": (lambda: edit(lambda s: s.delete_cols(11)), AGAIN, "has no sheet with"),
     "nor --verdicts": (lambda: edit(lambda s: s.delete_cols(11)), "-o r.xlsx", "would lose"),
+    "half sorted": (lambda: edit(lambda s: s.move_range("K2:K70", 1)), AGAIN, "sorted without"),
     "renamed": (lambda: edit(lambda s: s.cell(1, 2, "Urteil")), "-o r.xlsx", "column 'Urteil'"),
     "a column of one's own": (lambda: edit(lambda s: s.cell(2, 20, "hm")), AGAIN, "would lose"),
     "a sheet of one's own": (

@@ -24,6 +24,7 @@ SUMMARY = "Summary"
 OWN_COLUMNS = (ROW, VERDICT, "reason", "expected", "score", "p_value", NOTE, FINGERPRINT)
 
 _MOST_TITLE_LINES = 20
+_STAMP = re.compile(r"r(\d+)-(\w+)")
 _WORDS = {1: "yes|y|true|1|ja|oui|s[ií]|sim|да|はい", 0: "no|n|false|0|nein|non|n[aã]o|нет|いいえ"}
 _REMARK = r"[.!]*|(?:[,;:.!]\s|\s[-\u2013\u2014(]).*"  # "yes, a typo", but not "no idea"
 
@@ -32,20 +33,24 @@ class Entry(NamedTuple):
     """A row of a report in which the reviewer has typed."""
 
     place: str
-    row: int  # 0 if it has no number
+    row: int  # 0 if it has no fingerprint
     fingerprint: str
     verdict: str
     note: str
 
 
-def fingerprints(cells: pd.DataFrame) -> Iterator[str]:
-    """The prefix keeps a spreadsheet from taking one for a number."""
+def stamps(rows: pd.Index, cells: pd.DataFrame) -> list[str]:
+    """What the column of fingerprints holds for these rows and their cells."""
+    return list(map("r{}-{}".format, rows, _fingerprints(cells)))
+
+
+def _fingerprints(cells: pd.DataFrame) -> Iterator[str]:
     names = sorted(cells.columns)
     of_names = blake2b(json.dumps(names).encode(), digest_size=8)
     for row in zip(*(cells[name].tolist() for name in names), strict=True):
         digest = of_names.copy()
         digest.update(json.dumps(list(map(cell_text, row))).encode())
-        yield f"r{digest.hexdigest()}"
+        yield digest.hexdigest()
 
 
 def headings(names: pd.Index) -> list[str]:
@@ -118,25 +123,31 @@ def _entries(sheet: pd.DataFrame, name: str, path: Path) -> list[Entry]:
         repeated = own.columns[own.columns.duplicated()][0]
         raise ValueError(f"Sheet {name!r} of {path} has two columns {repeated!r}. Rename one.")
     own = own.reindex(columns=[ROW, FINGERPRINT, VERDICT, NOTE], fill_value="").map(str.strip)
-    return [
-        Entry(f"line {line} of {name!r} in {path}", int(row) if row.isdecimal() else 0, *texts)
-        for line, row, *texts in own.itertuples()
-        if any(texts[1:])
-    ]
+    entries = []
+    for line, row, stamp, *typed in own[(own[VERDICT] != "") | (own[NOTE] != "")].itertuples():
+        place, found = f"line {line} of {name!r} in {path}", _STAMP.fullmatch(stamp)
+        number, fingerprint = found.groups() if found else ("0", "")
+        if found and row not in ("", number):
+            raise ValueError(
+                f"On {place}, {FINGERPRINT!r} is that of row {number}, not {row}. Was the sheet "
+                "sorted without all its columns? Undo that, so that each verdict is by its row."
+            )
+        entries.append(Entry(place, int(number), fingerprint, *typed))
+    return entries
 
 
 def _located(entries: list[Entry], file: InputFile) -> list[tuple[int, Entry]]:
     """Each entry with the row that it is about. Of equal rows, the one with its number."""
     cells = file.cells
     numbers = sorted({entry.row for entry in entries if 1 <= entry.row <= len(cells)})
-    at = dict(zip(numbers, fingerprints(cells.iloc[[n - 1 for n in numbers]]), strict=True))
+    at = dict(zip(numbers, _fingerprints(cells.iloc[[n - 1 for n in numbers]]), strict=True))
     located = [(entry.row, entry) for entry in entries if at.get(entry.row) == entry.fingerprint]
     moved = [entry for entry in entries if at.get(entry.row) != entry.fingerprint]
     if not moved:
         return located
     free: dict[str, list[int]] = {entry.fingerprint: [] for entry in moved}
     taken = {row for row, _ in located}
-    for row, fingerprint in enumerate(fingerprints(cells), 1):
+    for row, fingerprint in enumerate(_fingerprints(cells), 1):
         if fingerprint in free and row not in taken:
             free[fingerprint].append(row)
     strangers = []
@@ -188,7 +199,7 @@ def _holds(whole: str, part: str) -> bool:
 
 def _are_kept(entries: list[Entry], verdicts: pd.DataFrame, file: InputFile) -> bool:
     kept = defaultdict(list)
-    prints = fingerprints(file.cells.iloc[verdicts.index - 1])
+    prints = _fingerprints(file.cells.iloc[verdicts.index - 1])
     for fingerprint, carried in zip(prints, verdicts.itertuples(), strict=True):
         kept[fingerprint].append(carried)
     return all(

@@ -12,7 +12,7 @@ from xlsxwriter.exceptions import FileCreateError
 from ...utils.text import printable
 from ..summary import kinds_of
 from .findings import Findings, cell_text
-from .verdicts import FINGERPRINT, NOTE, ROW, SUMMARY, VERDICT, fingerprints, headings
+from .verdicts import FINGERPRINT, NOTE, ROW, SUMMARY, VERDICT, headings, stamps
 
 _MOST_ROWS, _MOST_CAUSES, _ROWS_NAMED = 1000, 1000, 5
 _MOST_COLUMNS, _MOST_LINES = 500, 20
@@ -141,7 +141,7 @@ def _write_review(sheet: _Sheet, findings: Findings, rows: pd.Index, names: pd.I
         styles = ["suspect" if name in found else "plain" for found in suspects.values()]
         width = max([len(heading_of[name]) + 2, *(len(str(cell)) for cell in content)])
         columns.append((heading_of[name], content, styles, min(width + 2, 36)))
-    add(FINGERPRINT, fingerprints(cells), "faint", 20)
+    add(FINGERPRINT, stamps(rows, cells), "faint", 26)
 
     for place, (heading, content, styles, width) in enumerate(columns):
         sheet.native.set_column(place, place, width)
