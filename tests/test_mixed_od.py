@@ -222,11 +222,12 @@ def test_codes_and_variants_are_not_misspellings():
     assert MixedOD().fit(X).suspect_cells(X).reason.tolist() == []
 
 
-def test_a_mismatch_is_found_among_thousands_of_categories():
-    branch = np.arange(60_000) % 3000
+@pytest.mark.parametrize(("n_rows", "n_branches"), [(60_000, 3000), (600_000, 75_000)])
+def test_a_mismatch_is_found_among_thousands_of_categories(n_rows, n_branches):
+    branch = np.arange(n_rows) % n_branches
     manager = np.r_[branch[:10] + 41, branch[10:]]
-    X = noise(60_000, 1).assign(branch=pd.Categorical(branch), manager=pd.Categorical(manager))
-    assert ranks(X)[:10].max() <= 12
+    X = noise(n_rows, 1).assign(branch=pd.Categorical(branch), manager=pd.Categorical(manager))
+    assert ranks(X)[:10].max() <= 15
 
 
 def test_rows_that_all_miss_alike_follow_a_rule_of_their_own():

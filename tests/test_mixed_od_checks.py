@@ -13,7 +13,8 @@ from pyod_granular.models.mixed_od.checks.correlation import Correlation
 from pyod_granular.models.mixed_od.checks.distances import Distances
 from pyod_granular.models.mixed_od.checks.surprise import Surprise
 from pyod_granular.models.mixed_od.levels import Levels
-from pyod_granular.models.mixed_od.regression import _select, explained_shares
+from pyod_granular.models.mixed_od.regression.lookups import explained_shares
+from pyod_granular.models.mixed_od.regression.terms import _select
 from pyod_granular.models.mixed_od.relations import _gains
 from pyod_granular.table.summary import Summary
 

@@ -51,6 +51,11 @@ class MixedOD(Detector):
     >>> table = pd.DataFrame({"amount": [*range(20, 119), 48_200], "paid": ["card", "cash"] * 50})
     >>> MixedOD().fit(table).top_outliers(table, n=1).reason[99]
     'amount = 48,200; typical 25 to 114'
+    >>> table.loc[0, "paid"] = "crad"
+    >>> MixedOD().fit(table).suspect_cells(table)[["row", "column", "value", "expected"]]
+       row  column  value expected
+    0   99  amount  48200     69.5
+    1    0    paid   crad     card
     """
 
     _constraints: ClassVar[dict[str, Constraint]] = {"assume_clean": FLAG}

@@ -8,7 +8,6 @@ from ...saving import record
 
 ALARM = 4.0  # nats
 FEWEST_ROWS = 1000  # a short table says little about how often a check errs
-_BY_CHANCE = 4
 _SLOT_WIDTH = 1e4
 
 
@@ -19,6 +18,8 @@ class Alarms:
 
     keys: np.ndarray  # rising
     n_rows: int
+    least: float = ALARM
+    by_chance: int = 4  # alarms that may be alike without being a pattern
 
     @classmethod
     def none(cls) -> "Alarms":
@@ -40,7 +41,7 @@ class Alarms:
     ) -> np.ndarray:
         """The rarity of alarms with nearly these marks. Infinite for a few, which may be chance."""
         rarity = self.rarity(slots, marks - reach, marks + reach, own)
-        return np.where(rarity < np.log(self.n_rows / _BY_CHANCE), rarity, np.inf)
+        return np.where(rarity < np.log(self.n_rows / self.by_chance), rarity, np.inf)
 
 
 def _keys(slots: np.ndarray, marks: np.ndarray | float) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...saving import record
-from .alarms import ALARM, Alarms, alarmed
+from .alarms import Alarms, alarmed
 from .cells import Cells
 from .checks.base import CellCheck, fused
 
@@ -35,11 +35,11 @@ class Calibrated:
         return self._damped(self.check.evidence(cells), cells)
 
     def _damped(self, evidence: np.ndarray, cells: Cells) -> np.ndarray:
-        slots, rows = alarmed(evidence)
+        slots, rows = alarmed(evidence, self.alarms.least)
         if len(rows):
             found = evidence[slots, rows]
             ceilings = self.alarms.rarity(slots, self.alike * found, np.inf, cells.counted[rows])
-            excess = np.maximum(found - np.maximum(ceilings + self.trust, ALARM), 0)
+            excess = np.maximum(found - np.maximum(ceilings + self.trust, self.alarms.least), 0)
             evidence[slots, rows] = found - excess + np.log1p(excess)
         return evidence
 

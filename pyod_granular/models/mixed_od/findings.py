@@ -32,28 +32,17 @@ def find_suspects(
     doubted = evidence > least
     by_row = defaultdict(list)
     for attribute in np.flatnonzero(doubted.any(axis=1)).tolist():
-        rows, position = (
-            np.flatnonzero(doubted[attribute]),
-            table.schema.attribute_columns[attribute],
-        )
-        texts = (
-            show_cells(table, rows, position, digits=12),
-            profile.describe(table, rows, position),
-        )
-        findings = _findings(checks, by_check, cells, attribute, rows)
-        found = zip(
-            rows.tolist(), cell_values(cells, attribute, rows), findings, *texts, strict=True
-        )
-        for row, value, finding, shown, described in found:
-            reason = f"{shown}; {finding.reason}" if finding.reason else described
-            suspect = (
-                row,
-                attribute,
-                evidence[attribute, row],
-                value,
-                finding._replace(reason=reason),
+        rows = np.flatnonzero(doubted[attribute])
+        position = table.schema.attribute_columns[attribute]
+        values = cell_values(cells, attribute, rows)
+        shown = show_cells(table, rows, position, digits=12)
+        described = profile.describe(table, rows, position)
+        for place, finding in enumerate(_findings(checks, by_check, cells, attribute, rows)):
+            reason = f"{shown[place]}; {finding.reason}" if finding.reason else described[place]
+            row, finding = int(rows[place]), finding._replace(reason=reason)
+            by_row[row].append(
+                Suspect(row, attribute, evidence[attribute, row], values[place], finding)
             )
-            by_row[row].append(Suspect(*suspect))
     return [suspect for row in sorted(by_row) for suspect in _blamed(by_row[row], cells)]
 
 

@@ -76,13 +76,16 @@ def choose_relations(
         return gains
 
     all_gains = np.array(list(workers.map(of_context, range(len(found))))).T.round(6)
+    # A context of very many values repeats in few rows of a sample, and is judged by those.
+    coverage = np.array([1 - (np.bincount(row) == 1).sum() / len(row) for row in found])
     ranked = []
     for target, entropy, gains in zip(targets.tolist(), entropies, all_gains, strict=True):
         # Ties go to the coarser context, whose groups are the larger.
         leaders = np.lexsort([sizes, -gains])[: _CONTEXTS_PER_TARGET + 2].tolist()
         best, least = leaders[0], max(_LEAST_SHARE * entropy, _LEAST_GAIN)
+        least_by_context = np.maximum(_LEAST_SHARE * entropy * coverage, _LEAST_GAIN)
         options: list[tuple[float, tuple[int, ...]]]
-        options = [(gains[a], (a,)) for a in leaders if gains[a] > least]
+        options = [(gains[a], (a,)) for a in leaders if gains[a] > least_by_context[a]]
         if least / 2 < gains[best] < (1 - _LEAST_SHARE) * entropy:
             pairs = [
                 (gains_given(found[best] * sizes[a] + found[a], np.array([target]))[0], (best, a))

@@ -76,16 +76,11 @@ class Scorer:
 
     def describe(self, profile: Profile, table: Table, leading: np.ndarray) -> np.ndarray:
         """Phrases or None, in the shape of `leading`, which is rows by column positions."""
-        cells, phrases = (
-            Cells(self.encoding, table, slice(0, table.n_rows)),
-            np.full(leading.shape, None),
-        )
+        cells = Cells(self.encoding, table, slice(0, table.n_rows))
+        phrases, n_phrases = np.full(leading.shape, None), np.zeros(table.n_rows, int)
         # Less evidence will do against the cell that adds most to the score.
         leads = table.schema.attribute_columns[:, None] == leading[:, 0]
-        least, n_phrases = (
-            np.where(leads, self.quiet / 2, self.suspect[:, None]),
-            np.zeros(table.n_rows, int),
-        )
+        least = np.where(leads, self.quiet / 2, self.suspect[:, None])
         for suspect in find_suspects(self.cell_checks, profile, cells, least):
             if n_phrases[suspect.row] < leading.shape[1]:
                 phrases[suspect.row, n_phrases[suspect.row]] = suspect.finding.reason

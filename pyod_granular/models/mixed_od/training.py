@@ -19,16 +19,19 @@ from .evidence import Calibrated, joint_evidence
 from .scorer import Scorer, Weighted
 
 _POOL_ROWS = 2048  # the row checks take their reference rows and their scale from this many
-_CLEARLY_OUT = 3.5  # times the distance from the lower quartile to the median
-_OPTIMISM, _MOST_OPTIMISM = 40, 0.15  # over the number of rows, as measured on real tables
-_QUIET_SHARE = 0.995
-_LEAST_QUIET, _MOST_QUIET = 5.0, 8.0  # nats
-_SURE_EVIDENCE, _ODDS = 7.0, 0.5  # nats
-_CELLS_WORTH_THREADS = 50_000
 _FEW_ROWS = 512
 _TIE_BREAKERS = 64  # attributes of each kind
+_CELLS_WORTH_THREADS = 50_000
+
 _ORDINARY_SHARE = 0.9
+_CLEARLY_OUT = 3.5  # times the distance from the lower quartile to the median
 _MOST_CORRELATED = 256  # numeric attributes; that check's cost is quadratic in them
+_OPTIMISM, _MOST_OPTIMISM = 40, 0.15  # over the number of rows, as measured on real tables
+
+_QUIET_SHARE = 0.995
+_LEAST_QUIET, _MOST_QUIET = 5.0, 8.0  # nats
+_SURE_EVIDENCE = 7.0  # nats: enough where one cell in a thousand is wrong
+_MARGIN = 0.5  # nats above even odds
 
 
 def fit_scorer(
@@ -75,7 +78,7 @@ def _limits(evidence: np.ndarray) -> tuple[float, np.ndarray]:
     quiet = np.quantile(evidence.max(axis=0), _QUIET_SHARE).clip(_LEAST_QUIET, _MOST_QUIET)
     n_errors = np.maximum(np.count_nonzero(evidence > _SURE_EVIDENCE - 1, axis=1) - 1, 0)
     shares = (n_errors + 3 * n_errors.mean()) / 4 / max(evidence.shape[1], FEWEST_ROWS)
-    suspect = _ODDS - np.log(np.maximum(shares, 1e-9))
+    suspect = _MARGIN - np.log(np.maximum(shares, 1e-9))
     return float(quiet), suspect.clip(ALARM, _SURE_EVIDENCE)
 
 

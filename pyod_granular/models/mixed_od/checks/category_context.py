@@ -58,9 +58,9 @@ class CategoryContext:
     def evidence(self, cells: Cells) -> np.ndarray:
         found = self._by_table(cells)[self._tables_by_rank]
         evidence = fused(found.max(axis=0).clip(0), found.sum(axis=0))
-        slots, rows = alarmed(evidence)
+        ceilings, starts, lowest = self._joined_ceilings
+        slots, rows = alarmed(evidence, lowest)
         if len(rows):
-            ceilings, starts = self._joined_ceilings
             places = starts[slots] + cells.levels[self.attributes[slots], rows]
             limits = ceilings[places, cells.counted[rows]]
             evidence[slots, rows] = np.minimum(evidence[slots, rows], limits)
@@ -91,8 +91,9 @@ class CategoryContext:
         return _Lookup(first, second, targets, table, evidence)
 
     @cached_property
-    def _joined_ceilings(self) -> tuple[np.ndarray, np.ndarray]:
-        return np.vstack(self.ceilings), np.cumsum([0, *map(len, self.ceilings)])
+    def _joined_ceilings(self) -> tuple[np.ndarray, np.ndarray, float]:
+        ceilings = np.vstack(self.ceilings)
+        return ceilings, np.cumsum([0, *map(len, self.ceilings)]), ceilings.min()
 
     @cached_property
     def _tables_by_rank(self) -> np.ndarray:

@@ -11,8 +11,9 @@ from ....utils.jit import kernel
 from ..cells import Cells
 
 # Coordinates are 16-bit integers. Their sums are exact, and 32 of them fit one instruction.
-_STEPS_PER_UNIT, _LARGEST = 128, 2047
+_STEPS_PER_UNIT = 128
 _LANES, _SPILL = 4, 16  # attributes in one sweep, and in one 16-bit sum
+_LARGEST = 2**15 // _SPILL - 1
 _SLOT_BITS, _ABSENT = 6, 2**24
 _ROWS_AT_ONCE = 8
 
@@ -29,6 +30,7 @@ class Distances:
     sources: np.ndarray  # a short table's rows serve several times; -1 for an empty place
     n_groups: int
     n_nearest: int  # of the groups count
+    steps_per_unit: int = _STEPS_PER_UNIT
 
     least_spread: ClassVar[float] = 0.02
 
@@ -48,12 +50,13 @@ class Distances:
         return cls(_coordinates(cells).take(sources, axis=1), sources, 64, k)
 
     def measure(self, cells: Cells, terms: np.ndarray | None = None) -> np.ndarray:
-        queries, (members, by_member, sources) = _coordinates(cells), self._arrays
+        queries = _coordinates(cells, self.steps_per_unit)
+        members, by_member, sources = self._arrays
         n_numeric = _padded(cells.n_numbers)
         parts = np.zeros((0 if terms is None else cells.n_rows, len(queries)), dtype=np.int32)
-        shape = n_numeric, self.n_groups, self.n_nearest
+        shape = n_numeric, self.n_groups, self.n_nearest, np.uint16(self.steps_per_unit)
         totals = _add_up_nearest(queries, members, by_member, sources, *shape, parts)
-        share = 1 / (self.n_nearest * _STEPS_PER_UNIT)
+        share = 1 / (self.n_nearest * self.steps_per_unit)
         if terms is not None:
             terms[: cells.n_numbers] += share * parts.T[: cells.n_numbers]
             terms[cells.n_numbers :] += share * parts.T[n_numeric:][: len(cells.codes)]
@@ -69,34 +72,35 @@ def _padded(n_attributes: int) -> int:
     return n_attributes + -n_attributes % _LANES
 
 
-def _coordinates(cells: Cells) -> np.ndarray:
+def _coordinates(cells: Cells, steps_per_unit: int = _STEPS_PER_UNIT) -> np.ndarray:
     """Numbers, then codes, each padded to whole sweeps. A gap is at the column's centre."""
     n_numeric = _padded(cells.n_numbers)
     coordinates = np.zeros((n_numeric + _padded(len(cells.codes)), cells.n_rows), dtype=np.int16)
-    steps = cells.filled_points * _STEPS_PER_UNIT
+    steps = cells.filled_points * steps_per_unit
     coordinates[: cells.n_numbers] = np.rint(steps.clip(-_LARGEST, _LARGEST, out=steps), out=steps)
     coordinates[n_numeric:][: len(cells.codes)] = cells.codes
     return coordinates
 
 
 @kernel
-def _difference(a: np.int16, b: np.int16, matched: bool) -> np.uint16:
-    if matched:
-        return np.uint16(_STEPS_PER_UNIT if a != b else 0)
+def _difference(a: np.int16, b: np.int16, mismatch: np.uint16) -> np.uint16:
+    """Categories have a `mismatch`, and numbers have 0."""
+    if mismatch:
+        return mismatch if a != b else np.uint16(0)
     return np.uint16(max(a, b) - min(a, b))
 
 
 @kernel
 def _add_sweep(
-    query: np.ndarray, members: np.ndarray, first: int, matched: bool, sums: np.ndarray
+    query: np.ndarray, members: np.ndarray, first: int, mismatch: np.uint16, sums: np.ndarray
 ) -> None:
     a, b, c, d = query[first], query[first + 1], query[first + 2], query[first + 3]
     for member in range(len(sums)):
         sums[member] += (
-            _difference(a, members[first, member], matched)
-            + _difference(b, members[first + 1, member], matched)
-            + _difference(c, members[first + 2, member], matched)
-            + _difference(d, members[first + 3, member], matched)
+            _difference(a, members[first, member], mismatch)
+            + _difference(b, members[first + 1, member], mismatch)
+            + _difference(c, members[first + 2, member], mismatch)
+            + _difference(d, members[first + 3, member], mismatch)
         )
 
 
@@ -109,6 +113,7 @@ def _add_up_nearest(
     n_numeric: int,
     n_groups: int,
     n_nearest: int,
+    unit: np.uint16,
     parts: np.ndarray,
 ) -> np.ndarray:
     """Each query's total in steps. `parts`, unless empty, gets it by coordinate."""
@@ -121,7 +126,8 @@ def _add_up_nearest(
         for start in range(0, width, _SPILL):
             for row in range(n_taken):
                 for first in range(start, min(start + _SPILL, width), _LANES):
-                    _add_sweep(queries[:, top + row], members, first, first >= n_numeric, sums)
+                    mismatch = unit if first >= n_numeric else np.uint16(0)
+                    _add_sweep(queries[:, top + row], members, first, mismatch, sums)
                 for member in range(size):
                     empty = _ABSENT if sources[member] < 0 else 0
                     block[row, member] = (block[row, member] if start else empty) + sums[member]
@@ -144,7 +150,9 @@ def _add_up_nearest(
                     totals[top + row] += distance
                     for a in range(width if len(parts) else 0):
                         other = by_member[slot * n_groups + group, a]
-                        gap = _difference(queries[a, top + row], other, a >= n_numeric)
+                        gap = _difference(
+                            queries[a, top + row], other, unit if a >= n_numeric else np.uint16(0)
+                        )
                         parts[top + row, a] += gap
     return totals
 

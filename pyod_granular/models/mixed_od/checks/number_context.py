@@ -7,19 +7,13 @@ from typing import ClassVar
 import numpy as np
 
 from ....saving import record
-from ....utils.parallel import spans
 from ...reasons import show_cells, show_number
 from ..alarms import Alarms, alarmed
 from ..cells import Cells
 from ..phrases import listed
-from ..regression import Problem, Regression, explained_shares, fit_regression
-from ..relations import NEARBY, nearby, single_values
+from ..regression import Regression, Screen, fit_regression
 from .base import Finding, Training
 
-_LEAST_SHARE = 0.55  # of a number's variance that a first look must explain
-_MOST_TARGETS, _MOST_FEATURES = 48, 16
-_SCREENED_ROWS, _MOST_SCREENED_STEPS = 2000, 10_000_000
-_FEWEST_ROWS = 30
 _NAMED_WITNESSES = 3
 
 
@@ -39,7 +33,7 @@ class NumberContext:
 
     @classmethod
     def fit(cls, training: Training) -> "NumberContext":
-        screen = _Screen(training)
+        screen = Screen(training.sample, training.outlines)
         fits = (fit_regression(screen.problem(target), first) for target, first in screen.targets())
         regressions = [regression for regression in fits if regression]
         attributes = np.array([each.target for each in regressions], dtype=int)
@@ -59,7 +53,7 @@ class NumberContext:
     def evidence(self, cells: Cells) -> np.ndarray:
         """Rows that all miss by one amount, as times after midnight do, follow their own rule."""
         evidence, misses = self._judge(cells)
-        slots, rows = alarmed(evidence)
+        slots, rows = alarmed(evidence, self.misses.least)
         if len(rows):
             marks, own = _marks(misses[slots, rows]), cells.counted[rows]
             limits = self.misses.limits(slots, marks, self.same_miss, own) + self.same_miss_trust
@@ -121,83 +115,3 @@ def _rounded(values: np.ndarray, scale: float, step: float, unit: str) -> np.nda
         size = max(size for size in (0, 1, 60, 3600, 86_400) if size <= finest) or 1e-3
         return np.round(values / size) * size
     return np.round(values, -int(np.floor(np.log10(finest)))) + 0.0
-
-
-class _Screen:
-    """A first look at which numbers can be predicted, and from what."""
-
-    def __init__(self, training: Training) -> None:
-        self.sample = sample = training.sample
-        encoding, outlines = sample.encoding, training.outlines
-        ends = [(each.values[0], each.values[-1]) if each.unit else (0, -1) for each in outlines]
-        low, high = np.reshape(ends, (-1, 2)).T[:, :, None]
-        self.usable = (sample.numbers >= low) & (sample.numbers <= high)
-        self.usable &= sample.ordinary == sample.ordinary
-        self.features = np.where(self.usable, sample.ordinary, 0)
-        self.varies = np.array([each.n_distinct > 1 and each.unit > 0 for each in outlines], bool)
-        self.is_target = np.array([each.n_distinct > 3 for each in outlines], dtype=bool)
-        self.is_target &= self.varies & single_values(sample.table)[: sample.n_numbers]
-        self.is_target &= self.usable.sum(axis=1) >= _FEWEST_ROWS
-        self.is_discrete = np.append(encoding.levels.discrete, np.ones(len(sample.codes), bool))
-        self.partners: dict[int, np.ndarray] = {}
-
-    def targets(self) -> list[tuple[int, bool]]:
-        """Each with whether groups explain it as well as the other numbers do."""
-        by_numbers, by_groups = self._shares_by_numbers(), self._shares_by_groups()
-        shares = 1 - (1 - by_numbers) * (1 - by_groups)
-        chosen = np.argsort(-shares, kind="stable")[:_MOST_TARGETS]
-        chosen = np.sort(chosen[self.is_target[chosen] & (shares[chosen] > _LEAST_SHARE)])
-        return [
-            (target, by_groups[target] > by_numbers[target] + 0.005) for target in chosen.tolist()
-        ]
-
-    def problem(self, target: int) -> Problem:
-        sample, numeric, discrete = self.sample, self.partners[target], self._discrete(target)
-        rows, encoding = np.flatnonzero(self.usable[target]), sample.encoding
-        return Problem(
-            target,
-            self.features[target, rows],
-            numeric,
-            self.features[numeric].take(rows, axis=1),
-            ~self.usable[numeric].take(rows, axis=1),
-            discrete,
-            sample.levels[discrete].take(rows, axis=1),
-            encoding.n_levels[discrete],
-            encoding.step[target] / encoding.unit[target],
-        )
-
-    def _discrete(self, target: int) -> np.ndarray:
-        return np.flatnonzero(self.is_discrete & nearby(self.sample.table, target))
-
-    def _shares_by_numbers(self) -> np.ndarray:
-        """R squared from the inverse of the correlations, which also names the likely partners."""
-        shares, varying = np.zeros(len(self.varies)), np.flatnonzero(self.varies)
-        for block in spans(len(varying), NEARBY):
-            attributes = varying[block]
-            features = self.features[attributes, :_SCREENED_ROWS]
-            features -= features.mean(axis=1, keepdims=True)
-            features /= np.maximum(np.linalg.norm(features, axis=1, keepdims=True), 1e-300)
-            (width, n_rows), correlations = features.shape, features @ features.T
-            precision = np.linalg.inv(correlations + 1e-4 * np.eye(width))
-            diagonal = np.diag(precision)
-            ties = np.abs(precision) / np.sqrt(np.outer(diagonal, diagonal)) + np.abs(correlations)
-            np.fill_diagonal(ties, -1)
-            np.fill_diagonal(correlations, 0)
-            adjusted = 1 - n_rows / (n_rows - width) / diagonal if n_rows > 2 * width else 0
-            shares[attributes] = np.maximum(adjusted, (correlations**2).max(axis=1))
-            closest = np.argsort(-ties.round(9), kind="stable")[:, : min(_MOST_FEATURES, width - 1)]
-            self.partners |= dict(zip(attributes.tolist(), attributes[closest], strict=True))
-        return shares
-
-    def _shares_by_groups(self) -> np.ndarray:
-        shares, targets = np.zeros(len(self.varies)), np.flatnonzero(self.is_target)
-        n_pairs = len(targets) * min(self.is_discrete.sum(), NEARBY)
-        if n_pairs:
-            n_rows = max(_MOST_SCREENED_STEPS // n_pairs, 300)
-            levels, n_levels = self.sample.levels[:, :n_rows], self.sample.encoding.n_levels
-            for target in targets.tolist():
-                discrete, usable = self._discrete(target), self.usable[target, :n_rows]
-                values = np.where(usable, self.features[target, :n_rows], np.nan)
-                found = explained_shares(values, levels[discrete], n_levels[discrete])
-                shares[target] = np.nan_to_num(found).max(initial=0)
-        return shares
