@@ -58,7 +58,8 @@ ERRORS = [
         45,
         r"hours = 20; about 4[45][.\d]* \(4\d[.\d]* to 4\d[.\d]*\) for postcode = 00035",
     ),
-    ("hours", "4s.2", None, r"hours = 4s.2; not a number, unlike [\d,]+ of 3,000 rows"),
+    ("hours", "4s.2", 45, r"hours = 4s.2; not a number, unlike [\d,]+ of 3,000 rows"),
+    ("hours", "1o.5", 10.5, r"hours = 1o.5; not a number, .*"),
     ("total", 900.0, 400, r"total = 900; about 400 \(39\d to 40\d\) for .*count = 10.*"),
     ("packing", "pallte", "pallet", r"packing = pallte; did you mean pallet \([\d,]+ rows\)\?"),
     ("packing", "Pallet ", "pallet", r"packing = 'Pallet '; did you mean pallet .*"),
@@ -217,7 +218,9 @@ def test_codes_and_variants_are_not_misspellings():
         room=column({"room 12": 3000, "room 13": 998, "room 121": 2}),
         state=column({"finished": 3000, "started": 990, "unfinished": 10}),
     )
-    for name in ("zone", "room", "state"):
+    X["ward"] = column({"virology": 3000, "oncology": 999, "urology": 1})
+    X["fuse"] = column({"FuseA": 3000, "Breaker": 995, "FuseP": 5})
+    for name in ("zone", "room", "state", "ward", "fuse"):
         X[name] = X[name].sample(frac=1, random_state=len(name) + ord(name[0])).to_numpy()
     assert MixedOD().fit(X).suspect_cells(X).reason.tolist() == []
 

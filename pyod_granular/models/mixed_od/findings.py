@@ -75,9 +75,12 @@ def _findings(
                 signed = finding._replace(check=type(each.check).__name__)
                 opinions[place].append((evidence[slot, rows[place]], signed))
     column = cells.column(attribute)
-    is_number = column.kind == "numeric" and np.isfinite(cells.encoding.centre[attribute])
-    median = column.value_of(cells.encoding.centre[attribute]) if is_number else None
-    return [_merged(found, median) for found in opinions]
+    if column.kind != "numeric" or not np.isfinite(cells.encoding.centre[attribute]):
+        return [_merged(found, None) for found in opinions]
+    median, gaps = column.value_of(cells.encoding.centre[attribute]), cells.gaps[attribute, rows]
+    return [
+        _merged(found, None if gap else median) for found, gap in zip(opinions, gaps, strict=True)
+    ]
 
 
 def _merged(opinions: list[tuple[float, Finding]], median: Any) -> Finding:

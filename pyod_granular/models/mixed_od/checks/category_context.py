@@ -69,8 +69,13 @@ class CategoryContext:
     def findings(self, cells: Cells, slot: int, rows: np.ndarray) -> list[Finding]:
         places = self._tables_by_rank[:, slot]
         leaders = places[self._by_table(cells, rows)[places].argmax(axis=0)]
-        pairs = zip(leaders, rows, strict=True)
-        return [_finding(self.tables[place], cells, row) for place, row in pairs]
+        known: dict[tuple[int, ...], Finding] = {}  # rows that break a rule alike share a finding
+        findings = []
+        for place, row in zip(leaders.tolist(), rows.tolist(), strict=True):
+            table = self.tables[place]
+            case = place, *(cells.levels[a, row] for a in (*table.context, table.target))
+            findings.append(known.get(case) or known.setdefault(case, _finding(table, cells, row)))
+        return findings
 
     def _by_table(self, cells: Cells, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """With a last row of zeros."""

@@ -15,6 +15,7 @@ from ..regression import Regression, Screen, fit_regression
 from .base import Finding, Training
 
 _NAMED_WITNESSES = 3
+_TIME_UNITS = np.array([1e-3, 1, 60, 3600, 86_400])  # seconds
 
 
 @record("number context check")
@@ -65,7 +66,8 @@ class NumberContext:
         misses, (spreads, freedom) = cells.ordinary[self.attributes] - predictions, self._shapes
         evidence = (freedom + 1) / 2 * np.log(1 + (misses / scales) ** 2 / freedom)
         evidence += np.log(np.minimum(scales / (self.even_width * spreads), 1))
-        return np.where(evidence == evidence, evidence, 0), misses
+        # A word or a gap gets a trace, so that this check is asked what it expected there.
+        return np.where(evidence == evidence, evidence, 1e-6 * (predictions == predictions)), misses
 
     def findings(self, cells: Cells, slot: int, rows: np.ndarray) -> list[Finding]:
         regression, schema, encoding = self.regressions[slot], cells.table.schema, cells.encoding
@@ -79,18 +81,15 @@ class NumberContext:
         ]
         n_more = len(positions) - len(named)
         more = [f"{n_more} more column" + "s" * (n_more > 1)] * (n_more > 0)
+        ends = predictions + np.array([[0], [-2], [2]]) * scales
+        ends = ends.clip(0) if encoding.least[target] >= 0 else ends
+        ends = _rounded(ends, np.maximum(scales / 2, 1.001 * encoding.step[target]), column.unit)
         findings = []
-        for prediction, scale, *context in zip(predictions, scales, *named, strict=True):
-            if prediction != prediction:
-                findings.append(Finding(""))
-                continue
-            step, least = encoding.step[target], encoding.least[target]
-            ends = prediction + np.array([0, -2, 2]) * scale
-            ends = _rounded(np.maximum(ends, 0) if least >= 0 else ends, scale, step, column.unit)
-            about, low, high = (show_number(column, value, 12) for value in ends)
+        for values, *context in zip(ends.T.tolist(), *named, strict=True):
+            about, low, high = (show_number(column, value, 12) for value in values)
             spread = f" ({low} to {high})" * (low != high)
             reason = f"about {about}{spread} for {listed([*context, *more])}"
-            findings.append(Finding(reason, column.value_of(ends[0]), regression.witnesses))
+            findings.append(Finding(reason, column.value_of(values[0]), regression.witnesses))
         return findings
 
     def _predict(self, cells: Cells, regressions: list[Regression]) -> np.ndarray:
@@ -108,10 +107,12 @@ def _marks(misses: np.ndarray) -> np.ndarray:
     return np.arcsinh(1e3 * misses)
 
 
-def _rounded(values: np.ndarray, scale: float, step: float, unit: str) -> np.ndarray:
-    """No finer than the prediction or the column is."""
-    finest = max(scale / 2, step * 1.001)
+def _rounded(values: np.ndarray, finest: np.ndarray, unit: str) -> np.ndarray:
+    """To the largest power of ten, or unit of time, that is no more than `finest`."""
     if unit != "number":
-        size = max(size for size in (0, 1, 60, 3600, 86_400) if size <= finest) or 1e-3
-        return np.round(values / size) * size
-    return np.round(values, -int(np.floor(np.log10(finest)))) + 0.0
+        sizes = _TIME_UNITS[_TIME_UNITS[1:].searchsorted(finest, side="right")]
+        return np.round(values / sizes) * sizes
+    digits = -np.floor(np.log10(finest)).astype(int)
+    for count in np.unique(digits).tolist():
+        values[:, digits == count] = np.round(values[:, digits == count], count) + 0.0
+    return values

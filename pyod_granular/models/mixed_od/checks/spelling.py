@@ -112,9 +112,9 @@ def _touched_length(text: str, word: str) -> int:
     is_doubled = not other and own == word[start - 1 : start]
     if is_swap or is_doubled or (not own and len(other) == 1):
         return min(length + 3, len(word))
-    if len(own + other) > 1 and not (own and other):  # a prefix or suffix makes another word
-        return 0
-    return max(length - (not end), 1)  # codes often share all but their last letter
+    if max(len(own), len(other)) > 1 and set(own).isdisjoint(other):
+        return 0  # another run of letters makes another word, as in "unfinished"
+    return max(length - 2 * (not end), 1)  # codes often share all but their last letter
 
 
 @record("spelling check")

@@ -6,8 +6,11 @@ from typing import ClassVar
 import numpy as np
 
 from ....saving import record
+from ....table.values import read_value
 from ..cells import Cells
 from .base import Finding, Training
+
+_LOOK_ALIKES = str.maketrans("oOlI", "0011")
 
 
 @record("word check")
@@ -44,6 +47,13 @@ class Words:
         return evidence
 
     def findings(self, cells: Cells, slot: int, rows: np.ndarray) -> list[Finding]:
-        unit = cells.column(slot).unit
-        reason = f"not a {unit}, unlike {self.n_values[slot]:,} of {self.n_rows:,} rows"
-        return [Finding(reason)] * len(rows)
+        column, position = cells.column(slot), cells.table.schema.attribute_columns[slot]
+        reason = f"not a {column.unit}, unlike {self.n_values[slot]:,} of {self.n_rows:,} rows"
+        words, findings = cells.table.words[position], []
+        for code in words.codes[cells.rows][rows].tolist():
+            mended = read_value(words.texts[code - 1].translate(_LOOK_ALIKES))
+            has_digits = any(map(str.isdigit, words.texts[code - 1]))
+            fits = has_digits and mended.form != "word" and mended.unit == column.unit
+            is_plain = fits and column.kind == "numeric" and not column.offset
+            findings.append(Finding(reason, column.value_of(mended.low) if is_plain else None))
+        return findings
