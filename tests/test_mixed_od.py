@@ -297,6 +297,13 @@ def test_a_typo_that_reads_as_an_overflow_is_a_word():
         assert MixedOD().fit(X).suspect_cells(X).value.tolist() == ["48e957"]
 
 
+@pytest.mark.filterwarnings("ignore:Words among")
+def test_a_common_word_among_numbers_is_a_status():
+    X = noise().round(1).astype(str)
+    X.loc[:299, "x0"], X.loc[300:302, "x0"] = "pending", "#DIV/0!"
+    assert MixedOD().fit(X).suspect_cells(X).row.tolist() == [300, 301, 302]
+
+
 def test_a_heavy_tail_is_not_an_error():
     X = np.random.default_rng(0).lognormal(0, 2, (5000, 5))
     assert len(MixedOD().fit(X).suspect_cells(X)) <= 1

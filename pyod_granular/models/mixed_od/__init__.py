@@ -54,8 +54,8 @@ class MixedOD(Detector):
     >>> table.loc[0, "paid"] = "crad"
     >>> MixedOD().fit(table).suspect_cells(table)[["row", "column", "value", "expected"]]
        row  column  value expected
-    0   99  amount  48200     69.5
-    1    0    paid   crad     card
+    0    0    paid   crad     card
+    1   99  amount  48200     69.5
     """
 
     _constraints: ClassVar[dict[str, Constraint]] = {"assume_clean": FLAG}

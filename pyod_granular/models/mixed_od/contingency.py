@@ -54,7 +54,8 @@ class Contingency:
         group_of, levels, counts = group_of[order], levels[order], counts[order]
         firsts = np.flatnonzero(np.diff(group_of, prepend=-1))
         sizes = np.add.reduceat(counts, firsts)
-        evidence = _evidence(group_of, counts, np.append(shares, 0)[levels], firsts, sizes)
+        mixed = _MIXED * (2 if target < cells.n_numbers else 1)  # numbers nearby are no exceptions
+        evidence = _evidence(group_of, counts, np.append(shares, 0)[levels], firsts, sizes, mixed)
         evidence[levels == GAP] -= evidence[levels == GAP].clip(0, _GAP_ALLOWANCE)
         keys = groups[group_of] * (n_levels + 1) + levels
         return cls(relation.context, target, keys, evidence, counts, groups[group_of])
@@ -78,6 +79,7 @@ def _evidence(
     shares: np.ndarray,
     firsts: np.ndarray,
     sizes: np.ndarray,
+    mixed: float,
 ) -> np.ndarray:
     """Compare the chance of an exception in the whole column with its chance in the group.
 
@@ -102,7 +104,7 @@ def _evidence(
         rate = (n_rarer + _PRIOR_EXCEPTIONS) / (size + prior_rows / (1 + n_rarer) ** 2)
         by_chance = np.maximum(1 - (running_shares[end] - running_shares[first]), 1 / sizes.sum())
         against = np.log(by_chance / rate) - _FEW_WITNESSES / np.maximum(n_commoner, 1e-9)
-        against += _MIXED * np.log(counts[first] / sizes[group_of])
+        against += mixed * np.log(counts[first] / sizes[group_of])
         against += (_RULE * (-np.log(rate) - 3)).clip(0, 2) * (against > 2)
         against += scattered * (against > 0) * (counts[first] >= _CLEAR_MODE * sizes[group_of])
         support = np.log(np.maximum(others - 1, 1e-9) / (size + 1) / np.maximum(shares, 1e-9))

@@ -23,6 +23,8 @@ class Words:
     n_values: np.ndarray
     n_rows: int
     most: float = 12.0  # nats
+    status_share: float = 0.2  # of the rows; a word so common is no evidence at all
+    steepness: float = 3.0
     least_rows: int = 100  # a short table is judged as if it had this many
 
     trust: ClassVar[float] = 3
@@ -42,8 +44,10 @@ class Words:
                 [known.get(words.texts[code - 1], 0) for code in codes[rows].tolist()]
             )
             others = np.maximum(counts - cells.counted[rows], 0)
-            found = 2 * np.log(max(self.n_rows, self.least_rows) / (others + 1))
-            evidence[cells.table.schema.places[position], rows] = np.minimum(found, self.most)
+            found = self.steepness * np.log(
+                self.status_share * max(self.n_rows, self.least_rows) / (others + 1)
+            )
+            evidence[cells.table.schema.places[position], rows] = found.clip(1e-3, self.most)
         return evidence
 
     def findings(self, cells: Cells, slot: int, rows: np.ndarray) -> list[Finding]:
