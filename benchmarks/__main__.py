@@ -5,7 +5,7 @@ import pkgutil
 import warnings
 from pathlib import Path
 
-from . import audits, classifiers, cluster, detectors, drift, papers, scaling, speed
+from . import audits, classifiers, cluster, detectors, drift, papers, review, scaling, speed
 from .run import Run
 
 BENCHMARKS = {
@@ -18,6 +18,9 @@ BENCHMARKS = {
     "dirty": audits.dirty_table,
     "fresh": audits.fresh_rows,
     "drift": drift.later_month,
+    "alarms": review.false_alarms,
+    "review": review.simulated_review,
+    "refit": review.refit,
     "accuracy": classifiers.accuracy,
     "probabilities": classifiers.probabilities,
     "speed": speed.side_by_side,

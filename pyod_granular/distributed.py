@@ -102,6 +102,8 @@ def _for_one_core(estimator: Any) -> Any:
     if hasattr(quiet, "detectors_"):
         members = quiet.detectors_
         quiet.detectors_ = [_for_one_core(m) if isinstance(m, Detector) else m for m in members]
+    if hasattr(quiet, "detector_"):
+        quiet.detector_ = _for_one_core(quiet.detector_)
     return quiet
 
 

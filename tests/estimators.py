@@ -12,6 +12,7 @@ ESTIMATORS = [
     pg.MREOD(),
     pg.MixedOD(),
     pg.MixedEnsemble([pg.HKFD(), pg.MixedOD()]),
+    pg.GuidedOD(),
     pg.MixedEncoder(),
     pg.HybridMetric(),
     pg.HFSC(),
@@ -28,9 +29,15 @@ every_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=name_of)
 every_detector = pytest.mark.parametrize("detector", DETECTORS, ids=name_of)
 
 
+def targets(estimator, X):
+    """Three classes in turn, or for GuidedOD a verdict of each kind."""
+    rows = np.arange(X.shape[0] if hasattr(X, "shape") else len(X))
+    return np.where(rows < 2, rows, -1) if isinstance(estimator, pg.GuidedOD) else rows % 3
+
+
 def fit(estimator, X, y=None, **parameters):
-    """A fitted clone. Classifiers get three classes in turn."""
-    y = np.arange(X.shape[0] if hasattr(X, "shape") else len(X)) % 3 if y is None else y
+    """A fitted clone."""
+    y = targets(estimator, X) if y is None else y
     return clone(estimator).set_params(**parameters).fit(X, y)
 
 

@@ -9,12 +9,17 @@ from pythresh.thresholds.iqr import IQR
 from pythresh.thresholds.ocsvm import OCSVM
 from sklearn.base import clone
 
+from pyod_granular import GuidedOD
 from pyod_granular.models.threshold import find_threshold
 
-from .estimators import every_detector, fit
+from .estimators import DETECTORS, every_detector, name_of
 from .tables import people
 
 TRAIN, NEW = people(), people(30, seed=1)
+
+
+def fit(detector, X, y=None, **parameters):
+    return clone(detector).set_params(**parameters).fit(X, y)
 
 
 @every_detector
@@ -71,7 +76,9 @@ def test_contamination(detector):
             fit(detector, X, contamination=bad)
 
 
-@every_detector
+@pytest.mark.parametrize(
+    "detector", [d for d in DETECTORS if not isinstance(d, GuidedOD)], ids=name_of
+)
 @pytest.mark.filterwarnings("error")
 def test_y_is_ignored(detector):
     model = fit(detector, TRAIN, np.linspace(0, 1, len(TRAIN)))

@@ -23,9 +23,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from pyod_granular import GuidedOD
 from pyod_granular.utils.parallel import Workers
 
-from .estimators import DETECTORS, ESTIMATORS, every_estimator, fit, name_of, output
+from .estimators import DETECTORS, ESTIMATORS, every_estimator, fit, name_of, output, targets
 from .tables import people
 
 TRAIN, NEW = people(), people(30, seed=1)
@@ -34,9 +35,19 @@ SIGNED_LABELS = dict.fromkeys(
 )
 
 
+class GuidedByAnyClasses(GuidedOD):
+    """scikit-learn's checks pass more classes than there are verdicts."""
+
+    def fit(self, X, y=None):
+        if y is not None:
+            y = [label if label in (0, 1) else -1 for label in np.asarray(y)]
+        return super().fit(X, y)
+
+
 @pytest.mark.filterwarnings("ignore:.*rows are flagged")
 @parametrize_with_checks(
-    ESTIMATORS, expected_failed_checks=lambda e: SIGNED_LABELS if hasattr(e, "explain") else {}
+    [GuidedByAnyClasses() if isinstance(e, GuidedOD) else e for e in ESTIMATORS],
+    expected_failed_checks=lambda e: SIGNED_LABELS if hasattr(e, "explain") else {},
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
@@ -72,7 +83,7 @@ def test_units_and_offsets_change_nothing(estimator, factor, offset):
 
 @every_estimator
 def test_training_order_changes_nothing(estimator):
-    order, y = np.random.default_rng(0).permutation(len(TRAIN)), np.arange(len(TRAIN)) % 3
+    order, y = np.random.default_rng(0).permutation(len(TRAIN)), targets(estimator, TRAIN)
     shuffled = fit(estimator, TRAIN.iloc[order], y[order])
     assert_allclose(output(shuffled, NEW), output(fit(estimator, TRAIN, y), NEW), atol=1e-9)
 
@@ -84,7 +95,7 @@ def test_input_and_model_are_left_alone(estimator):
     before = joblib.hash(model)
     output(model, frame.assign(job="diver"))
     if hasattr(model, "explain"):
-        for method in ("explain", "top_outliers", "predict_proba", "predict_with_rejection"):
+        for method in ("explain", "top_outliers", "p_values", "predict_with_rejection"):
             getattr(model, method)(NEW)
     output(fit(estimator, array), array)
     assert joblib.hash(model) == before
@@ -177,7 +188,7 @@ def test_help_explains_every_parameter(estimator):
 @every_estimator
 def test_pipeline(estimator):
     pipeline = make_pipeline(FunctionTransformer(), clone(estimator))
-    pipeline.fit(TRAIN, np.arange(len(TRAIN)) % 3)
+    pipeline.fit(TRAIN, targets(estimator, TRAIN))
     assert_array_equal(output(pipeline[-1], NEW), output(fit(estimator, TRAIN), NEW))
 
 

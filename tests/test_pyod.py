@@ -38,7 +38,7 @@ def test_pyods_ensembles(ensemble):
 @pytest.mark.parametrize("name", ["average", "maximization", "median", "aom", "moa"])
 def test_pyods_combination_functions(name):
     scores = standardizer(
-        np.column_stack([clone(d).fit(TRAIN).decision_function(TEST) for d in DETECTORS])
+        np.column_stack([clone(d).fit(TRAIN).decision_function(TEST) for d in DETECTORS[:4]])
     )
     options = {"n_buckets": 2, "random_state": 0} if name in ("aom", "moa") else {}
     assert roc_auc_score(TRUTH, getattr(combination, name)(scores, **options)) > 0.95

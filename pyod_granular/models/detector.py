@@ -18,6 +18,7 @@ from ..table.summary import Summary
 from ..utils.checks import COUNT, Constraint, draw_seed, is_number, one_of
 from ..utils.parallel import Workers
 from .base import TableEstimator
+from .drift import FEWEST_ROWS, Familiar
 from .reasons import Profile, by_column
 from .threshold import CONTAMINATION, find_threshold
 
@@ -66,7 +67,7 @@ class Detector(TableEstimator, BaseDetector):
             sample = draw_sample(rows, sample_size(rows.schema), seed)
             draft._learn(summary, rows, sample)
             draft._profile = Profile.of(summary.columns, sample, rows)
-            draft._set_scores(_rounded(draft._training_scores(rows)), quiet)
+            draft._set_scores(rounded(draft._training_scores(rows)), quiet)
         return self
 
     def fit_table(self, table: Table, *, quiet: bool = False) -> Self:
@@ -107,9 +108,16 @@ class Detector(TableEstimator, BaseDetector):
         """Fit, and return `labels_`."""
         return self.fit(X).labels_
 
+    def read(self, X: Any) -> Table:
+        """It also warns of drift. Members get rows that are already read, so they do not."""
+        table = super().read(X)
+        if table is not X and table.n_rows >= FEWEST_ROWS:
+            self._familiar.warn_of_drift(table)
+        return table
+
     def decision_function(self, X: Any) -> np.ndarray:
         """Score each row. Higher is more unusual."""
-        return _rounded(self._score(self.read(X)))
+        return rounded(self._score(self.read(X)))
 
     def predict(self, X: Any, return_confidence: bool = False) -> Any:
         """Label each row: 1 for an outlier, else 0. Optionally add `predict_confidence`."""
@@ -143,7 +151,7 @@ class Detector(TableEstimator, BaseDetector):
         # PyOD's version stores its threshold, and computes with `contamination`.
         scratch = object.__new__(type(self))
         scratch.__dict__.update(self.__dict__, contamination=self._flagged_share())
-        return BaseDetector.predict_with_rejection(scratch, X, *options, **named)
+        return BaseDetector.predict_with_rejection(scratch, self.read(X), *options, **named)
 
     def p_values(self, X: Any) -> np.ndarray:
         """For each row, the chance that a fresh row from the training source scores as high.
@@ -177,7 +185,7 @@ class Detector(TableEstimator, BaseDetector):
         """
         COUNT.check("n", n)
         table = self.read(X)
-        scores = _rounded(self._score(table))
+        scores = rounded(self._score(table))
         worst = top_rows(scores, n)
         columns = {"score": scores[worst], "reason": self._reasons(table.take(worst))}
         return pd.DataFrame(columns, index=table.row_labels()[worst])
@@ -191,7 +199,15 @@ class Detector(TableEstimator, BaseDetector):
 
     @cached_property
     def _rising_held_out_scores(self) -> np.ndarray:
-        return np.sort(_rounded(np.array(self._held_out_scores())))
+        return np.sort(rounded(np.array(self._held_out_scores())))
+
+    @cached_property
+    def _familiar(self) -> Familiar:
+        return Familiar.of(self._profile)
+
+    def _share_workers(self, member: "Detector") -> None:
+        member.verbose = member.verbose or self.verbose
+        member.n_jobs = self.n_jobs if member.n_jobs == -1 else member.n_jobs
 
     def _set_scores(self, scores: np.ndarray, quiet: bool) -> None:
         self.decision_scores_ = scores
@@ -229,7 +245,7 @@ def _summarise_columns(table: Table, _: Workers) -> Summary:
     return Summary.of(table)
 
 
-def _rounded(scores: np.ndarray) -> np.ndarray:
+def rounded(scores: np.ndarray) -> np.ndarray:
     """In place. It keeps noise in the last bits from splitting rows that tie by the formula."""
     return np.round(scores, 12, out=scores)
 

@@ -20,6 +20,7 @@ from .detector import Detector
 from .mixed_encoder import MixedEncoder
 
 _MOST_CALLS = 32
+_N_FOLDS = 5
 
 # Within each bucket of members, then across the buckets.
 _COMBINATIONS: dict[str, tuple[Any, Any]] = {
@@ -41,7 +42,8 @@ class MixedEnsemble(Detector):
     value, so it scores X once per column.
 
     Stock members do not see dates, so that later rows are not unusual for being later. An
-    implausible year raises their scores by the range of their training scores.
+    implausible year raises their scores by the range of their training scores. The first call of
+    `p_values` fits each stock member five more times, to score rows that it has not seen.
 
     `set_params` and grid searches reach a member by the name that `make_pipeline` would give it:
     "hkfd__delta", or "knn-2__n_neighbors" where there are two of a class.
@@ -226,23 +228,23 @@ class MixedEnsemble(Detector):
             np.ptp(scores, axis=1) > 0, np.ptp(scores, axis=1), 1
         )
         weights = np.ones(len(scores)) if self.weights is None else np.array(self.weights, float)
-        spreads = np.where(np.ptp(scores, axis=1) > 0, scores.std(axis=1), 1)
         self._means, self._factors = (
             scores.mean(axis=1),
-            weights / weights[weights > 0].mean() / spreads,
+            weights / weights[weights > 0].mean() / _spreads(scores),
         )
         self._combination, voters = self.combination, np.flatnonzero(weights)
         n_buckets = min(self.n_buckets or round(len(voters) ** 0.5), len(voters))
         self._buckets = np.array_split(rng.permutation(voters), n_buckets)
         self._typical = _typical_row(summary, sample)
+        is_whole = sample.n_rows == table.n_rows
+        self._training_rows = sample if is_whole and is_stock.any() else None
 
     def _prepared(self, detector: Any, rng: np.random.Generator) -> Any:
         member, seed = clone(detector), int(rng.integers(2**31))
         if member.get_params(deep=False).get("random_state", 0) is None:
             member.set_params(random_state=seed)
         if isinstance(member, Detector):
-            member.verbose = member.verbose or self.verbose
-            member.n_jobs = self.n_jobs if member.n_jobs == -1 else member.n_jobs
+            self._share_workers(member)
         return member
 
     def _bag(self, schema: Schema, ignored: set[int], rng: np.random.Generator) -> tuple[int, ...]:
@@ -286,6 +288,9 @@ class MixedEnsemble(Detector):
             position = table.schema.number_columns[attribute]
             gains = self._stray_gains * [position in columns for columns in self._columns]
             scores[:, flags == 1] += gains[:, None]
+        return self._joined(scores)
+
+    def _joined(self, scores: np.ndarray) -> np.ndarray:
         standard = (scores - self._means[:, None]) * self._factors[:, None]
         within, across = _COMBINATIONS[self._combination]
         if within is None:
@@ -295,7 +300,37 @@ class MixedEnsemble(Detector):
     def _training_scores(self, table: Table) -> np.ndarray:
         return self._combine(table, [member.decision_scores_ for member in self.detectors_])
 
+    def _held_out_scores(self) -> np.ndarray:
+        """Many stock detectors flatter their training rows, so they are fitted again on folds.
+
+        A table too long to keep has no folds. One row of so many seldom changes a fit.
+        """
+        fitted = self._checked([member.decision_scores_ for member in self.detectors_])
+        fresh, rows = fitted.copy(), self._training_rows
+        for place, member in enumerate(self.detectors_):
+            if isinstance(member, Detector):
+                fresh[place] = member._held_out_scores()
+            elif rows is not None and rows.n_rows > 1:
+                standard = self._cross_fitted(member, rows.select(self._columns[place]))
+                fresh[place] = self._means[place] + _spreads(fitted)[place] * standard
+        return self.decision_scores_ + (self._joined(fresh) - self._joined(fitted))
+
+    def _cross_fitted(self, member: Any, rows: Table) -> np.ndarray:
+        """Standardised by each fold's own fit, since some scales grow with the number of rows."""
+        standard, order = (
+            np.empty(rows.n_rows),
+            np.random.default_rng(self._seed).permutation(rows.n_rows),
+        )
+        for fold in np.array_split(order, min(_N_FOLDS, rows.n_rows)):
+            alone = MixedEnsemble([member], n_jobs=self.n_jobs)
+            alone.fit_table(rows.take(np.setdiff1d(order, fold)), quiet=True)
+            standard[fold] = alone._joined(alone._checked(alone._member_scores(rows.take(fold))))
+        return standard
+
     def _score(self, table: Table) -> np.ndarray:
+        return self._combine(table, self._member_scores(table))
+
+    def _member_scores(self, table: Table) -> list[np.ndarray]:
         @cache
         def view(columns: tuple[int, ...], encoder: MixedEncoder | None) -> Any:
             return encoder.encode(table.select(columns)) if encoder else table.select(columns)
@@ -311,7 +346,7 @@ class MixedEnsemble(Detector):
                     f"{type(member).__name__} could not score these {table.n_rows} rows ({error}). "
                     "Ask for more rows, or remove it from detectors."
                 ) from error
-        return self._combine(table, scores)
+        return scores
 
     def _explain(self, table: Table) -> np.ndarray:
         schema, scores = table.schema, self._score(table)
@@ -338,12 +373,16 @@ class MixedEnsemble(Detector):
         return falls
 
 
+def _spreads(scores: np.ndarray) -> np.ndarray:
+    return np.where(np.ptp(scores, axis=1) > 0, scores.std(axis=1), 1)
+
+
 def _ignore_by_name(member: Detector, names: list[Hashable], columns: tuple[int, ...]) -> None:
     """Restate `ignore_features` for a member that gets only those columns, at other positions."""
     if member.ignore_features is not None:
         ignored = member.declaration().ignored_positions(names)
         member.ignore_features = [names[position] for position in columns if position in ignored]
-    for inner in member.detectors if isinstance(member, MixedEnsemble) else ():
+    for inner in getattr(member, "detectors", [getattr(member, "detector", None)]):
         if isinstance(inner, Detector):
             _ignore_by_name(inner, names, columns)
 

@@ -11,11 +11,12 @@ from sklearn.utils.metaestimators import available_if
 from ...table import Schema, Table
 from ...table.declarations import Declaration
 from ...utils.checks import Constraint, is_integer
-from ..detector import Detector, Summariser
+from ..detector import Detector, Summariser, rounded
 from ..mixed_ensemble import MixedEnsemble
 from ..mixed_od import MixedOD
-from .guidance import Guidance
-from .verdicts import OUTLIER, UNREVIEWED, read_verdicts
+from .confirmed import keys_of
+from .review import Review
+from .verdicts import NORMAL, OUTLIER, UNREVIEWED, read_verdicts
 
 
 def _detector_finds_cells(model: "GuidedOD") -> bool:
@@ -25,8 +26,13 @@ def _detector_finds_cells(model: "GuidedOD") -> bool:
 class GuidedOD(Detector):
     """A detector whose list improves with a reviewer's verdicts.
 
-    Rows like a confirmed outlier rise, and rows like a confirmed normal one sink. With no verdicts
-    it ranks as its detector does. Fit it again, with all verdicts so far, after each few.
+    Rows that are like a confirmed outlier, or listed for the same reasons, rise. Those like a
+    confirmed normal row sink. Fit it again, with all verdicts so far, after each few.
+
+    With no verdicts its scores are its detector's. With some, they are rough log-odds. Confirmed
+    outliers then come first and are flagged, and confirmed normal rows come last and are not,
+    whatever `contamination` is. `explain` is always the detector's. Of more than 1,000 verdicts,
+    a sample of that many moves the other rows.
 
     Parameters
     ----------
@@ -44,6 +50,15 @@ class GuidedOD(Detector):
         The fitted detector.
     {detector attributes}
     {table attributes}
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from pyod_granular import GuidedOD
+    >>> table = pd.DataFrame({"amount": [n / 4 for n in range(200)], "shop": [*"ABCDE"] * 40})
+    >>> verdicts = pd.Series({92: 1, 0: 0, 199: 0}).reindex(table.index)
+    >>> GuidedOD().fit(table, verdicts).top_outliers(table, n=2).reason.tolist()
+    ['confirmed outlier', 'like confirmed outlier 92 (shop = C, amount = 24.25)']
     """
 
     _constraints: ClassVar[dict[str, Constraint]] = {
@@ -91,11 +106,11 @@ class GuidedOD(Detector):
         """
         table = self.read_training(X)
         verdicts = read_verdicts(y, table.n_rows)
-        rows = np.flatnonzero(verdicts != UNREVIEWED)
+        has_verdicts = bool((verdicts != UNREVIEWED).any())
         with self._draft(table.schema) as draft:
-            draft.fit_table(table, quiet=len(rows) > 0)
-            if len(rows):
-                draft._guide(table, rows, verdicts[rows] == OUTLIER)
+            draft.fit_table(table, quiet=has_verdicts)
+            if has_verdicts:
+                draft._guide(table, verdicts)
         return self
 
     def fit_predict(self, X: Any, y: Any = None) -> np.ndarray:
@@ -103,10 +118,19 @@ class GuidedOD(Detector):
         return self.fit(X, y).labels_
 
     @available_if(_detector_finds_cells)
-    def suspect_cells(self, X: Any) -> pd.DataFrame:
-        """The detector's `suspect_cells`."""
+    def suspect_cells(self, X: Any, **options: Any) -> pd.DataFrame:
+        """The detector's `suspect_cells`. Verdicts are on rows, and do not change it."""
         table = self.read(X)
-        return self.detector_.suspect_cells(table)
+        return self.detector_.suspect_cells(table, **options)
+
+    def set_params(self, **parameters: Any) -> Self:
+        """Keys such as "detector__assume_clean" reach a copy of the detector, or of the default."""
+        if any(key.startswith("detector__") for key in parameters):
+            detector = parameters.get("detector", self.detector)
+            parameters["detector"] = (
+                MixedOD(random_state=None) if detector is None else clone(detector)
+            )
+        return super().set_params(**parameters)
 
     def declaration(self) -> Declaration:
         return super().declaration()._replace(members=[self._unfitted().declaration()])
@@ -132,31 +156,44 @@ class GuidedOD(Detector):
             detector = MixedEnsemble([self.detector], random_state=seed)
         if not is_integer(detector.random_state):
             detector.random_state = seed
-        detector.verbose = detector.verbose or self.verbose
-        detector.n_jobs = self.n_jobs if detector.n_jobs == -1 else detector.n_jobs
+        self._share_workers(detector)
         return detector
 
     def _learn(self, summary: Any, table: Table, sample: Table) -> None:
         detector = self._unfitted(self._seed)
         self.detector_ = detector.fit_summary(summary, table, detector.random_state, quiet=True)
-        self._guidance: Guidance | None = None
+        self._review: Review | None = None
 
-    def _guide(self, table: Table, rows: np.ndarray, is_outlier: np.ndarray) -> None:
-        self._guidance = Guidance.fit(table, rows, is_outlier, self._sigma or 1.0)
-        scores = self.decision_scores_ + self._guidance.corrections(table, self._workers)
-        self._set_scores(scores.round(12), quiet=False)
+    def _guide(self, table: Table, verdicts: np.ndarray) -> None:
+        self._review, scores = Review.fit(
+            self.detector_, table, verdicts, self._seed, self._workers
+        )
+        self._set_scores(rounded(scores), quiet=False)
+        # A verdict outweighs `contamination`.
+        rows = self._review.reviewed
+        settled = self._review.confirmed.verdicts_of(keys_of(table.take(rows)))
+        least = scores[rows[settled == NORMAL]].max(initial=-np.inf)
+        most = np.nextafter(scores[rows[settled == OUTLIER]].min(initial=np.inf), -np.inf)
+        self.threshold_ = float(np.clip(self.threshold_, least, most))
+        self.labels_ = (scores > self.threshold_).astype(int)
 
     def _training_scores(self, table: Table) -> np.ndarray:
         return self.detector_.decision_scores_.copy()
 
+    def _held_out_scores(self) -> np.ndarray:
+        if self._review is None:
+            return self.detector_._held_out_scores()
+        return self._review.held_out(self.detector_, self.decision_scores_)
+
     def _score(self, table: Table) -> np.ndarray:
-        scores = self.detector_.decision_function(table)
-        if self._guidance:
-            scores += self._guidance.corrections(table, self._workers)
-        return scores
+        if self._review is None:
+            return self.detector_._score(table)
+        return self._review.scores(self.detector_, table, self._workers)
 
     def _explain(self, table: Table) -> np.ndarray:
         return self.detector_._explain(table)
 
     def _reasons(self, table: Table) -> list[str]:
-        return self.detector_._reasons(table)
+        if self._review is None:
+            return self.detector_._reasons(table)
+        return self._review.reasons(self.detector_, table)

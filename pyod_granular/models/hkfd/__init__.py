@@ -10,6 +10,7 @@ from ...table.sampling import draw_sample, extend_sample, sample_size
 from ...utils.checks import Constraint, draw_seed, is_number, require
 from ..detector import Detector, Summariser
 from .density import Densities, KernelSummary
+from .strays import masked_strays
 
 _SMALLEST_DELTA = 1e-4  # the number of bins grows like 1 / sqrt(delta)
 
@@ -111,14 +112,18 @@ class HKFD(Detector):
         self._weights = self._weights / self._weights.sum()
         self.feature_weights_ = summary.columns.schema.sum_by_column(self._weights)
         self.n_samples_seen_ = summary.columns.n_rows
+        self._masked_strays = masked_strays(summary.columns, table)
 
     def _score(self, table: Table) -> np.ndarray:
         one_total = np.zeros(table.n_attributes, dtype=np.intp)
         return self._weighted_deficits(table, one_total, 1)[0]
 
     def _held_out_scores(self) -> np.ndarray:
+        """Without the row itself, Den is (n Den - 1) / (n - 1), so 1 - Den grows by n / (n - 1)."""
         n_rows = self.n_samples_seen_
-        return self.decision_scores_ * (n_rows / max(n_rows - 1, 1))
+        scores = self.decision_scores_ * (n_rows / max(n_rows - 1, 1))
+        np.add.at(scores, self._masked_strays, 1)
+        return scores
 
     def _explain(self, table: Table) -> np.ndarray:
         schema = self._schema

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...saving import record
+from ...table import MISSING_CODE, Table
 from ...table.extremes import STRAY_GAP
 from ...table.moments import PlausibleMoments, plausible_share
 from ...table.summary import Summary
@@ -38,3 +39,31 @@ class Strays:
             for counts in summary.category_counts
         ]
         return cls(limits, (rest.span == 0) & (rest.n_missing == 0), by_code, shares)
+
+
+def masked_strays(summary: Summary, table: Table) -> np.ndarray:
+    """The row of each training cell that would be a stray, had it not been trained on.
+
+    An example is the one cell that differs in a column which is otherwise constant.
+    """
+    rest, extremes = summary.without_strays, summary.ordinary_extremes
+    values, cells = np.where(extremes.counts > 0, extremes.values, np.nan), []
+    for sign, end, other_end in ((1, rest.high, rest.low), (-1, rest.low, rest.high)):
+        inward = np.where(values != end[:, None], sign * values, np.nan)
+        second = np.fmax.reduce(inward, axis=1, initial=-np.inf)
+        limit = second + STRAY_GAP * np.maximum(second - sign * other_end, 0)
+        is_single = ((values == end[:, None]) & (extremes.counts == 1)).any(axis=1)
+        cells += [(a, end[a]) for a in np.flatnonzero(is_single & (sign * end > limit))]
+    rows = [
+        np.flatnonzero(table.attribute(attribute) == value)
+        for attribute, value in sorted(set(cells))
+        if summary.schema.number_columns[attribute] not in summary.year_counts
+    ]
+    for attribute in np.flatnonzero((rest.span == 0) & (rest.n_missing == 1)):
+        rows.append(np.flatnonzero(np.isnan(table.attribute(attribute))))
+    for codes, counts in zip(table.stored_codes, summary.category_counts, strict=True):
+        if (n_categories := np.count_nonzero(counts[1:])) <= 2:
+            for code in np.flatnonzero(counts == 1):
+                if n_categories - (code != MISSING_CODE) <= 1:
+                    rows.append(np.flatnonzero(codes == code))
+    return np.concatenate([np.empty(0, np.intp), *rows])

@@ -1,0 +1,111 @@
+"""Notice a column in which a batch holds values that training never came near."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..table import Table
+from ..table.moments import PlausibleMoments
+from ..table.sampling import sample_rows
+from ..table.summary import Summary
+from ..table.table import ALL
+from ..utils.checks import warn
+from .reasons import Profile
+
+FEWEST_ROWS = 50  # of a batch; a few odd rows are outliers, and no drift
+
+_GLANCE, _CLOSE_LOOK = 12, 1000  # rows
+_NEAR = 0.05  # of a column's typical range
+_MOST_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Familiar:
+    """What training came near. Any other cell is foreign."""
+
+    profile: Profile
+    starts: np.ndarray  # numeric attributes by stretches of familiar values; NaN fills the rest
+    stops: np.ndarray
+    # By attribute, the foreign share that means drift: a half, and more where even the training
+    # source keeps giving new values, as a long tail of categories does.
+    limits: np.ndarray
+
+    @classmethod
+    def of(cls, profile: Profile) -> "Familiar":
+        summary = profile.summary
+        starts, stops, n_lone = _stretches(summary, profile.typical)
+        n_single = [np.count_nonzero(counts == 1) for counts in summary.category_counts]
+        novelty = (np.append(n_lone, n_single) + 1) / (summary.n_rows + 1)  # Good and Turing's
+        return cls(profile, starts, stops, 0.5 + 2 * novelty)
+
+    def warn_of_drift(self, table: Table) -> None:
+        """One warning, for all the columns in which most rows are foreign."""
+        rows = sample_rows(table.n_rows, _CLOSE_LOOK, seed=0)
+        examples = {}
+        for attribute in self._suspects(table, rows[:: len(rows) // _GLANCE]):
+            position, place = table.schema.attribute_columns[attribute], attribute - table.n_numbers
+            if place < 0:
+                is_foreign = self._foreign_numbers(table, rows, slice(attribute, attribute + 1))
+            else:
+                is_foreign = self._foreign_codes(table, rows, place)
+            if is_foreign.mean() > self.limits[attribute]:
+                first = rows[[is_foreign.argmax()]]
+                examples[position] = self.profile.describe(table, first, position)[0]
+        if examples:
+            positions = sorted(examples)
+            names = [table.schema.names[position] for position in positions]
+            shown = ", ".join(f'"{examples[position]}"' for position in positions[:_MOST_EXAMPLES])
+            warn(
+                f"Most of these rows hold values in {names} that training never came near, such as "
+                f"{shown}. That alone can make them score high. Check the source and its units, or "
+                "if the change is expected, fit with such a column in ignore_features."
+            )
+
+    def _suspects(self, table: Table, rows: np.ndarray) -> np.ndarray:
+        """The attributes with a foreign cell in a few rows. Usually there is none."""
+        categories = range(len(table.stored_codes))
+        found = np.append(
+            self._foreign_numbers(table, rows, ALL).any(axis=0),
+            [self._foreign_codes(table, rows, place).any() for place in categories],
+        )
+        return np.flatnonzero(found * (self.limits < 1))
+
+    def _foreign_numbers(self, table: Table, rows: np.ndarray, attributes: slice) -> np.ndarray:
+        numbers = table.numbers(rows, attributes)
+        values = numbers[:, :, None]
+        is_near = ((self.starts[attributes] <= values) & (values <= self.stops[attributes])).any(2)
+        had_gaps = self.profile.summary.ranges.n_missing[attributes] > 0
+        return ~(is_near | (np.isnan(numbers) & had_gaps))
+
+    def _foreign_codes(self, table: Table, rows: np.ndarray, place: int) -> np.ndarray:
+        counts, codes = self.profile.summary.category_counts[place], table.stored_codes[place][rows]
+        return (codes >= len(counts)) | (counts.take(codes, mode="clip") == 0)
+
+
+def _stretches(summary: Summary, typical: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Their starts and stops, and how many training values lie in none but their own.
+
+    There is one around each extreme value, so that a sentinel does not vouch for all that lies
+    between it and the rest. The last one covers the values that are not extremes.
+    """
+    ranges, extremes = summary.ranges, summary.ranges.extremes
+    inner = np.where(
+        ranges.inner.low <= ranges.inner.high, [ranges.inner.low, ranges.inner.high], np.nan
+    )
+    lows, highs = (np.column_stack([extremes.values, end]) for end in inner)
+    # A value is not near one of twice its size, however wide the column: its unit may have shrunk.
+    reach = _NEAR * (typical[1] - typical[0])[:, None]
+    starts = lows - np.fmin(reach, np.abs(lows) / 2)
+    stops = highs + np.fmin(reach, np.abs(highs) / 2)
+
+    values = extremes.values[:, :, None]
+    n_covering = ((starts[:, None] <= values) & (values <= stops[:, None])).sum(axis=2)
+    n_lone = np.count_nonzero((n_covering == 1) & (extremes.counts == 1), axis=1)
+
+    # Time moves on, so every plausible moment is familiar.
+    schema = summary.schema
+    is_date = [schema.columns[position].unit == "date" for position in schema.number_columns]
+    starts[is_date, -1], stops[is_date, -1], n_lone[is_date] = -np.inf, np.inf, 0
+    moments = PlausibleMoments.of(schema, summary.year_counts)
+    starts[moments.attributes, -1], stops[moments.attributes, -1] = moments.limits.T
+    return starts, stops, n_lone

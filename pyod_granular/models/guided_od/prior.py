@@ -1,0 +1,53 @@
+"""What the detector alone says of a row: how high it ranks, and why."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from ...saving import record
+from ...table import Table
+from ..detector import Detector
+from ..mixed_ensemble import MixedEnsemble
+
+_KNOTS = np.linspace(-5, 5, 101)  # in standard deviations
+_LISTED = float(ndtri(0.9))
+
+
+@record("prior")
+@dataclass(frozen=True)
+class Prior:
+    """A row's standing is the normal quantile of its score's rank, which suits every detector."""
+
+    scores: np.ndarray  # rising
+    quantiles: np.ndarray
+    mean: float
+    spread: float
+    listed: float  # the standing from which a row's reasons count
+    # This share of the standing follows the score itself, so that it rises beyond the top rank.
+    by_score: float = 0.2
+    ramp: float = 0.5  # reasons count in full this far above `listed`
+
+    @classmethod
+    def fit(cls, detector: Detector) -> "Prior":
+        rising = np.sort(detector.decision_scores_)
+        scores = np.unique(rising[(ndtr(_KNOTS) * len(rising)).astype(np.intp)])
+        ranks = (rising.searchsorted(scores) + 1 + rising.searchsorted(scores, "right")) / 2
+        # An ensemble's reasons would cost a scoring per column.
+        listed = np.inf if isinstance(detector, MixedEnsemble) else _LISTED
+        quantiles = ndtri(ranks / (len(rising) + 1))
+        return cls(scores, quantiles, detector._mu, detector._sigma or 1.0, listed)
+
+    def standings(self, scores: np.ndarray) -> np.ndarray:
+        by_rank = np.interp(scores, self.scores, self.quantiles)
+        tamed = 2 * np.arcsinh((scores - self.mean) / self.spread / 2)
+        return by_rank + self.by_score * (tamed - by_rank)
+
+    def reasons(self, detector: Detector, table: Table, standings: np.ndarray) -> np.ndarray:
+        """Rows by columns: those that raise a listed row's score, as a unit vector. Otherwise 0."""
+        reasons = np.zeros((table.n_rows, len(table.schema.columns)))
+        if len(rows := np.flatnonzero(standings > self.listed)):
+            raising = np.ascontiguousarray(detector._explain(table.take(rows)).T.clip(0))
+            lengths = np.minimum((standings[rows] - self.listed) / self.ramp, 1)
+            reasons[rows] = raising * (lengths / (np.linalg.norm(raising, axis=1) + 1e-12))[:, None]
+        return reasons
