@@ -205,3 +205,11 @@ def test_a_stream_saved_in_format_1_goes_on_with_later_dates():
     later = X.assign(placed=X.placed + pd.Timedelta(days=400))
     expected = HKFD().fit(pd.concat([X, later])).decision_scores_
     assert_allclose(saved["model"].partial_fit(later).decision_scores_, expected, atol=1e-9)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_neighbourhood_among_the_largest_strays_does_not_overflow():
+    X = np.random.default_rng(0).normal(size=(400, 2))
+    y = X[:, 0] > 0
+    X[:2, 0], X[2:4, 1] = (1e300, -1e300), (1e299, 9e299)
+    assert np.isfinite(AdaptiveHFSC().fit(X, y).predict_proba(X)).all()

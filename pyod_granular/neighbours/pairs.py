@@ -42,7 +42,7 @@ class Pairs(NamedTuple):
     def closeness(self, k: int) -> np.ndarray:
         """1 at the nearest neighbour, falling as a square to 0 at the (k + 1)-th."""
         nearest, edge = self.kth_distance(1), self.kth_distance(k + 1)
-        falling = np.maximum(edge - self.distances, 0) / np.maximum(edge - nearest, TIE)
+        falling = (edge - self.distances.clip(nearest, edge)) / np.maximum(edge - nearest, TIE)
         return np.where(edge - nearest > TIE, falling**2, self.distances <= edge + TIE)
 
     def weighted_sums(self, weights: np.ndarray, by_point: np.ndarray | csr_array) -> np.ndarray:
