@@ -1,6 +1,7 @@
 """Encode one column, settling its kind first if that is still open."""
 
 from dataclasses import replace
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,7 +45,7 @@ def _encode(cells: Any, column: Column, learning: bool) -> Encoded:
             return Encoded(replace(column, empty=False), [])
         if column.kind == "categorical":
             return _encode_categories(coded, column, learning)
-        if column.empty and not learning and coded.have_form("word").any():
+        if column.empty and not learning and _holds_words(coded, column):
             return _encode_words_in_empty_column(coded, column)
         quantities = _parse(coded, column)
     elif column.kind is None:
@@ -80,15 +81,20 @@ def _respelled(name: str, value: Any, column: Column) -> str | None:
     reading = read_value(value)
     if reading.form in ("number", "padded", "flag") and reading.low in column.code_of_number:
         return column.categories[column.code_of_number[reading.low] - 1]
-    return None if reading.form == "blank" else name
+    return None if column.means_missing(name) else name
+
+
+def _holds_words(cells: Coded, column: Column) -> bool:
+    texts = compress(cells.values, cells.have_form("word") | cells.have_form("blank"))
+    return not all(column.means_missing(category_name(text)) for text in texts)
 
 
 def _encode_words_in_empty_column(cells: Coded, column: Column) -> Encoded:
     """A column with no training values only looked numeric. Equality is all that counts there."""
-    known = column.with_categories(map(category_name, cells.values))
-    codes = [known.code_of[category_name(value)] for value in cells.values]
-    numbers = np.append(np.where(cells.have_form("blank"), np.nan, codes), np.nan)
-    return Encoded(known, [numbers[cells.codes]] * column.n_numbers)
+    names = [category_name(value) for value in cells.values]
+    known = column.with_categories(names)
+    codes = [np.nan if column.means_missing(name) else known.code_of[name] for name in names]
+    return Encoded(known, [np.append(codes, np.nan)[cells.codes]] * column.n_numbers)
 
 
 def _parse(cells: Coded, column: Column) -> Quantities:

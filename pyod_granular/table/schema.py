@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..saving import record
 from .categories import WithUnknowns
-from .values import read_value
+from .values import MISSING_WORDS, read_value
 
 MISSING_CODE = 0  # categories are numbered from 1
 
@@ -44,6 +44,8 @@ class Column:
     constant: float | None = None  # the one number that training held, but for rounding
     noise: float = 0.0  # a number within this of `constant` is read as `constant`
     numbers_rows: bool = False  # ignored for that reason
+    # Saved, so that a word that joins the list later stays a value for an older model.
+    missing_words: tuple[str, ...] = tuple(sorted(MISSING_WORDS))
 
     def value_of(self, number: float) -> Any:
         """An encoded number as the user's value. Moments are in UTC, without a zone."""
@@ -79,6 +81,9 @@ class Column:
             if reading.form in ("number", "padded", "flag") and abs(reading.low) < 2**53:
                 codes[reading.low] = code
         return codes
+
+    def means_missing(self, name: str) -> bool:
+        return name.strip().lower() in self.missing_words
 
     def with_categories(self, categories: Iterable[str]) -> "Column":
         """Append the unknown ones, sorted so that row order cannot matter."""

@@ -12,6 +12,11 @@ def _no_moments() -> State:
     return {TAG: "plausible moments", "attributes": np.empty(0, int), "limits": np.empty((0, 2))}
 
 
+@FROM_FORMAT_1.of_record("column")
+def _column(column: State) -> None:
+    column["missing_words"] = "", "<na>", "?", "n/a", "na", "nan", "nat"
+
+
 @FROM_FORMAT_1.of_record("ranges")
 def _ranges(ranges: State) -> None:
     shape = len(ranges["low"]), 0
