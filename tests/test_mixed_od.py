@@ -241,12 +241,26 @@ def test_rows_that_all_miss_alike_follow_a_rule_of_their_own():
 
 
 @pytest.mark.parametrize(
-    ("column", "value"), [("age", 400), ("age", -60), ("job", "Clerk"), ("same", 1.001)]
+    ("column", "value"),
+    [("age", 400), ("age", -60), ("age", None), ("job", "Clerk"), ("same", 1.001), ("modes", 50)],
 )
 def test_the_abnormal_cell_leads_whatever_the_other_cells(column, value):
-    model = MixedOD().fit(people(400).assign(same=1.0))
-    explained = model.explain(people(400, seed=1).assign(same=1.0).assign(**{column: value}))
-    assert (explained.idxmax(axis=1) == column).mean() > 0.99
+    def table(seed):
+        return people(400, seed).assign(same=1.0, modes=lambda X: X.age / 99 + 100 * (X.index % 2))
+
+    explained = MixedOD().fit(table(0)).explain(table(1).assign(**{column: value}))
+    assert (explained.idxmax(axis=1) == column).all()
+
+
+def test_a_number_between_two_clusters():
+    X = noise().round(1)
+    X.loc[::3, "x0"] += 500
+    X.loc[7, "x0"] = 300
+    (found,) = MixedOD().fit(X).suspect_cells(X).itertuples()
+    count, low, high = re.fullmatch(
+        r"x0 = 300; only (\d+) of 4,000 rows lie between (.*) and (.*)", found.reason
+    ).groups()
+    assert X.x0.between(float(low), float(high), inclusive="neither").sum() == int(count)
 
 
 def test_two_equal_groups_tie():

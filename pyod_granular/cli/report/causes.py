@@ -13,6 +13,7 @@ _FAULTS = {
     "Spelling": _TYPO,
     "Words": _WORD,
     "Far": "far out",
+    "Between": "between the usual values",
     "Hours": "at an odd hour",
     "Shape": "in an odd shape",
     "Unseen": "unlike any other row",

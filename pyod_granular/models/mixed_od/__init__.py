@@ -101,8 +101,8 @@ class MixedOD(Detector):
         DataFrame
             `row` (X's index), `column`, `value`, `expected` (None if nothing suggests a value),
             `score` (the evidence, in nats) and `reason`. `causes=True` adds, for grouping,
-            `check` (Spelling, Words, Far, Hours, Shape, CategoryContext, NumberContext or Unseen)
-            and `context`, a tuple of the other columns that the reason relies on.
+            `check` (Spelling, Words, Far, Between, Hours, Shape, CategoryContext, NumberContext or
+            Unseen) and `context`, a tuple of the other columns that the reason relies on.
         """
         table = self.read(X)
         search = partial(self._scorer.suspects, self._profile, table)

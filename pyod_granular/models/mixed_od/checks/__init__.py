@@ -1,6 +1,7 @@
 """MixedOD's checks. A new cell check is one file here, and one entry in `CELL_CHECKS`."""
 
 from .base import CellCheck
+from .between import Between
 from .category_context import CategoryContext
 from .far import Far
 from .hours import Hours
@@ -10,10 +11,12 @@ from .spelling import Spelling
 from .unseen import Unseen
 from .words import Words
 
+# The plainest first: the first check that has much to say of a cell gives the reason.
 CELL_CHECKS: list[type[CellCheck]] = [
     Spelling,
     Words,
     Far,
+    Between,
     Hours,
     Shape,
     CategoryContext,

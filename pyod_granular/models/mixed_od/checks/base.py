@@ -31,6 +31,12 @@ class Training:
     def schema(self) -> Schema:
         return self.counts.columns.schema
 
+    @property
+    def sampled_rows(self) -> str:
+        """For a reason whose counts are those of the sample."""
+        n_rows = self.sample.n_rows
+        return f"{n_rows:,} {'rows' if n_rows == self.summary.n_rows else 'sampled rows'}"
+
     def text_columns(self) -> Iterator[tuple[int, list[str], np.ndarray]]:
         """Each attribute that came as text, but for prose, with its texts and their counts."""
         for attribute, counts in enumerate(self.summary.category_counts, self.sample.n_numbers):

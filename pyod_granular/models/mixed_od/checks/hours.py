@@ -27,7 +27,6 @@ class Hours:
     @classmethod
     def fit(cls, training: Training) -> "Hours":
         sample, attributes, by_hour, reasons = training.sample, [], [], []
-        noun = "rows" if sample.n_rows == training.summary.n_rows else "sampled rows"
         for attribute, seconds in enumerate(sample.numbers):
             if training.sample.column(attribute).unit not in ("date", "time"):
                 continue
@@ -39,7 +38,7 @@ class Hours:
             evidence = np.log(counts.sum() / 8 / (others + 0.5))
             attributes.append(attribute)
             by_hour.append(np.where(evidence > _LEAST, evidence + _BONUS, 0))
-            reasons.append([_reason(counts, hour, noun) for hour in range(24)])
+            reasons.append([_reason(counts, hour, training.sampled_rows) for hour in range(24)])
         return cls(np.array(attributes, dtype=int), np.array(by_hour), reasons)
 
     def evidence(self, cells: Cells) -> np.ndarray:
@@ -56,11 +55,11 @@ def _hours(seconds: np.ndarray) -> np.ndarray:
     return (seconds // 3600 % 24).astype(np.intp)
 
 
-def _reason(counts: np.ndarray, hour: int, noun: str) -> str:
+def _reason(counts: np.ndarray, hour: int, rows: str) -> str:
     """It counts the whole quiet stretch around the hour."""
     busy = np.roll(counts > max(_QUIET * counts.sum() / 24, 1), -hour)
     busy[0] = False
     after, before = max(int(busy.argmax()), 1), int(busy[::-1].argmax())
     count = np.roll(counts, before - hour)[: before + after].sum()
     stretch = f"{(hour - before) % 24:02}:00 and {(hour + after) % 24:02}:00"
-    return f"an odd hour, with {count:,} of {counts.sum():,} {noun} between {stretch}"
+    return f"an odd hour, with {count:,} of {rows} between {stretch}"

@@ -9,19 +9,21 @@ from ....saving import record
 from ..cells import Cells
 from .base import Finding, Training
 
+_ALLOWANCE, _MOST = 2.0, 7.5  # nats
+
 
 @record("unseen check")
 @dataclass(frozen=True)
 class Unseen:
     """The evidence is -log of the share of one-off cells in the column, less an allowance.
 
-    Many a true value is one of its kind, so this alone is seldom enough to list a cell.
+    Many a true category is one of its kind, so this alone is seldom enough to list one.
     """
 
     attributes: np.ndarray
-    of_number: np.ndarray  # against a gap, or another value in a constant column
+    of_number: float  # against a gap, or another value in a constant column
     n_gaps: np.ndarray
-    constant: np.ndarray
+    n_differing: np.ndarray  # each numeric attribute's values other than its median
     of_category: np.ndarray
     counts: np.ndarray  # of all categorical attributes' codes, up to 2
     starts: np.ndarray  # of each attribute's codes
@@ -30,28 +32,30 @@ class Unseen:
 
     @classmethod
     def fit(cls, training: Training) -> "Unseen":
-        summary, allowance, most = training.summary, 2.0, 7.5
+        summary, sample = training.summary, training.sample
 
-        def against(n_one_offs: np.ndarray) -> np.ndarray:
-            return (np.log(summary.n_rows / np.maximum(n_one_offs, 1)) - allowance).clip(0, most)
+        def against(n_one_offs: np.ndarray | int, allowance: float) -> np.ndarray:
+            return (np.log(summary.n_rows / np.maximum(n_one_offs, 1)) - allowance).clip(0, _MOST)
 
+        n_differing = np.array([np.count_nonzero(o.values != o.centre) for o in training.outlines])
         counts = [np.append(found.clip(0, 2), 0) for found in summary.category_counts]
         return cls(
-            np.arange(training.sample.n_attributes),
-            against(np.ones(training.sample.n_numbers)),
+            np.arange(sample.n_attributes),
+            float(against(1, allowance=0)),
             summary.ranges.n_missing,
-            np.array([outline.n_distinct < 2 for outline in training.outlines], dtype=bool),
-            against(np.array([np.count_nonzero(found == 1) for found in counts])),
+            np.where(sample.encoding.is_moment, summary.n_rows + 1, n_differing),
+            against(np.array([np.count_nonzero(found == 1) for found in counts]), _ALLOWANCE),
             np.concatenate([[], *counts]).astype(np.int8),
             np.cumsum([0, *map(len, counts)])[:-1],
         )
 
     def evidence(self, cells: Cells) -> np.ndarray:
         unseen = cells.gaps & (self.n_gaps[:, None] <= cells.counted)
-        constant = self.constant & ~cells.encoding.is_moment
-        unseen[constant] |= np.abs(cells.standard[constant]) > 0
+        constant = self.n_differing <= 1
+        differs = np.abs(cells.standard[constant]) > 0
+        unseen[constant] |= differs & (self.n_differing[constant, None] <= cells.counted)
         lone = self.counts.take(self.starts[:, None] + cells.codes) <= cells.counted
-        return np.vstack([unseen * self.of_number[:, None], lone * self.of_category[:, None]])
+        return np.vstack([unseen * self.of_number, lone * self.of_category[:, None]])
 
     def findings(self, cells: Cells, slot: int, rows: np.ndarray) -> list[Finding]:
         return [Finding("")] * len(rows)
