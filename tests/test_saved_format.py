@@ -41,11 +41,12 @@ FIXED = {
         distances._ROWS_AT_ONCE alarms._SLOT_WIDTH""",
     "the precision or the range of a type of number": """
         TIE voters._NUDGE votes._TINY entropy._ZERO_TOTAL descent._LARGEST layout._CLIP
-        bounds._MISSING_THRESHOLD distances._STEPS_PER_UNIT distances._LARGEST
+        bounds._MISSING_THRESHOLD distances._LARGEST
         cells._FARTHEST""",
     "compiled code reads it, but only while fitting": """
-        regression._LEAST_GROUP extremes._PER_END extremes._HASH_BITS""",
-    "tunable, and not yet saved": "ALARM alarms._BY_CHANCE findings._NEARLY_AS_STRONG",
+        lookups._LEAST_GROUP extremes._PER_END extremes._HASH_BITS""",
+    "it picks the check that words a reason, and so which of two cells is listed": """
+        findings._NEARLY_AS_STRONG""",
 }
 LISTED = {name for names in FIXED.values() for name in names.split()}
 
