@@ -25,7 +25,7 @@ import pyod_granular as pg
 from pyod_granular.models import hkfd
 
 from .estimators import every_estimator, fit
-from .saved.make import answers, from_csv, new_orders, orders
+from .saved.make import answers, from_csv, new_orders, training_orders
 
 SAVED = Path(__file__).parent / "saved"
 
@@ -95,11 +95,8 @@ def scaled(value, factor):
 
 
 def all_answers(saved, X):
-    model = pickle.loads(saved)
-    found = answers(model, X)
+    found = answers(pickle.loads(saved), X)
     found.pop("reasons", None)
-    if hasattr(model, "suspect_cells"):
-        found["suspects"] = model.suspect_cells(X)[["row", "column", "score"]].to_csv()
     return found
 
 
@@ -127,9 +124,7 @@ def deciding_constants(model, X):
     return deciding
 
 
-TRAIN, NEW = (from_csv(X.to_csv(index=False)) for X in (orders(400, seed=0), new_orders()))
-TRAIN.loc[:6, "postage"] = NEW.loc[8, "postage"] = 900  # a far value that several rows share
-NEW["rating"] = NEW.rating.astype(object).mask(NEW.index == 9, "good")
+TRAIN, NEW = (from_csv(X.to_csv(index=False)) for X in (training_orders(), new_orders()))
 
 pytestmark = pytest.mark.filterwarnings("ignore:Words among")
 

@@ -10,13 +10,14 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.base import clone
 
 from pyod_granular import HKFD
 
-from .estimators import output
+from .estimators import fit, output, targets
 from .saved.make import answers, from_csv
 from .tables import small_table
+
+pytestmark = pytest.mark.filterwarnings("ignore:Words among")
 
 SAVED = Path(__file__).parent / "saved"
 TRAIN, NEW = small_table("train"), small_table("new")
@@ -47,7 +48,7 @@ def test_a_saved_model_loads_whole(path):
 def test_a_saved_model_gives_its_old_answers(path, saved_again):
     saved = pickle.loads(path.read_bytes())
     model = pickle.loads(pickle.dumps(saved["model"])) if saved_again else saved["model"]
-    found = answers(model, from_csv(saved["new"]))
+    found = answers(model, from_csv(saved["new"]), with_cells="cells" in saved["answers"])
     for method, expected in saved["answers"].items():
         if expected.dtype.kind == "f":
             assert_allclose(found[method], expected, rtol=0, atol=1e-9, err_msg=method)
@@ -62,6 +63,6 @@ def test_a_saved_model_gives_its_old_answers(path, saved_again):
 def test_refitting_a_saved_model_leaves_nothing_of_it(path):
     saved = pickle.loads(path.read_bytes())
     model, X = saved["model"], from_csv(saved["train"])
-    fresh = clone(model).fit(X, X.country)
-    assert_array_equal(output(model.fit(X, X.country), X), output(fresh, X))
+    fresh = fit(model, X)
+    assert_array_equal(output(model.fit(X, targets(model, X)), X), output(fresh, X))
     assert vars(model).keys() == vars(fresh).keys()

@@ -36,6 +36,12 @@ def orders(n_rows, seed):
     )
 
 
+def training_orders():
+    X = orders(400, seed=0)
+    X.loc[:6, "postage"] = 900  # a stray that several rows share
+    return X
+
+
 def new_orders():
     X = orders(40, seed=1)
     X.loc[0, "weight"] = 4200
@@ -46,20 +52,24 @@ def new_orders():
     X.loc[5, "placed"] = pd.Timestamp("2024-09-30 10:00")
     X.loc[6, "tax"] = 0.07
     X.loc[7, "weight"] = np.nan
-    return X
+    X.loc[8, "postage"] = 900
+    X["rating"] = X.rating.astype(object).mask(X.index == 9, "good")
+    X.loc[10, "placed"] = pd.Timestamp("2024-03-05 02:30")
+    return pd.concat([X, training_orders()[7:10]])
 
 
 def from_csv(text):
     return pd.read_csv(io.StringIO(text), parse_dates=["placed"])
 
 
-def answers(model, X):
+def answers(model, X, with_cells=True):
     """Everything that the model says of these rows, by method."""
-    found = {
-        method: np.asarray(getattr(model, method)(X))
-        for method in ("decision_function", "predict", "predict_proba", "explain", "transform")
-        if hasattr(model, method)
-    }
+    methods = "decision_function", "predict", "predict_proba", "p_values", "explain", "transform"
+    found = {name: np.asarray(getattr(model, name)(X)) for name in methods if hasattr(model, name)}
+    if with_cells and hasattr(model, "suspect_cells"):
+        cells = model.suspect_cells(X)
+        found["cells"] = np.array([f"{cell.row} {cell.column}" for cell in cells.itertuples()])
+        found["evidence"] = cells.score.to_numpy()
     if hasattr(model, "top_outliers"):
         found["reasons"] = np.array(model.top_outliers(X, len(X)).reason.sort_index().tolist())
     if hasattr(model, "kneighbors"):
@@ -68,13 +78,15 @@ def answers(model, X):
 
 
 def main(folder):
-    train, new = (X.to_csv(index=False) for X in (orders(400, seed=0), new_orders()))
+    train, new = (X.to_csv(index=False) for X in (training_orders(), new_orders()))
     models = {
         "HKFD": pg.HKFD(),
         "MREOD": pg.MREOD(),
         "MREOD-sampled": pg.MREOD(max_samples=150),
         "MixedOD": pg.MixedOD(),
+        "MixedOD-clean": pg.MixedOD(assume_clean=True),
         "MixedEnsemble": pg.MixedEnsemble([pg.HKFD(), pg.MixedOD()], "maximum", max_features=0.7),
+        "GuidedOD": pg.GuidedOD(),
         "MixedEncoder": pg.MixedEncoder(max_categories=4),
         "HybridMetric": pg.HybridMetric(),
         "HFSC": pg.HFSC(weights="similarity"),
@@ -82,8 +94,9 @@ def main(folder):
     }
     X = from_csv(train)
     y = np.where(X.weight * (1 + (X.paid == "card")) > 5, "heavy", "light")
+    verdicts = np.where(X.index < 30, X.weight > 4, -1)
     for name, model in models.items():
-        model.fit(X, y)
+        model.fit(X, verdicts if name == "GuidedOD" else y)
         saved = {
             "model": model,
             "train": train,
