@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ...metric.duplicates import row_keys
 from ...saving import record
@@ -24,7 +25,7 @@ class Confirmed:
     Rows are known by their cells, so a copy shares the verdict, unless copies got both verdicts.
     """
 
-    keys: np.ndarray  # rising
+    keys: np.ndarray  # distinct
     verdicts: np.ndarray
     counts: np.ndarray  # of the reviewed rows with that key
     rise: float = 0.0
@@ -34,7 +35,9 @@ class Confirmed:
     def fit(cls, keys: np.ndarray, verdicts: np.ndarray, log_odds: np.ndarray) -> "Confirmed":
         """From arrays that cover all training rows."""
         reviewed = verdicts != UNREVIEWED
-        distinct, groups, counts = np.unique(keys[reviewed], False, True, True)
+        distinct, groups, counts = np.unique(
+            keys[reviewed], return_inverse=True, return_counts=True
+        )
         shares = np.bincount(groups, verdicts[reviewed] == OUTLIER) / counts
         agreed = np.select([shares == 1, shares == 0], [OUTLIER, NORMAL], UNREVIEWED)
         settled = cls(distinct, agreed, counts).verdicts_of(keys)
@@ -49,8 +52,8 @@ class Confirmed:
 
     def verdicts_of(self, keys: np.ndarray, fewest: int = 1) -> np.ndarray:
         """Those that at least `fewest` reviewed rows gave."""
-        places = self.keys[:-1].searchsorted(keys)
-        is_known = (self.keys[places] == keys) & (self.counts[places] >= fewest)
+        places = pd.Index(self.keys).get_indexer(keys)
+        is_known = (places >= 0) & (self.counts[places] >= fewest)
         return np.where(is_known, self.verdicts[places], UNREVIEWED)
 
     def shifts(self, keys: np.ndarray, fewest: int = 1) -> np.ndarray:

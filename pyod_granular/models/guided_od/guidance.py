@@ -4,12 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import solve
 from scipy.special import expit
 
 from ...saving import record
 from ...table import Table
-from ...utils.parallel import spans
 from ..detector import Detector
 from .likeness import Likeness
 from .prior import Prior
@@ -19,8 +17,7 @@ _SLOPE, _OFFSET = 1.0, -2.0
 _LEAST_SLOPE = 0.5  # verdicts never turn the detector's ranking over
 # The prior variance of each part of the log-odds.
 _OF_SLOPE, _OF_OFFSET, _OF_LIKENESS, _OF_REASONS = 1.5, 2.0, 50.0, 5.0
-_N_STEPS, _LEAST_CURVATURE = 15, 0.05  # the second keeps Newton's steps from overshooting
-_CELLS_AT_ONCE = 2**17
+_N_STEPS, _LEAST_CURVATURE = 10, 0.05  # the second keeps Newton's steps from overshooting
 
 
 class Judged(NamedTuple):
@@ -75,15 +72,12 @@ class Guidance:
         return self.slope * rows.standings + self.offset + self.lifts(rows)
 
     def lifts(self, rows: Judged) -> np.ndarray:
-        """`kinship` times `pulls`, without BLAS, whose rounding depends on the batch."""
-        by_column = self.reasons_weight * (self.pulls[:, None] * self.reasons).sum(axis=0)
-        lifts = (rows.reasons * by_column).sum(axis=1)
-        table = rows.table
-        for some in spans(table.n_rows, _CELLS_AT_ONCE // len(self.pulls)):
-            pulled = self.likeness.of(table.take(np.arange(some.start, some.stop)))
-            pulled *= self.pulls
-            lifts[some] += self.likeness_weight * pulled.sum(axis=1)
-        return lifts
+        """`kinship` times `pulls`, without that matrix."""
+        by_column = (self.pulls[:, None] * self.reasons).sum(axis=0)
+        by_reasons = self.reasons_weight * (rows.reasons * by_column).sum(axis=1)
+        return by_reasons + self.likeness.weighted_sums(
+            rows.table, self.likeness_weight * self.pulls
+        )
 
 
 def _laplace(
@@ -95,5 +89,5 @@ def _laplace(
         lifts = covariance @ pulls
         chances = expit(means + lifts)
         noise = 1 / np.maximum(chances * (1 - chances), _LEAST_CURVATURE)
-        pulls = solve(covariance + np.diag(noise), lifts + noise * (is_outlier - chances))
+        pulls = np.linalg.solve(covariance + np.diag(noise), lifts + noise * (is_outlier - chances))
     return pulls, noise

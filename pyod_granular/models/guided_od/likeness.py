@@ -12,9 +12,12 @@ from ...saving import record
 from ...table import Table
 from ...table.moments import PlausibleMoments
 from ...table.summary import Summary
+from ...utils.jit import loose_kernel
+from ...utils.parallel import spans
 
 _CATEGORY_WEIGHT = 1.5
-_N_QUANTILES = 24
+_N_QUANTILES = 16
+_CELLS_AT_ONCE = 2**16
 _TAME_SHARE = 0.95  # of a column's deviations; the others count as the largest of these
 _TO_STANDARD = 1.3  # from that mean deviation to a normal column's standard deviation
 
@@ -46,13 +49,16 @@ class RobustSpace:
     def points(self, table: Table) -> np.ndarray:
         """Time moves on, so all that counts of a moment is whether it is plausible."""
         points = self.space.points(table.with_numbers(self.moments.flags(table)))
-        scaled = np.flatnonzero(~self.space.scaling.constant)
-        points[:, scaled] = self.knee * np.arcsinh(points[:, scaled] / self.knee)
+        numbers = points[:, : table.n_numbers]
+        tamed = self.knee * np.arcsinh(numbers / self.knee)
+        np.copyto(numbers, tamed, where=~self.space.scaling.constant)
         return points
 
     def distances(self, points: np.ndarray, others: np.ndarray) -> np.ndarray:
         distances = np.empty((len(points), len(others)))
-        fill_distances(points, others.T.copy(), self.space.metric, distances)
+        fill_distances(
+            points, np.require(others.T, requirements="CW"), self.space.metric, distances
+        )
         return distances
 
     def differences(self, points: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -66,9 +72,10 @@ class RobustSpace:
 @record("likeness")
 @dataclass(frozen=True)
 class Likeness:
-    """exp(-decay * d), where d is the distance over the two rows' mean distance from all rows.
+    """(1 + decay * d / 16) ** -16, which is nearly exp(-decay * d) and much faster.
 
-    So two remote rows are alike if they are remote in the same way.
+    d is two rows' distance over their mean distance from all rows, so remote rows are alike if
+    they are remote in the same way.
     """
 
     space: RobustSpace
@@ -86,10 +93,17 @@ class Likeness:
     def of(self, table: Table) -> np.ndarray:
         """Rows by reviewed rows, from 0 to 1."""
         points = self.space.points(table)
-        distances = self.space.distances(points, self.reviewed)
-        distances /= self._remoteness(points)[:, None] + self._reviewed_remoteness
-        distances *= -2 * self.decay
-        return np.exp(distances, out=distances)
+        distances = self.space.distances(points, self._landmarks)
+        _weigh(distances, self._remoteness, self.decay, np.ones(len(self.reviewed)))
+        return distances[:, : len(self.reviewed)]
+
+    def weighted_sums(self, table: Table, weights: np.ndarray) -> np.ndarray:
+        """`of` times `weights`, without BLAS, whose rounding depends on the batch."""
+        points, sums = self.space.points(table), np.empty(table.n_rows)
+        for rows in spans(table.n_rows, _CELLS_AT_ONCE // len(self._landmarks)):
+            distances = self.space.distances(points[rows], self._landmarks)
+            sums[rows] = _weigh(distances, self._remoteness, self.decay, weights)
+        return sums
 
     def in_common(self, table: Table, partners: np.ndarray) -> np.ndarray:
         """Attributes by rows: how much nearer each cell is to its reviewed partner's than usual."""
@@ -97,9 +111,33 @@ class Likeness:
         usual = sum(self.space.differences(each, theirs) for each in self.quantiles)
         return (usual / len(self.quantiles) - self.space.differences(points, theirs)).T
 
-    def _remoteness(self, points: np.ndarray) -> np.ndarray:
-        return self.space.distances(points, self.quantiles).mean(axis=1) + 1e-9
+    @cached_property
+    def _remoteness(self) -> np.ndarray:
+        return self.space.distances(np.array(self.reviewed), self.quantiles).mean(axis=1)
 
     @cached_property
-    def _reviewed_remoteness(self) -> np.ndarray:
-        return self._remoteness(np.array(self.reviewed))
+    def _landmarks(self) -> np.ndarray:
+        return np.asfortranarray(np.vstack([self.reviewed, self.quantiles]))
+
+
+@loose_kernel
+def _weigh(
+    distances: np.ndarray, remoteness: np.ndarray, decay: float, weights: np.ndarray
+) -> np.ndarray:
+    """Turn the distances to the reviewed rows into likeness, and return its weighted sums.
+
+    The distances to the quantiles follow them in each row.
+    """
+    n_reviewed, sums = len(weights), np.empty(len(distances))
+    for row in range(len(distances)):
+        own, total = 1e-9, 0.0
+        for other in range(np.uint64(n_reviewed), np.uint64(distances.shape[1])):
+            own += distances[row, other]
+        own /= distances.shape[1] - n_reviewed
+        for other in range(n_reviewed):
+            scale = own + remoteness[other]
+            likeness = (scale / (scale + decay / 8 * distances[row, other])) ** 16
+            distances[row, other] = likeness
+            total += weights[other] * likeness
+        sums[row] = total
+    return sums

@@ -11,7 +11,7 @@ from ..detector import Detector
 from ..mixed_ensemble import MixedEnsemble
 
 _KNOTS = np.linspace(-5, 5, 101)  # in standard deviations
-_LISTED = float(ndtri(0.9))
+_LISTED_SHARE, _MOST_LISTED = 0.1, 2000  # of the training rows
 
 
 @record("prior")
@@ -34,7 +34,8 @@ class Prior:
         scores = np.unique(rising[(ndtr(_KNOTS) * len(rising)).astype(np.intp)])
         ranks = (rising.searchsorted(scores) + 1 + rising.searchsorted(scores, "right")) / 2
         # An ensemble's reasons would cost a scoring per column.
-        listed = np.inf if isinstance(detector, MixedEnsemble) else _LISTED
+        share = min(_LISTED_SHARE, _MOST_LISTED / len(rising))
+        listed = np.inf if isinstance(detector, MixedEnsemble) else float(ndtri(1 - share))
         quantiles = ndtri(ranks / (len(rising) + 1))
         return cls(scores, quantiles, detector._mu, detector._sigma or 1.0, listed)
 

@@ -8,6 +8,7 @@ import numpy as np
 from ...saving import record
 from ...table import Table
 from ...table.sampling import sample_rows
+from ...utils.blas import one_blas_thread
 from ...utils.parallel import Workers
 from ...utils.text import printable
 from ..detector import Detector, leading_columns
@@ -20,8 +21,8 @@ from .verdicts import NORMAL, OUTLIER, UNREVIEWED
 
 MOST_TEACHERS = 1000  # the cost is cubic in them
 
-_SAMPLE_ROWS = 2048
-_ROWS_PER_TASK = 8192
+_SAMPLE_ROWS = 1024
+_ROWS_PER_TASK = 16_384
 _UNLIKE_SHARE = 0.75  # of the training rows are never said to be like a given outlier
 _TELLING_LIFT = 0.5  # of log-odds, beyond the median row's
 
@@ -52,7 +53,8 @@ class Review:
         )
         likeness = Likeness.fit(detector._profile.summary, sample.table, taught.table)
         is_outlier, own_parts = verdicts[teachers] == OUTLIER, np.zeros(table.n_rows)
-        guidance, own_parts[teachers] = Guidance.fit(likeness, taught, is_outlier)
+        with one_blas_thread():
+            guidance, own_parts[teachers] = Guidance.fit(likeness, taught, is_outlier)
 
         log_odds, keys = _log_odds_and_keys(prior, guidance, detector, table, scores, workers)
         confirmed = Confirmed.fit(keys, verdicts, log_odds)
@@ -64,7 +66,7 @@ class Review:
             confirmed,
             [printable(label) for label in table.row_labels()[teachers]],
             np.where(is_outlier, np.quantile(kinship, _UNLIKE_SHARE, axis=0), np.inf),
-            float(np.median(kinship @ guidance.pulls)) + _TELLING_LIFT,
+            float(np.median(np.einsum("ij,j", kinship, guidance.pulls))) + _TELLING_LIFT,
             reviewed,
             (own_parts + shifts)[reviewed] - confirmed.shifts(keys[reviewed], fewest=2),
         )
