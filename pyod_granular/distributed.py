@@ -38,7 +38,7 @@ def fit(estimator: AnyDetector, ddf: Any) -> AnyDetector:
     The frame is read three times: to count rows and settle the columns' kinds, to draw a uniform
     sample, and to summarise. `threshold_`, `decision_scores_` and `labels_` come from
     that sample. `HKFD` is exact; `MixedOD` and `MREOD` use the merged summaries and the sample;
-    the members of a `MixedEnsemble` see only the sample.
+    the members of a `MixedEnsemble` see only the sample. A `GuidedOD` gets no verdicts.
     """
     if not isinstance(estimator, Detector):
         raise TypeError(

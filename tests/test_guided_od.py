@@ -158,9 +158,10 @@ def test_forms_of_verdicts(y):
         (np.zeros((200, 2)), r"shape \(200, 2\)"),
         ([2] + [0] * 199, "1 for a confirmed outlier.*Got 2"),
         ([0.5] * 200, "Got 0.5"),
+        (pd.Series([1] + [0] * 199)[::-1], "another order"),
         (["yes"] + [0] * 199, "Got 'yes'"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_bad_verdicts(y, message):
     with pytest.raises(ValueError, match=message):

@@ -105,7 +105,7 @@ class GuidedOD(Detector):
         self
         """
         table = self.read_training(X)
-        verdicts = read_verdicts(y, table.n_rows)
+        verdicts = read_verdicts(y, table.row_labels())
         has_verdicts = bool((verdicts != UNREVIEWED).any())
         with self._draft(table.schema) as draft:
             draft.fit_table(table, quiet=has_verdicts)

@@ -57,7 +57,7 @@ class RobustSpace:
     def distances(self, points: np.ndarray, others: np.ndarray) -> np.ndarray:
         distances = np.empty((len(points), len(others)))
         fill_distances(
-            points, np.require(others.T, requirements="CW"), self.space.metric, distances
+            points, np.require(others.T, requirements=["C", "W"]), self.space.metric, distances
         )
         return distances
 

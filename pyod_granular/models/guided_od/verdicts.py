@@ -13,8 +13,9 @@ OUTLIER, NORMAL, UNREVIEWED = 1, 0, -1
 _MEANINGS = "1 for a confirmed outlier, 0 for a confirmed normal row, and -1 or NaN for the rest"
 
 
-def read_verdicts(y: Any, n_rows: int) -> np.ndarray:
+def read_verdicts(y: Any, row_labels: pd.Index) -> np.ndarray:
     """One of the three constants for each row."""
+    n_rows = len(row_labels)
     if y is None:
         return np.full(n_rows, UNREVIEWED)
     cells = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
@@ -23,6 +24,11 @@ def read_verdicts(y: Any, n_rows: int) -> np.ndarray:
         raise ValueError(
             f"y must have one entry for each of X's {n_rows:,} rows, in their order: {_MEANINGS}. "
             f"Got {found}."
+        )
+    if isinstance(y, pd.Series | pd.DataFrame) and _is_reordered(y.index, row_labels):
+        raise ValueError(
+            "y has X's index in another order, so its verdicts could reach the wrong rows. Pass "
+            "y.reindex(X.index) to match them by label, or y.to_numpy() to match them by position."
         )
     codes, values = pd.factorize(cells.ravel())  # every sort of gap gets the code -1
     wrong = [
@@ -33,3 +39,8 @@ def read_verdicts(y: Any, n_rows: int) -> np.ndarray:
     if wrong:
         raise ValueError(f"y must hold {_MEANINGS}. Got {examples(wrong)}.")
     return np.append(values.astype(int), UNREVIEWED)[codes]
+
+
+def _is_reordered(labels: pd.Index, others: pd.Index) -> bool:
+    """`equals` alone would also tell dtypes apart."""
+    return not labels.equals(others) and [*labels] != [*others] and {*labels} == {*others}
