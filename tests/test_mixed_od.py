@@ -320,6 +320,14 @@ def test_a_common_word_among_numbers_is_a_status():
     assert MixedOD().fit(X).suspect_cells(X).row.tolist() == [300, 301, 302]
 
 
+def test_an_expected_value_never_follows_from_a_worse_cell():
+    X = noise().assign(x1=lambda X: 2 * X.x0 + X.x2 / 10)
+    X.loc[3, ["x0", "x1"]] = 5000, 300
+    found = MixedOD().fit(X).suspect_cells(X)
+    assert found.column.tolist() == ["x0", "x1"]
+    assert found.expected[1] == pytest.approx(X.x1.median())
+
+
 def test_a_heavy_tail_is_not_an_error():
     X = np.random.default_rng(0).lognormal(0, 2, (5000, 5))
     assert len(MixedOD().fit(X).suspect_cells(X)) <= 1

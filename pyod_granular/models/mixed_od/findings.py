@@ -37,7 +37,9 @@ def find_suspects(
         values = cell_values(cells, attribute, rows)
         shown = show_cells(table, rows, position, digits=12)
         described = profile.describe(table, rows, position)
-        for place, finding in enumerate(_findings(checks, by_check, cells, attribute, rows)):
+        for place, finding in enumerate(
+            _findings(checks, by_check, evidence, cells, attribute, rows)
+        ):
             reason = f"{shown[place]}; {finding.reason}" if finding.reason else described[place]
             row, finding = int(rows[place]), finding._replace(reason=reason)
             by_row[row].append(
@@ -62,6 +64,7 @@ def _blamed(suspects: list[Suspect], cells: Cells) -> list[Suspect]:
 def _findings(
     checks: list[Calibrated],
     by_check: list[np.ndarray],
+    joint: np.ndarray,
     cells: Cells,
     attribute: int,
     rows: np.ndarray,
@@ -73,7 +76,10 @@ def _findings(
             findings = each.check.findings(cells, slot, rows[places]) if len(places) else []
             for place, finding in zip(places, findings, strict=True):
                 signed = finding._replace(check=type(each.check).__name__)
-                opinions[place].append((evidence[slot, rows[place]], signed))
+                row = rows[place]
+                if any(joint[other, row] > joint[attribute, row] for other in finding.witnesses):
+                    signed = signed._replace(expected=None)  # it follows from a worse cell
+                opinions[place].append((evidence[slot, row], signed))
     column = cells.column(attribute)
     if column.kind != "numeric" or not np.isfinite(cells.encoding.centre[attribute]):
         return [_merged(found, None) for found in opinions]
