@@ -30,6 +30,13 @@ def test_training_rows_score_as_at_fit(detector):
     assert_array_equal(clone(detector).fit_predict(TRAIN), model.labels_)
 
 
+@every_detector
+def test_scores_are_rounded_so_that_ties_hold(detector):
+    model = fit(detector, TRAIN)
+    for scores in (model.decision_scores_, model.decision_function(NEW)):
+        assert_array_equal(scores, scores.round(12))
+
+
 @pytest.mark.parametrize("n_rows", [2, 7, 100, 383])
 def test_distinct_scores_get_pyods_threshold(n_rows):
     scores = np.random.default_rng(n_rows).random(n_rows)

@@ -5,9 +5,11 @@ import io
 import multiprocessing
 import pickle
 import re
+import sys
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from inspect import signature
 from itertools import count
 
@@ -15,7 +17,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from pyod.utils import persistence
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -30,6 +32,8 @@ from .estimators import DETECTORS, ESTIMATORS, every_estimator, fit, name_of, ou
 from .tables import people
 
 TRAIN, NEW = people(), people(30, seed=1)
+pytestmark = pytest.mark.filterwarnings("ignore:The cost of rejection")
+
 SIGNED_LABELS = dict.fromkeys(
     ["check_outliers_fit_predict", "check_outliers_train"], "PyOD labels are 0 and 1"
 )
@@ -44,6 +48,21 @@ class GuidedByAnyClasses(GuidedOD):
         return super().fit(X, y)
 
 
+def by_row(model, X):
+    """What each method that answers row by row says of X."""
+    methods = ["decision_function", "predict", "predict_proba", "predict_confidence", "p_values"]
+    methods += ["predict_with_rejection", "explain", "transform"]
+    found = [np.asarray(getattr(model, name)(X)) for name in methods if hasattr(model, name)]
+    return found + list(model.kneighbors(X, n_neighbors=2) if hasattr(model, "kneighbors") else ())
+
+
+def use_in_every_way(model, X):
+    by_row(model, X)
+    for name in ("top_outliers", "suspect_cells", "pairwise", "similarity"):
+        if hasattr(model, name):
+            getattr(model, name)(X)
+
+
 @pytest.mark.filterwarnings("ignore:.*rows are flagged")
 @parametrize_with_checks(
     [GuidedByAnyClasses() if isinstance(e, GuidedOD) else e for e in ESTIMATORS],
@@ -56,10 +75,9 @@ def test_scikit_learn_checks(estimator, check):
 @every_estimator
 def test_a_row_ignores_the_other_rows_in_the_call(estimator):
     model = fit(estimator, TRAIN)
-    together = output(model, NEW)
-    for row in range(0, len(NEW), 5):
-        assert_array_equal(output(model, NEW.iloc[[row]])[0], together[row])
-    assert_array_equal(output(model, NEW.iloc[[3] * 100])[-1], together[3])
+    together = by_row(model, NEW)
+    for rows in ([0], [5], [10], [15], [20], [25], [3] * 100):
+        assert_equal(by_row(model, NEW.iloc[rows]), [answers[rows] for answers in together])
 
 
 @every_estimator
@@ -67,8 +85,24 @@ def test_thread_count_changes_nothing(estimator):
     X = np.random.default_rng(0).normal(size=(60_000, 10)).round(1)
     if name_of(estimator) == "MREOD":
         X = X[:3000]
-    one, many = (output(fit(estimator, X, n_jobs=n_jobs), X[::20] + 0.03) for n_jobs in (1, 3))
-    assert_array_equal(one, many)
+    one, many = (fit(estimator, X, n_jobs=n_jobs) for n_jobs in (1, 3))
+    assert_array_equal(output(one, X[::20] + 0.03), output(many, X[::20] + 0.03))
+    if hasattr(one, "decision_scores_"):  # only this many rows are scored in threads
+        assert_array_equal(one.decision_scores_, many.decision_scores_)
+
+
+@every_estimator
+def test_threads_stay_within_n_jobs(estimator, monkeypatch):
+    counts, real_map = set(), Workers.map
+
+    def counting_map(workers, *arguments):
+        counts.add(workers.count)
+        return real_map(workers, *arguments)
+
+    monkeypatch.setattr(Workers, "map", counting_map)
+    for n_jobs in (1, 37):
+        use_in_every_way(fit(estimator, TRAIN, n_jobs=n_jobs), NEW)
+        assert counts == {1, n_jobs}
 
 
 @every_estimator
@@ -93,11 +127,9 @@ def test_input_and_model_are_left_alone(estimator):
     frame, array = TRAIN.copy(), TRAIN[["age", "income"]].to_numpy(copy=True)
     model = fit(estimator, frame)
     before = joblib.hash(model)
-    output(model, frame.assign(job="diver"))
-    if hasattr(model, "explain"):
-        for method in ("explain", "top_outliers", "p_values", "predict_with_rejection"):
-            getattr(model, method)(NEW)
-    output(fit(estimator, array), array)
+    for X in (frame, frame.assign(job="diver")):
+        use_in_every_way(model, X)
+    use_in_every_way(fit(estimator, array), array)
     assert joblib.hash(model) == before
     pd.testing.assert_frame_equal(frame, TRAIN)
     assert_array_equal(array, TRAIN[["age", "income"]])
@@ -152,7 +184,8 @@ def test_memory_is_linear(estimator):
     def peak(n_rows):
         X = people(n_rows)
         tracemalloc.start()
-        output(fit(estimator, X, n_jobs=1), X)
+        model = fit(estimator, X, n_jobs=1)
+        getattr(model, "explain", partial(output, model))(X)
         _, most = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         return most
@@ -229,9 +262,14 @@ def test_a_newer_format_is_refused(estimator):
 
 @every_estimator
 def test_calls_from_several_threads(estimator):
-    model, batches = fit(estimator, TRAIN), [people(300, seed) for seed in range(6)]
-    with ThreadPoolExecutor(4) as pool:
-        results = list(pool.map(lambda batch: output(model, batch), batches))
+    model, batches = fit(estimator, TRAIN), [people(300, seed) for seed in range(12)]
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)  # or most calls would end before another thread runs
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            results = list(pool.map(partial(output, model), batches))
+    finally:
+        sys.setswitchinterval(interval)
     for batch, result in zip(batches, results, strict=True):
         assert_array_equal(result, output(model, batch))
 
