@@ -47,13 +47,12 @@ def test_no_model_imports_the_core_of_another():
 
 def test_private_members_are_used_only_by_their_owner():
     owners = {"self", "cls", "super()", "MixedEnsemble", "alone"}
-    hooks = {"_held_out_scores"}  # that `Detector` declares for its subclasses
     wrong = [
         (module, ast.unparse(node))
         for module, tree in TREES.items()
         if module[0] not in LAYERS or module[-1] == "mixed_ensemble"
         for node in ast.walk(tree)
         if isinstance(node, ast.Attribute) and node.attr[0] == "_" and node.attr[1] != "_"
-        if ast.unparse(node.value) not in owners and node.attr not in NOT_PRIVATE | hooks
+        if ast.unparse(node.value) not in owners and node.attr not in NOT_PRIVATE
     ]
     assert wrong == []

@@ -77,7 +77,7 @@ def test_an_unknown_category_is_no_rarer_than_those_seen_once(detector):
 def test_hkfd_scores_a_category_as_if_its_row_were_left_out():
     X = pd.DataFrame({"name": [*"aaaaabbbccd"]})
     left_out = [HKFD().fit(X.drop(row)).decision_function(X.loc[[row]])[0] for row in X.index]
-    assert_allclose(HKFD().fit(X)._held_out_scores(), left_out)
+    assert_allclose(HKFD().fit(X).held_out_scores(), left_out)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_hkfd_scores_a_category_as_if_its_row_were_left_out():
 )
 def test_hkfd_counts_the_lone_change_in_a_column_as_a_stray(usual, lone):
     X = TRAIN.assign(changed=[lone] + [usual] * 199)
-    held_out = HKFD().fit(X)._held_out_scores()
+    held_out = HKFD().fit(X).held_out_scores()
     assert np.flatnonzero(held_out > 1).tolist() == [0]
     assert HKFD().fit(X[1:]).decision_function(X[:1]) > 1
 

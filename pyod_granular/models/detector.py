@@ -193,13 +193,13 @@ class Detector(TableEstimator, BaseDetector):
     def _training_scores(self, table: Table) -> np.ndarray:
         return self._score(table)
 
-    def _held_out_scores(self) -> np.ndarray:
+    def held_out_scores(self) -> np.ndarray:
         """What each row of `decision_scores_` would score as a fresh row. `fit` never asks."""
         return self.decision_scores_
 
     @cached_property
     def _rising_held_out_scores(self) -> np.ndarray:
-        return np.sort(rounded(np.array(self._held_out_scores())))
+        return np.sort(rounded(np.array(self.held_out_scores())))
 
     @cached_property
     def _familiar(self) -> Familiar:

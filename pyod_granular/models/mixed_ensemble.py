@@ -300,7 +300,7 @@ class MixedEnsemble(Detector):
     def _training_scores(self, table: Table) -> np.ndarray:
         return self._combine(table, [member.decision_scores_ for member in self.detectors_])
 
-    def _held_out_scores(self) -> np.ndarray:
+    def held_out_scores(self) -> np.ndarray:
         """Many stock detectors flatter their training rows, so they are fitted again on folds.
 
         A table too long to keep has no folds. One row of so many seldom changes a fit.
@@ -309,7 +309,7 @@ class MixedEnsemble(Detector):
         fresh, rows = fitted.copy(), self._training_rows
         for place, member in enumerate(self.detectors_):
             if isinstance(member, Detector):
-                fresh[place] = member._held_out_scores()
+                fresh[place] = member.held_out_scores()
             elif rows is not None and rows.n_rows > 1:
                 standard = self._cross_fitted(member, rows.select(self._columns[place]))
                 fresh[place] = self._means[place] + _spreads(fitted)[place] * standard

@@ -180,9 +180,9 @@ class GuidedOD(Detector):
     def _training_scores(self, table: Table) -> np.ndarray:
         return self.detector_.decision_scores_.copy()
 
-    def _held_out_scores(self) -> np.ndarray:
+    def held_out_scores(self) -> np.ndarray:
         if self._review is None:
-            return self.detector_._held_out_scores()
+            return self.detector_.held_out_scores()
         return self._review.held_out(self.detector_, self.decision_scores_)
 
     def _score(self, table: Table) -> np.ndarray:

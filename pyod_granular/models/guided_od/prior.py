@@ -27,6 +27,7 @@ class Prior:
     # This share of the standing follows the score itself, so that it rises beyond the top rank.
     by_score: float = 0.2
     ramp: float = 0.5  # reasons count in full this far above `listed`
+    knee: float = 2.0  # standard deviations; beyond this the score counts like a logarithm
 
     @classmethod
     def fit(cls, detector: Detector) -> "Prior":
@@ -41,7 +42,7 @@ class Prior:
 
     def standings(self, scores: np.ndarray) -> np.ndarray:
         by_rank = np.interp(scores, self.scores, self.quantiles)
-        tamed = 2 * np.arcsinh((scores - self.mean) / self.spread / 2)
+        tamed = self.knee * np.arcsinh((scores - self.mean) / self.spread / self.knee)
         return by_rank + self.by_score * (tamed - by_rank)
 
     def reasons(self, detector: Detector, table: Table, standings: np.ndarray) -> np.ndarray:

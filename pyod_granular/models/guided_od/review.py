@@ -81,7 +81,7 @@ class Review:
 
     def held_out(self, detector: Detector, training_scores: np.ndarray) -> np.ndarray:
         """The training rows' scores, had neither they nor their verdicts been part of the fit."""
-        fresh, fitted = detector._held_out_scores(), detector.decision_scores_
+        fresh, fitted = detector.held_out_scores(), detector.decision_scores_
         change = self.prior.standings(fresh) - self.prior.standings(fitted)
         scores = training_scores + self.guidance.slope * change
         scores[self.reviewed] -= self.own_parts

@@ -118,7 +118,7 @@ class HKFD(Detector):
         one_total = np.zeros(table.n_attributes, dtype=np.intp)
         return self._weighted_deficits(table, one_total, 1)[0]
 
-    def _held_out_scores(self) -> np.ndarray:
+    def held_out_scores(self) -> np.ndarray:
         """Without the row itself, Den is (n Den - 1) / (n - 1), so 1 - Den grows by n / (n - 1)."""
         n_rows = self.n_samples_seen_
         scores = self.decision_scores_ * (n_rows / max(n_rows - 1, 1))

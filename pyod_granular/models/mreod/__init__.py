@@ -150,7 +150,7 @@ class MREOD(Detector):
         )
         return np.concatenate(list(scores))
 
-    def _held_out_scores(self) -> np.ndarray:
+    def held_out_scores(self) -> np.ndarray:
         """A new row joins a table of n + 1 rows, where the same neighbourhood has a lower w."""
         n_rows = len(self.decision_scores_)
         return 1 - (1 - self.decision_scores_) * np.cbrt(n_rows / (n_rows + 1))
