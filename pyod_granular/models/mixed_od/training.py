@@ -98,7 +98,8 @@ def _row_checks(
     weights: list[tuple[RowCheck, float]]
     if assume_clean:
         eligible = np.arange(pool.n_rows)
-        weights = [(surprise, 0.22), (Distances.neighbours(pool, eligible, k=4), 0.68)]
+        near = [(Distances.neighbours(pool, eligible, k), 0.25) for k in (1, 8)]
+        weights = [(surprise, 0.25), *near]
     else:
         measures.append(Distances.remoteness(pool, ordinary(), seed).measure(pool))
         eligible = ordinary()
