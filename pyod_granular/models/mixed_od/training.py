@@ -26,11 +26,12 @@ _CELLS_WORTH_THREADS = 50_000
 _ORDINARY_SHARE = 0.9
 _CLEARLY_OUT = 3.5  # times the distance from the lower quartile to the median
 _MOST_CORRELATED = 256  # numeric attributes; that check's cost is quadratic in them
-_OPTIMISM, _MOST_OPTIMISM = 40, 0.15  # over the number of rows, as measured on real tables
+_OPTIMISM, _MOST_OPTIMISM = 700, 0.15  # the first is over rows**1.5; both are empirical
 
 _QUIET_SHARE = 0.995
 _LEAST_QUIET, _MOST_QUIET = 5.0, 8.0  # nats
 _SURE_EVIDENCE = 7.0  # nats: enough where one cell in a thousand is wrong
+_USUAL_WIDTH, _MOST_FOR_WIDTH = 25, 1.5  # attributes, and nats
 _MARGIN = 0.5  # nats above even odds
 
 
@@ -63,7 +64,7 @@ def fit_scorer(
     calibrated = filter(None, workers.map(fit_check, CELL_CHECKS))
     cell_checks, by_check = (list(part) for part in zip(*calibrated, strict=True))
     quiet, suspect = _limits(joint_evidence(cell_checks, cells, by_check))
-    optimism = min(_OPTIMISM / summary.n_rows, _MOST_OPTIMISM)
+    optimism = min(_OPTIMISM / summary.n_rows**1.5, _MOST_OPTIMISM)
     scorer = Scorer(encoding, row_checks, cell_checks, quiet, suspect, optimism)
     return scorer, sample.take(np.arange(min(sample.n_rows, _FEW_ROWS)))
 
@@ -73,13 +74,14 @@ def _limits(evidence: np.ndarray) -> tuple[float, np.ndarray]:
 
     The first keeps nearly all rows quiet, however many columns have a say. The second is lower
     where errors are common, in the column or in the table, since a doubtful cell is then likelier
-    to be one.
+    to be one. It is higher in a wide table, where each row has more chances of a false alarm.
     """
     quiet = np.quantile(evidence.max(axis=0), _QUIET_SHARE).clip(_LEAST_QUIET, _MOST_QUIET)
+    for_width = np.log(len(evidence) / _USUAL_WIDTH).clip(0, _MOST_FOR_WIDTH)
     n_errors = np.maximum(np.count_nonzero(evidence > _SURE_EVIDENCE - 1, axis=1) - 1, 0)
     shares = (n_errors + 3 * n_errors.mean()) / 4 / max(evidence.shape[1], FEWEST_ROWS)
     suspect = _MARGIN - np.log(np.maximum(shares, 1e-9))
-    return float(quiet), suspect.clip(ALARM, _SURE_EVIDENCE)
+    return float(quiet), suspect.clip(ALARM, _SURE_EVIDENCE) + for_width
 
 
 def _row_checks(
