@@ -45,8 +45,6 @@ FIXED = {
         cells._FARTHEST""",
     "compiled code reads it, but only while fitting": """
         lookups._LEAST_GROUP extremes._PER_END extremes._HASH_BITS""",
-    "it picks the check that words a reason, and so which of two cells is listed": """
-        findings._NEARLY_AS_STRONG""",
 }
 LISTED = {name for names in FIXED.values() for name in names.split()}
 

@@ -12,8 +12,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from pyod_granular import HKFD
+from pyod_granular.saving import FORMAT
 
-from .estimators import fit, output, targets
+from .estimators import every_estimator, fit, output, targets
 from .saved.make import answers, from_csv
 from .tables import small_table
 
@@ -26,6 +27,11 @@ TRAIN, NEW = small_table("train"), small_table("new")
 def every_file(pattern):
     paths = sorted(SAVED.glob(pattern))
     return pytest.mark.parametrize("path", paths, ids=[str(p.relative_to(SAVED)) for p in paths])
+
+
+@every_estimator
+def test_every_estimator_is_saved_in_the_present_format(estimator):
+    assert (SAVED / f"format-{FORMAT}/orders/{type(estimator).__name__}.pickle").exists()
 
 
 @every_file("*/*.pickle")

@@ -12,8 +12,6 @@ from .checks.base import Finding
 from .evidence import Calibrated, joint_evidence
 from .phrases import cell_values, listed
 
-_NEARLY_AS_STRONG = 0.6
-
 
 class Suspect(NamedTuple):
     row: int
@@ -24,7 +22,7 @@ class Suspect(NamedTuple):
 
 
 def find_suspects(
-    checks: list[Calibrated], profile: Profile, cells: Cells, least: np.ndarray | float
+    checks: list[Calibrated], profile: Profile, cells: Cells, least: np.ndarray, strong_share: float
 ) -> list[Suspect]:
     """The cells with more than `least` evidence, by row and then worst first."""
     by_check, table = [each.evidence(cells) for each in checks], cells.table
@@ -38,7 +36,7 @@ def find_suspects(
         shown = show_cells(table, rows, position, digits=12)
         described = profile.describe(table, rows, position)
         for place, finding in enumerate(
-            _findings(checks, by_check, evidence, cells, attribute, rows)
+            _findings(checks, by_check, evidence, cells, attribute, rows, strong_share)
         ):
             reason = f"{shown[place]}; {finding.reason}" if finding.reason else described[place]
             row, finding = int(rows[place]), finding._replace(reason=reason)
@@ -68,6 +66,7 @@ def _findings(
     cells: Cells,
     attribute: int,
     rows: np.ndarray,
+    strong_share: float,
 ) -> list[Finding]:
     opinions: list[list[tuple[float, Finding]]] = [[] for _ in rows]
     for each, evidence in zip(checks, by_check, strict=True):
@@ -82,19 +81,18 @@ def _findings(
                 opinions[place].append((evidence[slot, row], signed))
     column = cells.column(attribute)
     if column.kind != "numeric" or not np.isfinite(cells.encoding.centre[attribute]):
-        return [_merged(found, None) for found in opinions]
+        return [_merged(found, None, strong_share) for found in opinions]
     median, gaps = column.value_of(cells.encoding.centre[attribute]), cells.gaps[attribute, rows]
     return [
-        _merged(found, None if gap else median) for found, gap in zip(opinions, gaps, strict=True)
+        _merged(found, None if gap else median, strong_share)
+        for found, gap in zip(opinions, gaps, strict=True)
     ]
 
 
-def _merged(opinions: list[tuple[float, Finding]], median: Any) -> Finding:
+def _merged(opinions: list[tuple[float, Finding]], median: Any, strong_share: float) -> Finding:
     """The plainest of the strong checks gives the reason. Others may know what was expected."""
     strongest = max(evidence for evidence, _ in opinions)
-    leader = next(
-        found for evidence, found in opinions if evidence >= _NEARLY_AS_STRONG * strongest
-    )
+    leader = next(found for evidence, found in opinions if evidence >= strong_share * strongest)
     ranked = [leader, *(found for _, found in sorted(opinions, key=lambda pair: -pair[0]))]
     expected = (found.expected for found in ranked if found.expected is not None)
     return leader._replace(expected=next(expected, median))

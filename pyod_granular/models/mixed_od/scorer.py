@@ -53,6 +53,9 @@ class Scorer:
     optimism: float
     knee: float = 4.0  # standard deviations; beyond this a row's oddness grows like a logarithm
     gain: float = 2.0  # of score for each nat
+    strong_share: float = (
+        0.6  # of the strongest check's evidence; with it a check may give the reason
+    )
 
     def scores(self, table: Table, rows: slice) -> np.ndarray:
         return self._score(Cells(self.encoding, table, rows))
@@ -71,7 +74,7 @@ class Scorer:
         if not len(doubted):
             return []
         cells = Cells(self.encoding, table.take(doubted), slice(0, len(doubted)))
-        found = find_suspects(self.cell_checks, profile, cells, self.suspect[:, None])
+        found = self._find(profile, cells, self.suspect[:, None])
         return [suspect._replace(row=int(doubted[suspect.row])) for suspect in found]
 
     def describe(self, profile: Profile, table: Table, leading: np.ndarray) -> np.ndarray:
@@ -81,7 +84,7 @@ class Scorer:
         # Less evidence will do against the cell that adds most to the score.
         leads = table.schema.attribute_columns[:, None] == leading[:, 0]
         least = np.where(leads, self.quiet / 2, self.suspect[:, None])
-        for suspect in find_suspects(self.cell_checks, profile, cells, least):
+        for suspect in self._find(profile, cells, least):
             if n_phrases[suspect.row] < leading.shape[1]:
                 phrases[suspect.row, n_phrases[suspect.row]] = suspect.finding.reason
                 n_phrases[suspect.row] += 1
@@ -97,6 +100,9 @@ class Scorer:
             for target, witnesses in getattr(each.check, "witnesses", ()):
                 found[target] += witnesses
         return found
+
+    def _find(self, profile: Profile, cells: Cells, least: np.ndarray) -> list[Suspect]:
+        return find_suspects(self.cell_checks, profile, cells, least, self.strong_share)
 
     def _score(self, cells: Cells, terms: np.ndarray | None = None) -> np.ndarray:
         oddness = np.zeros(cells.n_rows)

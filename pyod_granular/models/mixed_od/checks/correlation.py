@@ -20,6 +20,7 @@ class Correlation:
     mean: np.ndarray
     precision: np.ndarray
     leverage: np.ndarray  # by a remembered row's place: 1 / the number of reference rows, or 0
+    least_remainder: float = 0.1  # of a reference row's pull, when it is undone
 
     least_spread: ClassVar[float] = 0.1
 
@@ -39,7 +40,7 @@ class Correlation:
         deviations = cells.filled_points - self.mean[:, None]
         parts, squares = _quadratic_form(deviations, np.array(self.precision))
         # A reference row pulled the covariance its way. This undoes that.
-        remainder = np.maximum(1 - squares * self.leverage[cells.places], 0.1)
+        remainder = np.maximum(1 - squares * self.leverage[cells.places], self.least_remainder)
         distances = np.sqrt(np.maximum(squares, 0) / remainder)
         if terms is not None:
             terms[: cells.n_numbers] += parts * (distances / np.maximum(squares, 1e-300))

@@ -36,9 +36,8 @@ class Dictionary:
     words: list[str]
     counts: np.ndarray
     n_rows: int
-    confusable: (
-        np.ndarray
-    )  # by length: the share of the words with a peer that differs in so long a part
+    # By length: the share of the words with a peer that differs in so long a part.
+    confusable: np.ndarray
     rare_rows: np.ndarray  # by count: the rows of the values that rare which match no word
     most_edits: int = 15
     characters_per_edit: int = 4
@@ -47,6 +46,11 @@ class Dictionary:
     enough_rows: float = 15  # a word in fewer is less likely to have been misspelt
     slip_rate: float = 0.01  # of a word's rows may hold one and the same slip
     most_per_nat: float = 3.0  # rarity counts only as far as nearness means something
+    most_edits_counted: int = 3  # each makes an accident likelier
+    enough_words: float = 10  # with fewer, an accident is less likely
+    excess_cost: float = 2  # nats for each nat by which a slip is too common
+    slip_bonus: int = 3  # characters, for a swapped, doubled or dropped letter
+    ending_discount: int = 2  # characters; codes often share all but their last letter
 
     def match(self, texts: list[str], excluded: np.ndarray | None = None) -> _Matches:
         """Case and spacing are free, and other digits make another code.
@@ -60,7 +64,7 @@ class Dictionary:
         found = _Matches(edits.argmin(axis=1), edits.min(axis=1), np.zeros(len(texts), dtype=int))
         for place in np.flatnonzero(found.edits <= most).tolist():
             text, word, n_edits = plain[place], words[found.words[place]], int(found.edits[place])
-            length = _touched_length(text, word) if n_edits else len(self.accidents)
+            length = self._touched_length(text, word) if n_edits else len(self.accidents)
             is_code = n_edits and _DIGITS.sub("0", text) == _DIGITS.sub("0", word)
             if not is_code and n_edits <= max(length // self.characters_per_edit, 1):
                 found.lengths[place] = length // max(n_edits, 1)
@@ -77,14 +81,33 @@ class Dictionary:
             matches.lengths.clip(0, len(self.accidents) - 1),
             self.counts[matches.words],
         )
-        by_accident = np.take(self.accidents, lengths) * matches.edits.clip(1, 3)
-        by_accident *= min(len(self.words) / 10 + 0.1, 1)
+        by_accident = np.take(self.accidents, lengths) * matches.edits.clip(
+            1, self.most_edits_counted
+        )
+        by_accident *= min((len(self.words) + 1) / self.enough_words, 1)
         nearness = -np.log(np.minimum(self.confusable[lengths] + by_accident, 1))
         rarity = np.log(self.n_rows / (self.rare_rows.take(others + 1, mode="clip") + others + 1))
         evidence = np.minimum(nearness + rarity, self.most_per_nat * nearness)
-        evidence -= 2 * np.log(np.maximum((others + 1) / (1 + self.slip_rate * source_rows), 1))
+        excess = (others + 1) / (1 + self.slip_rate * source_rows)
+        evidence -= self.excess_cost * np.log(np.maximum(excess, 1))
         evidence -= np.log(np.maximum(self.enough_rows / source_rows, 1))
         return np.where(matches.words >= 0, np.maximum(evidence, 0), 0)
+
+    def _touched_length(self, text: str, word: str) -> int:
+        """From the first to the last term that differs: for "I_all" and "C_all" 1, not 5."""
+        start = Prefix.similarity(text, word)
+        end = Postfix.similarity(text[start:], word[start:])
+        own, other = text[start : len(text) - end], word[start : len(word) - end]
+        around = (_LETTERS.match(part) for part in (word[:start][::-1], word[len(word) - end :]))
+        length = len(other) + sum(found.end() for found in around if found)
+        # Codes differ by other letters. A swapped, doubled or dropped letter is seldom by design.
+        is_swap = len(own) == 2 and own == other[::-1]
+        is_doubled = not other and own == word[start - 1 : start]
+        if is_swap or is_doubled or (not own and len(other) == 1):
+            return min(length + self.slip_bonus, len(word))
+        if max(len(own), len(other)) > 1 and set(own).isdisjoint(other):
+            return 0  # another run of letters makes another word, as in "unfinished"
+        return max(length - self.ending_discount * (not end), 1)
 
     @cached_property
     def _plain_words(self) -> list[str]:
@@ -98,23 +121,6 @@ class Dictionary:
 
 def _plain(text: str) -> str:
     return " ".join(text.casefold().split())
-
-
-def _touched_length(text: str, word: str) -> int:
-    """From the first to the last term that differs: "I_all" and "C_all" are 1 letter, not 5."""
-    start = Prefix.similarity(text, word)
-    end = Postfix.similarity(text[start:], word[start:])
-    own, other = text[start : len(text) - end], word[start : len(word) - end]
-    around = (_LETTERS.match(part) for part in (word[:start][::-1], word[len(word) - end :]))
-    length = len(other) + sum(found.end() for found in around if found)
-    # Codes differ by other letters. A swapped, doubled or dropped letter is seldom by design.
-    is_swap = len(own) == 2 and own == other[::-1]
-    is_doubled = not other and own == word[start - 1 : start]
-    if is_swap or is_doubled or (not own and len(other) == 1):
-        return min(length + 3, len(word))
-    if max(len(own), len(other)) > 1 and set(own).isdisjoint(other):
-        return 0  # another run of letters makes another word, as in "unfinished"
-    return max(length - 2 * (not end), 1)  # codes often share all but their last letter
 
 
 @record("spelling check")
