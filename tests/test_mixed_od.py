@@ -328,6 +328,26 @@ def test_an_expected_value_never_follows_from_a_worse_cell():
     assert found.expected[1] == pytest.approx(X.x1.median())
 
 
+def boxes(n_rows=6000):
+    rng = np.random.default_rng(0)
+    length = rng.uniform(4, 8, n_rows)
+    width, height = (length * rng.normal(share, 0.005, n_rows) for share in (1, 0.6))
+    mass = length * width * height * rng.normal(1, 0.01, n_rows)
+    return pd.DataFrame({"mass": mass, "length": length, "width": width, "height": height})
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"length": 0, "width": 0, "height": 0}, {"length": 7.5, "height": 4}], ids=str
+)
+def test_a_true_cell_is_not_blamed_for_several_wrong_ones(wrong):
+    X = boxes()
+    row = (X.length - 5).abs().idxmin()
+    X.loc[row, list(wrong)] = list(wrong.values())
+    blamed = set(MixedOD().fit(X).suspect_cells(X).query("row == @row").column)
+    assert blamed
+    assert blamed <= set(wrong)
+
+
 def test_a_heavy_tail_is_not_an_error():
     X = np.random.default_rng(0).lognormal(0, 2, (5000, 5))
     assert len(MixedOD().fit(X).suspect_cells(X)) <= 1

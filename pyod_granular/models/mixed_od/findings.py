@@ -1,10 +1,14 @@
 """Blame cells, and say why."""
 
 from collections import defaultdict
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...saving import record
 from ...table import Table
 from ..reasons import RARE_SHARE, Profile, show_cells, show_name
 from .cells import Cells
@@ -21,41 +25,83 @@ class Suspect(NamedTuple):
     finding: Finding  # with the whole reason
 
 
-def find_suspects(
-    checks: list[Calibrated], profile: Profile, cells: Cells, least: np.ndarray, strong_share: float
-) -> list[Suspect]:
-    """The cells with more than `least` evidence, by row and then worst first."""
-    by_check, table = [each.evidence(cells) for each in checks], cells.table
-    evidence = joint_evidence(checks, cells, by_check)
-    doubted = evidence > least
-    by_row = defaultdict(list)
-    for attribute in np.flatnonzero(doubted.any(axis=1)).tolist():
-        rows = np.flatnonzero(doubted[attribute])
-        position = table.schema.attribute_columns[attribute]
-        values = cell_values(cells, attribute, rows)
-        shown = show_cells(table, rows, position, digits=12)
-        described = profile.describe(table, rows, position)
-        for place, finding in enumerate(
-            _findings(checks, by_check, evidence, cells, attribute, rows, strong_share)
-        ):
-            reason = f"{shown[place]}; {finding.reason}" if finding.reason else described[place]
-            row, finding = int(rows[place]), finding._replace(reason=reason)
-            by_row[row].append(
-                Suspect(row, attribute, evidence[attribute, row], values[place], finding)
+@record("blame")
+@dataclass(frozen=True)
+class Blame:
+    """Decides which cells are wrong, given the checks' evidence."""
+
+    strong_share: float = 0.6  # of the strongest check's evidence; with it a check gives the reason
+    odd_witness: float = (
+        3.0  # nats; a witness so much odder by itself takes the blame for a conflict
+    )
+
+    def suspects(
+        self, checks: list[Calibrated], profile: Profile, cells: Cells, least: np.ndarray
+    ) -> list[Suspect]:
+        """The cells with more than `least` evidence, by row and then worst first."""
+        by_check = [each.evidence(cells) for each in checks]
+        evidence = joint_evidence(checks, cells, by_check)
+        describe = partial(self._describe, checks, by_check, evidence, profile, cells)
+        by_row = describe(evidence > least)
+
+        # Wrong cells can vouch for each other, as a length and a width of 0 do.
+        alone = joint_evidence(
+            checks,
+            cells,
+            [
+                found * (not hasattr(each.check, "witnesses"))
+                for each, found in zip(checks, by_check, strict=True)
+            ],
+        )
+        moved = np.zeros(cells.n_rows, dtype=bool)
+        for row, attribute, conflict, _, finding in chain(*by_row.values()):
+            for witness in finding.witnesses:
+                lead = alone[witness, row] - alone[attribute, row]
+                if lead > self.odd_witness and evidence[witness, row] < conflict:
+                    evidence[witness, row], moved[row] = conflict + lead / 2, True
+        by_row |= describe((evidence > least) & moved)
+        return [suspect for row in sorted(by_row) for suspect in _blamed(by_row[row], cells)]
+
+    def _describe(
+        self,
+        checks: list[Calibrated],
+        by_check: list[np.ndarray],
+        evidence: np.ndarray,
+        profile: Profile,
+        cells: Cells,
+        doubted: np.ndarray,
+    ) -> dict[int, list[Suspect]]:
+        table, by_row = cells.table, defaultdict(list)
+        for attribute in np.flatnonzero(doubted.any(axis=1)).tolist():
+            rows = np.flatnonzero(doubted[attribute])
+            position = table.schema.attribute_columns[attribute]
+            values = cell_values(cells, attribute, rows)
+            shown = show_cells(table, rows, position, digits=12)
+            described = profile.describe(table, rows, position)
+            findings = _findings(
+                checks, by_check, evidence, cells, attribute, rows, self.strong_share
             )
-    return [suspect for row in sorted(by_row) for suspect in _blamed(by_row[row], cells)]
+            for place, finding in enumerate(findings):
+                reason = f"{shown[place]}; {finding.reason}" if finding.reason else described[place]
+                row, finding = int(rows[place]), finding._replace(reason=reason)
+                by_row[row].append(
+                    Suspect(row, attribute, evidence[attribute, row], values[place], finding)
+                )
+        return by_row
 
 
 def _blamed(suspects: list[Suspect], cells: Cells) -> list[Suspect]:
     """A cell is let off where it only conflicts with a worse one. An interval is blamed once."""
     blamed: dict[int, Suspect] = {}
+    worse: set[int] = set()
     for suspect in sorted(suspects, key=lambda each: -each.evidence):
         witnesses = suspect.finding.witnesses
-        if not witnesses or not any(
-            worse.attribute in witnesses or suspect.attribute in worse.finding.witnesses
-            for worse in blamed.values()
+        if not witnesses or (
+            worse.isdisjoint(witnesses)
+            and not any(suspect.attribute in each.finding.witnesses for each in blamed.values())
         ):
             blamed.setdefault(cells.table.schema.attribute_columns[suspect.attribute], suspect)
+        worse.add(suspect.attribute)
     return list(blamed.values())
 
 

@@ -1,7 +1,7 @@
 """MixedOD's score: how odd the row is as a whole, plus the evidence against its worst cell."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ..reasons import Profile
 from .cells import Cells, Encoding
 from .checks.base import RowCheck
 from .evidence import Calibrated, joint_evidence
-from .findings import Suspect, as_a_whole, find_suspects
+from .findings import Blame, Suspect, as_a_whole
 
 _UNREMARKABLE = 0.5  # a score
 
@@ -53,9 +53,7 @@ class Scorer:
     optimism: float
     knee: float = 4.0  # standard deviations; beyond this a row's oddness grows like a logarithm
     gain: float = 2.0  # of score for each nat
-    strong_share: float = (
-        0.6  # of the strongest check's evidence; with it a check may give the reason
-    )
+    blame: Blame = field(default_factory=Blame)
 
     def scores(self, table: Table, rows: slice) -> np.ndarray:
         return self._score(Cells(self.encoding, table, rows))
@@ -74,7 +72,7 @@ class Scorer:
         if not len(doubted):
             return []
         cells = Cells(self.encoding, table.take(doubted), slice(0, len(doubted)))
-        found = self._find(profile, cells, self.suspect[:, None])
+        found = self.blame.suspects(self.cell_checks, profile, cells, self.suspect[:, None])
         return [suspect._replace(row=int(doubted[suspect.row])) for suspect in found]
 
     def describe(self, profile: Profile, table: Table, leading: np.ndarray) -> np.ndarray:
@@ -84,7 +82,7 @@ class Scorer:
         # Less evidence will do against the cell that adds most to the score.
         leads = table.schema.attribute_columns[:, None] == leading[:, 0]
         least = np.where(leads, self.quiet / 2, self.suspect[:, None])
-        for suspect in self._find(profile, cells, least):
+        for suspect in self.blame.suspects(self.cell_checks, profile, cells, least):
             if n_phrases[suspect.row] < leading.shape[1]:
                 phrases[suspect.row, n_phrases[suspect.row]] = suspect.finding.reason
                 n_phrases[suspect.row] += 1
@@ -100,9 +98,6 @@ class Scorer:
             for target, witnesses in getattr(each.check, "witnesses", ()):
                 found[target] += witnesses
         return found
-
-    def _find(self, profile: Profile, cells: Cells, least: np.ndarray) -> list[Suspect]:
-        return find_suspects(self.cell_checks, profile, cells, least, self.strong_share)
 
     def _score(self, cells: Cells, terms: np.ndarray | None = None) -> np.ndarray:
         oddness = np.zeros(cells.n_rows)

@@ -62,7 +62,7 @@ class Finding(NamedTuple):
     reason: str  # follows "column = value; ". If empty, the cell is set beside its column
     expected: Any = None
     witnesses: tuple[int, ...] = ()  # the other attributes that it relies on
-    check: str = ""  # the name of the check's class, which `find_suspects` fills in
+    check: str = ""  # the name of the check's class, which `Blame` fills in
 
 
 class CellCheck(Protocol):
