@@ -12,7 +12,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from pyod_granular import HKFD
-from pyod_granular.saving import FORMAT
+from pyod_granular.saving.state import FORMAT
 
 from .estimators import every_estimator, fit, output, targets
 from .saved.make import answers, from_csv
