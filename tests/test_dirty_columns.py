@@ -212,8 +212,8 @@ def test_arrow_types(convert, n_rows):
         {
             "digit": pa.DictionaryArray.from_arrays(codes, ["1", "2"]),
             "at": pa.array(np.arange(60) * 10**9 + 1, pa.time64("ns")),
-            "key": [uuid.UUID(int=n) for n in range(60)],
-            "shop": [uuid.UUID(int=n % 2) for n in range(60)],
+            "key": pa.array([uuid.UUID(int=n).bytes for n in range(60)], pa.uuid()),
+            "shop": pa.array([uuid.UUID(int=n % 2).bytes for n in range(60)], pa.uuid()),
         }
     )
     schema = read_training(convert(X)).schema

@@ -5,6 +5,7 @@ import io
 import multiprocessing
 import pickle
 import re
+import signal
 import sys
 import threading
 import tracemalloc
@@ -284,8 +285,10 @@ def test_forked_workers(estimator):
         assert_array_equal(pool.apply_async(output, (model, large)).get(120), expected)
 
 
-def test_ctrl_c_drops_the_waiting_tasks():
-    started = []
+def test_ctrl_c_drops_the_waiting_tasks(request):
+    # A shell's background job starts with Ctrl-C ignored.
+    before, started = signal.signal(signal.SIGINT, signal.default_int_handler), []
+    request.addfinalizer(partial(signal.signal, signal.SIGINT, before))
 
     def task(number):
         started.append(number)
