@@ -28,7 +28,8 @@ _CLEARLY_OUT = 3.5  # times the distance from the lower quartile to the median
 _MOST_CORRELATED = 256  # numeric attributes; that check's cost is quadratic in them
 _OPTIMISM, _MOST_OPTIMISM = 700, 0.15  # the first is over rows**1.5; both are empirical
 
-_QUIET_SHARE = 0.995
+_LOUD_SHARE = 0.005
+_FEWEST_LOUD = 5  # rows, so that a few errors in a short table cannot set the limit
 _LEAST_QUIET, _MOST_QUIET = 5.0, 8.0  # nats
 _SURE_EVIDENCE = 7.0  # nats: enough where one cell in a thousand is wrong
 _USUAL_WIDTH, _MOST_FOR_WIDTH = 25, 1.5  # attributes, and nats
@@ -76,7 +77,8 @@ def _limits(evidence: np.ndarray) -> tuple[float, np.ndarray]:
     where errors are common, in the column or in the table, since a doubtful cell is then likelier
     to be one. It is higher in a wide table, where each row has more chances of a false alarm.
     """
-    quiet = np.quantile(evidence.max(axis=0), _QUIET_SHARE).clip(_LEAST_QUIET, _MOST_QUIET)
+    loud_share = min(max(_LOUD_SHARE, _FEWEST_LOUD / evidence.shape[1]), 1)
+    quiet = np.quantile(evidence.max(axis=0), 1 - loud_share).clip(_LEAST_QUIET, _MOST_QUIET)
     for_width = np.log(len(evidence) / _USUAL_WIDTH).clip(0, _MOST_FOR_WIDTH)
     n_errors = np.maximum(np.count_nonzero(evidence > _SURE_EVIDENCE - 1, axis=1) - 1, 0)
     shares = (n_errors + 3 * n_errors.mean()) / 4 / max(evidence.shape[1], FEWEST_ROWS)
