@@ -35,7 +35,7 @@ FIXED = {
         hashing._FREE layout._PADDING layout._MISSING distances._ABSENT bounds._ZERO hashes._ONE
         NO_LANES FIRST_LANE ALL_LANES""",
     "the layout of a loop or of its arrays": """
-        LANES N_LANES N_TERMS LEAF_SIZE ROW_TILE tiles._CACHE_LINE distance._ROWS distance._WIDTH
+        LANES N_LANES N_TERMS LEAF_SIZE ROW_TILE CACHE_LINE distance._ROWS distance._WIDTH
         descent._MOST_DEPTH descent._MOST_VISITORS hashes._GROUP hashes._GROUPS_PER_TILE
         sums._SLOT_SHIFT distances._LANES distances._SPILL distances._SLOT_BITS
         distances._ROWS_AT_ONCE alarms._SLOT_WIDTH""",

@@ -104,7 +104,7 @@ def _stretches(summary: Summary, typical: np.ndarray) -> tuple[np.ndarray, np.nd
 
     # Time moves on, so every plausible moment is familiar.
     schema = summary.schema
-    is_date = [schema.columns[position].unit == "date" for position in schema.number_columns]
+    is_date = schema.is_moment
     starts[is_date, -1], stops[is_date, -1], n_lone[is_date] = -np.inf, np.inf, 0
     moments = PlausibleMoments.of(schema, summary.year_counts)
     starts[moments.attributes, -1], stops[moments.attributes, -1] = moments.limits.T

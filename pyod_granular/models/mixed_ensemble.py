@@ -224,9 +224,8 @@ class MixedEnsemble(Detector):
 
         scores = self._checked([member.decision_scores_ for member in self.detectors_])
         is_stock = np.array([encoder is not None for encoder in self._encoders])
-        self._stray_gains = is_stock * np.where(
-            np.ptp(scores, axis=1) > 0, np.ptp(scores, axis=1), 1
-        )
+        ranges = np.ptp(scores, axis=1)
+        self._stray_gains = is_stock * np.where(ranges > 0, ranges, 1)
         weights = np.ones(len(scores)) if self.weights is None else np.array(self.weights, float)
         self._means, self._factors = (
             scores.mean(axis=1),

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..utils.memory import aligned_zeros
 from .layout import MISSING_THRESHOLD, Layout
 
 LEAF_SIZE = 256
@@ -25,22 +26,14 @@ class Tree(NamedTuple):
     high: np.ndarray
 
 
-def _aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
-    """Zeros that start on a cache line; vector loads that straddle two cost a quarter more."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    memory = np.zeros(size + 64, dtype=np.uint8)
-    start = -memory.ctypes.data % 64
-    return memory[start : start + size].view(dtype).reshape(shape)
-
-
 def build_tree(coordinates: np.ndarray, layout: Layout) -> Tree:
     n_points, width = coordinates.shape
     n_leaves = -(-n_points // LEAF_SIZE)
     n_nodes, byte_width = 2 * n_leaves - 1, width if layout.by_equality.any() else 0
     tree = Tree(
         order=np.arange(n_points),
-        tiles=_aligned_zeros((n_leaves, width, LEAF_SIZE), np.float32),
-        low_bytes=_aligned_zeros((n_leaves, byte_width, LEAF_SIZE), np.uint8),
+        tiles=aligned_zeros((n_leaves, width, LEAF_SIZE), np.float32),
+        low_bytes=aligned_zeros((n_leaves, byte_width, LEAF_SIZE), np.uint8),
         leaf=np.full(n_nodes, INNER, dtype=np.int64),
         left=np.zeros(n_nodes, dtype=np.int64),
         right=np.zeros(n_nodes, dtype=np.int64),

@@ -178,6 +178,11 @@ class Schema:
         return self.number_names(self.names) + [column.name for column in self.categorical]
 
     @cached_property
+    def is_moment(self) -> np.ndarray:
+        """Which numeric attributes are dates."""
+        return np.array([self.columns[at].unit == "date" for at in self.number_columns], bool)
+
+    @cached_property
     def only_plain_numbers(self) -> bool:
         used = [column for column in self.columns if column.kind != "ignored"]
         return all(c.kind == "numeric" and c.unit == "number" and not c.offset for c in used)

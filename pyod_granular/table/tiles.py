@@ -8,9 +8,9 @@ from numba import types
 from numba.extending import intrinsic
 
 from ..utils.jit import kernel
+from ..utils.memory import CACHE_LINE
 
 ROW_TILE = 256  # rows that stay in cache while a loop walks their columns
-_CACHE_LINE = 64
 
 
 def _prefetch(_: Any, address: Any) -> Any:
@@ -34,7 +34,7 @@ def copy_column(tile: np.ndarray, attribute: int, out: np.ndarray) -> None:
     by_row, by_column = tile.strides
     share = ROW_TILE * tile.itemsize
     ahead = np.intp(tile.ctypes.data) + ROW_TILE * by_row + attribute * max(by_column, share)
-    for offset in range(0, share, _CACHE_LINE):
+    for offset in range(0, share, CACHE_LINE):
         prefetch(ahead + offset)
     for row in range(len(tile)):
         out[row] = tile[row, attribute]

@@ -1,4 +1,4 @@
-"""Keep users' text from acting as anything but text."""
+"""Make text to show: users' values that stay text, and counts."""
 
 
 def printable(value: object) -> str:
@@ -9,3 +9,7 @@ def printable(value: object) -> str:
         if text.isprintable()
         else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
     )
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * int(count != 1)}"

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...table import Table
 from ...table.values import category_name
-from ...utils.text import printable
+from ...utils.text import counted, printable
 from ..reading import InputFile
 from .causes import Cause, causes_of
 
@@ -35,8 +35,7 @@ class Findings:
         """The suspect cells, but for those of rows that the reviewer has cleared."""
         if not self.checks_cells:
             return pd.DataFrame(columns=["row", "column", "expected", "check", "context"])
-        checker = getattr(self.detector, "detector_", self.detector)  # inside a GuidedOD
-        cells = checker.suspect_cells(self.table, causes=True)
+        cells = self.detector.suspect_cells(self.table, causes=True)
         return cells[~cells.row.isin(self.verdicts.index[self.verdicts.label == 0])]
 
     @cached_property
@@ -120,10 +119,6 @@ class Findings:
         parts = [f"{count:,} {what}" for what, count in omitted.items() if count > 0]
         advice = "CSV or Parquet output has every row's score."
         return [f"Left out, to keep this short: {', '.join(parts)}. {advice}"] if parts else []
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def cell_text(cell: Any) -> str:

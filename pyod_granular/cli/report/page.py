@@ -4,9 +4,9 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ...utils.text import printable
+from ...utils.text import counted, printable
 from ..summary import kinds_of
-from .findings import Findings, cell_text, counted
+from .findings import Findings, cell_text
 from .plots import Illustrator
 from .printed import FORMATS
 

@@ -1,7 +1,8 @@
 """The findings in the terminal."""
 
+from ...utils.text import counted
 from ..terminal import say, say_table
-from .findings import Findings, counted
+from .findings import Findings
 
 FORMATS = {"score": "{:.3f}", "p_value": "{:.2g}"}
 

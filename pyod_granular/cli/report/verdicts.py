@@ -14,10 +14,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from ...utils.text import counted
 from ..reading import InputFile
 from ..reading.workbook import read_sheets
 from ..terminal import note
-from .findings import cell_text, counted
+from .findings import cell_text
 
 ROW, VERDICT, NOTE, FINGERPRINT = "row", "verdict", "review note", "row fingerprint"
 SUMMARY = "Summary"

@@ -10,11 +10,12 @@ from ...table import Table
 from ...table.summary import Summary, shared_numbers
 from ...table.tiles import ROW_TILE, copy_column
 from ...utils.jit import fused_kernel
+from ...utils.memory import aligned_zeros
 from ...utils.parallel import Workers, spans
 from . import gauss
 from .gauss import Grid, locate
 from .strays import Strays
-from .vectors import N_LANES, N_TERMS, aligned_zeros, evaluate
+from .vectors import N_LANES, N_TERMS, evaluate
 
 
 @record("kernel summary")

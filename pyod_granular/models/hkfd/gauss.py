@@ -20,7 +20,8 @@ from ...table.extremes import Extremes
 from ...table.ranges import Ranges
 from ...table.tiles import ROW_TILE, copy_column
 from ...utils.jit import fused_kernel, kernel
-from .vectors import N_TERMS, add_powers, aligned_zeros
+from ...utils.memory import aligned_zeros
+from .vectors import N_TERMS, add_powers
 
 # A long block adds into several copies of each bin, so that no row waits for the one before it.
 _COPIES, _ROWS_WORTH_COPIES = 4, 4096

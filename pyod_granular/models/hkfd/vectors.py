@@ -5,20 +5,12 @@ They check no bounds. A machine with narrower vectors runs them in several steps
 
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
 N_TERMS = 8  # with 8 bins or more per bandwidth, G / n is within about 1e-11
 N_LANES = 4
-
-
-def aligned_zeros(shape: tuple[int, ...]) -> np.ndarray:
-    """Zeros whose bins each fill one cache line."""
-    buffer = np.zeros(np.prod(shape) + N_TERMS)
-    first = -buffer.ctypes.data // buffer.itemsize % N_TERMS
-    return buffer[first : first - N_TERMS].reshape(shape)
 
 
 def _indices(lanes: Any) -> Any:

@@ -47,17 +47,12 @@ class Encoding:
         centre, unit, step, least, low_code, high_code = np.reshape(fields, (-1, 6)).T.copy()
         rng, n_attributes = np.random.default_rng(0), len(schema.attribute_columns)
         multipliers = rng.integers(2**64, size=n_attributes, dtype=np.uint64) | np.uint64(1)
-        described = centre, unit, step, least, low_code, high_code, moments(schema)
+        described = centre, unit, step, least, low_code, high_code, schema.is_moment
         return cls(*described, levels, n_categories, multipliers)
 
     @cached_property
     def n_levels(self) -> np.ndarray:
         return self.levels.counts(self.n_categories.tolist())
-
-
-def moments(schema: Schema) -> np.ndarray:
-    """Which numeric attributes are dates."""
-    return np.array([schema.columns[at].unit == "date" for at in schema.number_columns], bool)
 
 
 def by_attribute(table: Table, rows: slice) -> tuple[np.ndarray, np.ndarray]:

@@ -7,7 +7,7 @@ import numpy as np
 from ...table import Table
 from ...table.summary import Summary, shared_categories
 from ...utils.parallel import Workers
-from .cells import by_attribute, moments
+from .cells import by_attribute
 from .levels import UNJUDGED, Levels
 from .outline import Outline
 from .relations import Relation, choose_relations
@@ -29,7 +29,7 @@ class Plan:
         numbers, codes = by_attribute(sample, slice(None))
         columns = rising_columns(numbers)
         latest = np.full(len(columns), np.inf)
-        for attribute in np.flatnonzero(moments(sample.schema)).tolist():
+        for attribute in np.flatnonzero(sample.schema.is_moment).tolist():
             latest[attribute] = Outline.of(columns[attribute]).values.max(initial=-np.inf)
         usual_values = {}
         for attribute, values in enumerate(columns):

@@ -31,9 +31,7 @@ class Blame:
     """Decides which cells are wrong, given the checks' evidence."""
 
     strong_share: float = 0.6  # of the strongest check's evidence; with it a check gives the reason
-    odd_witness: float = (
-        3.0  # nats; a witness so much odder by itself takes the blame for a conflict
-    )
+    odd_witness: float = 3.0  # nats; a witness so much odder by itself takes a conflict's blame
 
     def suspects(
         self, checks: list[Calibrated], profile: Profile, cells: Cells, least: np.ndarray

@@ -93,7 +93,3 @@ def fused(strongest: np.ndarray, total: np.ndarray) -> np.ndarray:
     total += strongest
     total /= 2
     return total
-
-
-def rows_phrase(count: int) -> str:
-    return "1 row" if count == 1 else f"{count:,} rows"

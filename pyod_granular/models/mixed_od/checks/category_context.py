@@ -9,11 +9,12 @@ import numpy as np
 from ....saving import record
 from ....utils.hashing import build_table, find_slot
 from ....utils.jit import kernel
+from ....utils.text import counted
 from ..alarms import ALARM, alarmed
 from ..cells import Cells
 from ..contingency import Contingency
 from ..phrases import level_condition, level_value, value_of_level
-from .base import Finding, Training, fused, rows_phrase
+from .base import Finding, Training, fused
 
 _WELL_KNOWN = 1000  # rows; where a column's usual value has fewer, its counts are scaled up
 _CLEAR_NORM = 0.75  # of a group; a reason names a value that so many have
@@ -43,10 +44,9 @@ class CategoryContext:
     @classmethod
     def fit(cls, training: Training) -> "CategoryContext":
         counts, sample = training.counts, training.sample
-        counted = zip(counts.plan.relations, counts.tallies, strict=True)
-        tables = [Contingency.of(relation, tally, sample) for relation, tally in counted]
-        totals = {}
+        tables, totals = [], {}
         for relation, tally in zip(counts.plan.relations, counts.tallies, strict=True):
+            tables.append(Contingency.of(relation, tally, sample))
             n_levels = sample.encoding.n_levels[relation.target]
             totals[relation.target] = np.bincount(tally.levels[-1], tally.counts, n_levels)
         return cls(np.array(list(totals), dtype=int), tables, list(map(_ceilings, totals.values())))
@@ -79,9 +79,9 @@ class CategoryContext:
 
     def _by_table(self, cells: Cells, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """With a last row of zeros."""
-        levels, counted = np.ascontiguousarray(cells.levels[:, rows]), cells.counted[rows]
-        evidence = np.zeros((len(self.tables) + 1, len(counted)))
-        _look_up(self._lookup, levels, cells.encoding.n_levels, counted, evidence)
+        levels, own = np.ascontiguousarray(cells.levels[:, rows]), cells.counted[rows]
+        evidence = np.zeros((len(self.tables) + 1, len(own)))
+        _look_up(self._lookup, levels, cells.encoding.n_levels, own, evidence)
         return evidence
 
     @cached_property
@@ -118,12 +118,12 @@ def _ceilings(counts: np.ndarray) -> np.ndarray:
 
 @kernel
 def _look_up(
-    lookup: _Lookup, levels: np.ndarray, n_levels: np.ndarray, counted: np.ndarray, out: np.ndarray
+    lookup: _Lookup, levels: np.ndarray, n_levels: np.ndarray, own: np.ndarray, out: np.ndarray
 ) -> None:
     n_tables, keys = len(lookup.targets), lookup.keys
     for table in range(n_tables):
         first, second, target = lookup.first[table], lookup.second[table], lookup.targets[table]
-        for row in range(len(counted)):
+        for row in range(len(own)):
             group = np.int64(levels[first, row])
             if second != first:
                 group = group * n_levels[second] + levels[second, row]
@@ -131,7 +131,7 @@ def _look_up(
             slot = find_slot(keys, start + levels[target, row] * n_tables)
             if keys[slot] < 0:  # a level that the group lacks; an unknown group ends at a free slot
                 slot = find_slot(keys, start + n_levels[target] * n_tables)
-            out[table, row] = lookup.evidence[slot, counted[row]]
+            out[table, row] = lookup.evidence[slot, own[row]]
 
 
 def _finding(table: Contingency, cells: Cells, row: int) -> Finding:
@@ -142,7 +142,7 @@ def _finding(table: Contingency, cells: Cells, row: int) -> Finding:
     members = slice(*table.groups.searchsorted([group, group + 1]))
     found, counts = table.keys[members] % width, table.counts[members]
     conditions = [level_condition(cells, *pair) for pair in zip(context, levels, strict=True)]
-    rows, mode = f"{rows_phrase(counts.sum())} with {' and '.join(conditions)}", int(found[0])
+    rows, mode = f"{counted(counts.sum(), 'row')} with {' and '.join(conditions)}", int(found[0])
     if counts[0] >= _CLEAR_NORM * counts.sum():
         reason = f"{counts[0]:,} of {rows} have {level_value(cells, table.target, mode)}"
     else:

@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from ....saving import record
+from ....utils.text import counted
 from ...reasons import show_cells, show_number
 from ..alarms import Alarms, alarmed
 from ..cells import Cells
@@ -80,7 +81,7 @@ class NumberContext:
             for position in positions[:_NAMED_WITNESSES]
         ]
         n_more = len(positions) - len(named)
-        more = [f"{n_more} more column" + "s" * (n_more > 1)] * (n_more > 0)
+        more = [counted(n_more, "more column")] * (n_more > 0)
         ends = predictions + np.array([[0], [-2], [2]]) * scales
         ends = ends.clip(0) if encoding.least[target] >= 0 else ends
         ends = _rounded(ends, np.maximum(scales / 2, 1.001 * encoding.step[target]), column.unit)

@@ -10,9 +10,10 @@ from rapidfuzz.distance import OSA, Postfix, Prefix
 from rapidfuzz.process import cdist
 
 from ....saving import record
+from ....utils.text import counted
 from ...reasons import show_text
 from ..cells import Cells
-from .base import Finding, Training, rows_phrase
+from .base import Finding, Training
 from .text import TextCheck
 
 _MOST_WORDS, _MOST_PAIRS, _MOST_PEERS = 1000, 2_000_000, 100
@@ -77,10 +78,8 @@ class Dictionary:
 
     def evidence(self, matches: _Matches, others: np.ndarray) -> np.ndarray:
         """Against the chance that a true value is so rare, and so near a common one."""
-        lengths, source_rows = (
-            matches.lengths.clip(0, len(self.accidents) - 1),
-            self.counts[matches.words],
-        )
+        lengths = matches.lengths.clip(0, len(self.accidents) - 1)
+        source_rows = self.counts[matches.words]
         by_accident = np.take(self.accidents, lengths) * matches.edits.clip(
             1, self.most_edits_counted
         )
@@ -152,7 +151,7 @@ class Spelling(TextCheck):
         counts = self.counts[slot][cells.codes[self.attributes[slot] - cells.n_numbers, rows]]
         findings = []
         for place in dictionary.sources(self.texts(cells, slot, rows), counts).words:
-            word, count = dictionary.words[place], rows_phrase(int(dictionary.counts[place]))
+            word, count = dictionary.words[place], counted(dictionary.counts[place], "row")
             findings.append(Finding(f"did you mean {show_text(word)} ({count})?", word))
         return findings
 
