@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .models.mixed_od import MixedOD
     from .models.mreod import MREOD
 
-__version__ = "0.2.0"
+__version__ = "0.3.0.dev0"
 __all__ = [
     "HFSC",
     "HKFD",

@@ -40,7 +40,7 @@ def test_no_model_imports_the_core_of_another():
         (module, name)
         for module, name in imports()
         if name[:2] in cores and name[:3] in TREES
-        if module[:2] != name[:2] and module[:2] != ("saving", "format_1")
+        if module[:2] != name[:2] and module[:2] != ("migrations", "format_1")
     ]
     assert wrong == []
 

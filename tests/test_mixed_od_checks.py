@@ -9,13 +9,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from pyod_granular import MixedOD
 from pyod_granular.models.mixed_od.cells import Cells
-from pyod_granular.models.mixed_od.checks.correlation import Correlation
-from pyod_granular.models.mixed_od.checks.distances import Distances
-from pyod_granular.models.mixed_od.checks.surprise import Surprise
 from pyod_granular.models.mixed_od.levels import Levels
 from pyod_granular.models.mixed_od.regression.lookups import explained_shares
 from pyod_granular.models.mixed_od.regression.terms import _select
 from pyod_granular.models.mixed_od.relations import _gains
+from pyod_granular.models.mixed_od.rows.correlation import Correlation
+from pyod_granular.models.mixed_od.rows.distances import Distances
+from pyod_granular.models.mixed_od.rows.surprise import Surprise
 from pyod_granular.table.summary import Summary
 
 from .tables import random_tables

@@ -52,6 +52,7 @@ MODULES = [
     import_module(found.name)
     for found in pkgutil.walk_packages(pg.__path__, "pyod_granular.")
     if found.name.split(".")[1] in ("table", "metric", "neighbours", "models", "saving", "utils")
+    or found.name.startswith("pyod_granular.migrations")
 ]
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from pyod_granular import HKFD
+from pyod_granular import HKFD, __version__
 from pyod_granular.saving.state import FORMAT
 
 from .estimators import every_estimator, fit, output, targets
@@ -29,6 +29,7 @@ def every_file(pattern):
     return pytest.mark.parametrize("path", paths, ids=[str(p.relative_to(SAVED)) for p in paths])
 
 
+@pytest.mark.skipif("dev" in __version__, reason="the present format is not released yet")
 @every_estimator
 def test_every_estimator_is_saved_in_the_present_format(estimator):
     assert (SAVED / f"format-{FORMAT}/orders/{type(estimator).__name__}.pickle").exists()

@@ -1,4 +1,4 @@
-"""The saved format, and one migration for each older one.
+"""The saved format. It imports no model: `migrations` knows what each older format held.
 
 A saved model is plain arrays and built-ins. It names no internal class, only the stable names
 given to `record`, and it holds every tunable number that decides a result.

@@ -43,6 +43,3 @@ def _run(steps: list[tuple[str, Step]], name: str, state: State) -> None:
     for target, step in steps:
         if target == name:
             step(state)
-
-
-FROM_FORMAT_1 = Migration()

@@ -1,14 +1,12 @@
 """What `pickle` gets for an estimator."""
 
+from pkgutil import resolve_name
 from typing import Any
 
-from . import format_1  # noqa: F401  (registers its steps and records)
-from .migration import FROM_FORMAT_1, State
+from .migration import State
 from .records import from_plain, to_plain
 
-FORMAT = 2
-
-_MIGRATIONS = {1: FROM_FORMAT_1}
+FORMAT = 3
 
 
 def pack(attributes: State) -> dict[str, Any]:
@@ -22,7 +20,8 @@ def unpack(saved: dict[str, Any], estimator: type) -> State:
             f"This model was saved in format {saved['format']}, and this release of pyod_granular "
             f"reads formats up to {FORMAT}. Upgrade pyod_granular to load it."
         )
-    state = saved["state"]
+    # Found by name, as pickle finds a class. It also registers the retired pieces of old models.
+    state, migrations = saved["state"], resolve_name("pyod_granular.migrations:MIGRATIONS")
     for older in range(saved["format"], FORMAT):
-        state = _MIGRATIONS[older].apply(state, estimator)
+        state = migrations[older].apply(state, estimator)
     return {key: from_plain(value) for key, value in state.items()}

@@ -47,15 +47,6 @@ class Training:
                 yield attribute, texts, counts
 
 
-class RowCheck(Protocol):
-    """One measure of how odd a row is as a whole."""
-
-    least_spread: ClassVar[float]  # a measure that varies less in training is not blown up
-
-    def measure(self, cells: Cells, terms: np.ndarray | None = None) -> np.ndarray:
-        """One value per row. Each attribute's part of it is added to `terms`, if given."""
-
-
 class Finding(NamedTuple):
     """What a check has to say of one cell."""
 

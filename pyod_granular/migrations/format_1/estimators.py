@@ -1,6 +1,7 @@
 """What changed in the estimators' common bases."""
 
-from ..migration import FROM_FORMAT_1, State
+from ...saving.migration import State
+from ..steps import FROM_FORMAT_1
 
 
 @FROM_FORMAT_1.of_estimator("TableEstimator")

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..migration import FROM_FORMAT_1, State
+from ...saving.migration import State
+from ..steps import FROM_FORMAT_1
 
 
 @FROM_FORMAT_1.of_estimator("HKFD")

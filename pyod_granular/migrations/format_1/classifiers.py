@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..migration import FROM_FORMAT_1, State
-from ..records import TAG, record
+from ...saving.migration import State
+from ...saving.records import TAG, record
+from ..steps import FROM_FORMAT_1
 
 
 @record("plain votes")

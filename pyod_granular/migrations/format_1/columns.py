@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..migration import FROM_FORMAT_1, State
-from ..records import TAG
+from ...saving.migration import State
+from ...saving.records import TAG
+from ..steps import FROM_FORMAT_1
 
 _YEAR = 31_556_952
 

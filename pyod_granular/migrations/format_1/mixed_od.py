@@ -8,11 +8,12 @@ import numpy as np
 
 from ...metric.distance import Metric, fill_distances
 from ...models.reasons import Profile, by_column, show_cells
+from ...saving.migration import State
+from ...saving.records import TAG, record
 from ...table import Table
 from ...utils.jit import kernel
 from ...utils.parallel import spans
-from ..migration import FROM_FORMAT_1, State
-from ..records import TAG, record
+from ..steps import FROM_FORMAT_1
 
 _KNEE, _BULK_WIDTH, _OFF_CONSTANT, _LONE_NUMBER = 2.0, 3.5, 6.0, 0.3
 _GRID_STEP, _GROUP = 1 / 8, 16
