@@ -102,7 +102,9 @@ class MixedOD(Detector):
             `row` (X's index), `column`, `value`, `expected` (None if nothing suggests a value),
             `score` (the evidence, in nats) and `reason`. `causes=True` adds, for grouping,
             `check` (Spelling, Words, Far, Between, Hours, Shape, CategoryContext, NumberContext or
-            Unseen) and `context`, a tuple of the other columns that the reason relies on.
+            Unseen), `context` (a tuple of the other columns that the reason relies on), `fault`
+            (a phrase such as "misspelt" or "far out") and `level`: "error" where the cell is
+            malformed or contradicts its row, "doubt" where it is only unlikely.
         """
         table = self.read(X)
         search = partial(self._scorer.suspects, self._profile, table)
@@ -126,6 +128,8 @@ class MixedOD(Detector):
             contexts = [tuple(names[other] for other in each.finding.witnesses) for each in found]
             cells["check"] = pd.Series([each.finding.check for each in found], dtype=str)
             cells["context"] = pd.Series(contexts, dtype=object)
+            cells["fault"] = pd.Series([each.finding.fault for each in found], dtype=str)
+            cells["level"] = pd.Series([each.finding.level for each in found], dtype=str)
         return cells
 
     def sample_size(self, schema: Schema, n_rows: int) -> int:

@@ -47,7 +47,7 @@ class Blame:
             checks,
             cells,
             [
-                found * (not hasattr(each.check, "witnesses"))
+                found * (not each.check.witnesses)
                 for each, found in zip(checks, by_check, strict=True)
             ],
         )
@@ -118,7 +118,9 @@ def _findings(
             places = np.flatnonzero(evidence[slot, rows] > 0)
             findings = each.check.findings(cells, slot, rows[places]) if len(places) else []
             for place, finding in zip(places, findings, strict=True):
-                signed = finding._replace(check=type(each.check).__name__)
+                signed = finding._replace(
+                    check=each.check.name, fault=each.check.fault, level=each.check.level
+                )
                 row = rows[place]
                 if any(joint[other, row] > joint[attribute, row] for other in finding.witnesses):
                     signed = signed._replace(expected=None)  # it follows from a worse cell

@@ -64,7 +64,7 @@ class Judge:
         """For each attribute that is judged against others, those others."""
         found: dict[int, list[int]] = defaultdict(list)
         for each in self.checks:
-            for target, witnesses in getattr(each.check, "witnesses", ()):
+            for target, witnesses in each.check.witnesses:
                 found[target] += witnesses
         return found
 

@@ -1,8 +1,8 @@
 """What a check is, and what it learns from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Protocol, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from ....table.summary import Summary
 from ..cells import Cells
 from ..counting import Counts
 from ..outline import Outline
+
+Level = Literal["error", "doubt"]
 
 _PROSE = 30  # characters in the average value, of a column whose values seldom repeat
 
@@ -53,18 +55,28 @@ class Finding(NamedTuple):
     reason: str  # follows "column = value; ". If empty, the cell is set beside its column
     expected: Any = None
     witnesses: tuple[int, ...] = ()  # the other attributes that it relies on
-    check: str = ""  # the name of the check's class, which `Blame` fills in
+    # These three are the check's, and `Blame` fills them in.
+    check: str = ""
+    fault: str = ""
+    level: Level = "doubt"
 
 
 class CellCheck(Protocol):
     """One way in which a cell can be wrong."""
 
+    name: ClassVar[str]
+    fault: ClassVar[str]  # completes "3 cells are ..."
+    level: ClassVar[Level]
     # Nats that its evidence may exceed what the number of its alarms in training would allow.
     trust: ClassVar[float]
 
     @property
     def attributes(self) -> np.ndarray:
         """Those that it judges, rising."""
+
+    @property
+    def witnesses(self) -> Sequence[tuple[int, tuple[int, ...]]]:
+        """Each attribute that it judges against others, with those others."""
 
     @classmethod
     def fit(cls, training: Training) -> Self: ...

@@ -8,7 +8,7 @@ import numpy as np
 from ....saving import record
 from ...reasons import show_number
 from ..cells import Cells
-from .base import Finding, Training
+from .base import Finding, Level, Training
 
 _MANY_VALUES = 20
 _LEAST_CLUSTER, _MOST_INSIDE = 0.05, 0.005  # of the values
@@ -27,6 +27,10 @@ class Between:
     most: float
     reasons: list[str]
 
+    name: ClassVar[str] = "Between"
+    fault: ClassVar[str] = "between two clusters"
+    level: ClassVar[Level] = "doubt"
+    witnesses: ClassVar[tuple[()]] = ()
     trust: ClassVar[float] = 0.5
 
     @classmethod

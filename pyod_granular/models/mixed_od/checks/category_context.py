@@ -14,7 +14,7 @@ from ..alarms import ALARM, alarmed
 from ..cells import Cells
 from ..contingency import Contingency
 from ..phrases import level_condition, level_value, value_of_level
-from .base import Finding, Training, fused
+from .base import Finding, Level, Training, fused
 
 _WELL_KNOWN = 1000  # rows; where a column's usual value has fewer, its counts are scaled up
 _CLEAR_NORM = 0.75  # of a group; a reason names a value that so many have
@@ -39,6 +39,9 @@ class CategoryContext:
     tables: list[Contingency]  # by rising target
     ceilings: list[np.ndarray]  # per attribute, by level
 
+    name: ClassVar[str] = "CategoryContext"
+    fault: ClassVar[str] = "at odds with its row"
+    level: ClassVar[Level] = "doubt"
     trust: ClassVar[float] = 2.5
 
     @classmethod

@@ -10,7 +10,7 @@ from ....saving import record
 from ..alarms import Alarms, alarmed
 from ..cells import Cells
 from ..outline import Outline
-from .base import Finding, Training
+from .base import Finding, Level, Training
 
 _TAIL_SHARE = 0.01
 _LEAST_TAIL = 25  # values, so that a handful of errors cannot set the scale
@@ -42,6 +42,10 @@ class Far:
     repeats: Alarms  # marked by their value
     repeat_trust: float = 1.5  # nats
 
+    name: ClassVar[str] = "Far"
+    fault: ClassVar[str] = "far out"
+    level: ClassVar[Level] = "doubt"
+    witnesses: ClassVar[tuple[()]] = ()
     trust: ClassVar[float] = 0.5
 
     @classmethod

@@ -7,7 +7,7 @@ import numpy as np
 
 from ....saving import record
 from ..cells import Cells
-from .base import Finding, Training
+from .base import Finding, Level, Training
 
 _QUIET = 0.02  # of an even share
 _LEAST, _BONUS = 2.0, 2.5  # nats; the bonus is for an error's likely lying in a quiet stretch
@@ -22,6 +22,10 @@ class Hours:
     by_hour: np.ndarray  # evidence by attribute and hour, for a fresh row, then for a counted one
     reasons: list[list[str]]
 
+    name: ClassVar[str] = "Hours"
+    fault: ClassVar[str] = "at an odd hour"
+    level: ClassVar[Level] = "doubt"
+    witnesses: ClassVar[tuple[()]] = ()
     trust: ClassVar[float] = 2
 
     @classmethod

@@ -13,7 +13,7 @@ from ..alarms import Alarms, alarmed
 from ..cells import Cells
 from ..phrases import listed
 from ..regression import Regression, Screen, fit_regression
-from .base import Finding, Training
+from .base import Finding, Level, Training
 
 _NAMED_WITNESSES = 3
 _TIME_UNITS = np.array([1e-3, 1, 60, 3600, 86_400])  # seconds
@@ -31,6 +31,9 @@ class NumberContext:
     same_miss_trust: float = -1.0  # nats
     even_width: float = 1.5  # the column's spreads, times the t density at 0
 
+    name: ClassVar[str] = "NumberContext"
+    fault: ClassVar[str] = "far from what its row predicts"
+    level: ClassVar[Level] = "doubt"
     trust: ClassVar[float] = 1
 
     @classmethod

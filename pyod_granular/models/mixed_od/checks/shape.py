@@ -11,7 +11,7 @@ import pandas as pd
 from ....saving import record
 from ...reasons import show_text
 from ..cells import Cells
-from .base import Finding, Training
+from .base import Finding, Level, Training
 from .text import TextCheck
 
 _MANY_VALUES = 20
@@ -43,6 +43,10 @@ class Pattern:
 class Shape(TextCheck):
     patterns: list[Pattern]
 
+    name: ClassVar[str] = "Shape"
+    fault: ClassVar[str] = "in an odd shape"
+    level: ClassVar[Level] = "doubt"
+    witnesses: ClassVar[tuple[()]] = ()
     trust: ClassVar[float] = 1
 
     @classmethod

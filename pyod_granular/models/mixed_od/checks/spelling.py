@@ -13,7 +13,7 @@ from ....saving import record
 from ....utils.text import counted
 from ...reasons import show_text
 from ..cells import Cells
-from .base import Finding, Training
+from .base import Finding, Level, Training
 from .text import TextCheck
 
 _MOST_WORDS, _MOST_PAIRS, _MOST_PEERS = 1000, 2_000_000, 100
@@ -128,6 +128,10 @@ class Spelling(TextCheck):
     dictionaries: list[Dictionary]
     counts: list[np.ndarray]  # by code
 
+    name: ClassVar[str] = "Spelling"
+    fault: ClassVar[str] = "misspelt"
+    level: ClassVar[Level] = "error"
+    witnesses: ClassVar[tuple[()]] = ()
     trust: ClassVar[float] = 3
 
     @classmethod

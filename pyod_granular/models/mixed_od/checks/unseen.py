@@ -7,7 +7,7 @@ import numpy as np
 
 from ....saving import record
 from ..cells import Cells
-from .base import Finding, Training
+from .base import Finding, Level, Training
 
 _ALLOWANCE, _MOST = 2.0, 7.5  # nats
 
@@ -28,6 +28,10 @@ class Unseen:
     counts: np.ndarray  # of all categorical attributes' codes, up to 2
     starts: np.ndarray  # of each attribute's codes
 
+    name: ClassVar[str] = "Unseen"
+    fault: ClassVar[str] = "unlike any other"
+    level: ClassVar[Level] = "doubt"
+    witnesses: ClassVar[tuple[()]] = ()
     trust: ClassVar[float] = 0
 
     @classmethod

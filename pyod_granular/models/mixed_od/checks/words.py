@@ -8,7 +8,7 @@ import numpy as np
 from ....saving import record
 from ....table.values import read_value
 from ..cells import Cells
-from .base import Finding, Training
+from .base import Finding, Level, Training
 
 _LOOK_ALIKES = str.maketrans("oOlI", "0011")
 
@@ -27,6 +27,10 @@ class Words:
     steepness: float = 3.0
     least_rows: int = 100  # a short table is judged as if it had this many
 
+    name: ClassVar[str] = "Words"
+    fault: ClassVar[str] = "of the wrong type"
+    level: ClassVar[Level] = "error"
+    witnesses: ClassVar[tuple[()]] = ()
     trust: ClassVar[float] = 3
 
     @classmethod
