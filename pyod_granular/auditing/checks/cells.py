@@ -1,0 +1,48 @@
+"""MixedOD's suspect cells, grouped so that one cause is one issue."""
+
+from collections.abc import Hashable, Iterator
+from math import log
+
+import numpy as np
+import pandas as pd
+
+from ...table.values import category_name
+from ...utils.text import printable
+from ..findings import DOUBT, ERROR, Issue, Plot, cell_list
+
+# A value that is this share of its group, or a word that comes this often, is a cause of its own.
+_OWN_SHARE, _OWN_COUNT = 0.25, 10
+_HALF_URGENT = 20  # nats
+
+
+def issues_of(suspects: pd.DataFrame) -> Iterator[Issue]:
+    """From `suspect_cells(causes=True)`, with rows as positions."""
+    for (name, fault), cells in suspects.groupby(["column", "fault"], sort=False):
+        values = cells.value.map(lambda value: "" if pd.isna(value) else category_name(value))
+        counts = values.map(values.value_counts())
+        stands_alone = counts >= _OWN_SHARE * len(cells)
+        # Two misspellings are two causes, but two far numbers or breaks of a rule are one.
+        if isinstance(cells.value.iloc[0], str) and not cells.context.iloc[0]:
+            stands_alone |= counts >= _OWN_COUNT
+        else:
+            stands_alone &= (counts > 2) & (not cells.context.iloc[0])
+        for value, part in cells.groupby(values.where(stands_alone, ""), sort=False):
+            yield _issue(name, str(fault), str(value), part)
+
+
+def _issue(name: Hashable, fault: str, value: str, cells: pd.DataFrame) -> Issue:
+    worst, label = next(cells.itertuples()), printable(name)
+    summary = worst.reason
+    if cells.reason.nunique() > 1:
+        summary = f"{label}: {fault}, such as {summary.removeprefix(f'{label} = ')}"
+    evidence = worst.score + log(len(cells))
+    return Issue(
+        kind=fault,
+        level=ERROR if np.mean(cells.level == ERROR) > 0.5 else DOUBT,
+        columns=(name,),
+        summary=summary,
+        cells=cell_list(cells.row, name, cells.reason.tolist(), cells.expected.tolist()),
+        urgency=evidence / (evidence + _HALF_URGENT),
+        detail=value,
+        plot=Plot("scatter", name, worst.context[0]) if worst.context else Plot("values", name),
+    )

@@ -1,0 +1,123 @@
+"""One column of the audited table, in the forms that the checks read."""
+
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..models.reasons import show_number, show_text
+from ..table import Column, Table
+from ..table.cells import as_coded, unwrap
+from ..table.values import category_name
+from ..utils.text import printable
+
+MISSING = -1  # the code of a missing cell
+
+
+class Field:
+    """Rows are known by their positions. Identifiers are fields like any other."""
+
+    def __init__(
+        self,
+        cells: pd.Series,
+        table: Table | None,
+        position: int,
+        notation: Callable[[Any], str] | None = None,
+    ) -> None:
+        """`table` is the encoded table, if it has a column that is no identifier."""
+        self.name: Hashable = cells.name
+        self.label = printable(self.name)
+        self.cells, self.position = cells, position
+        self._table, self._notation = table, notation
+        self._column = table.schema.columns[position] if table else Column(self.name, "ignored")
+
+    @property
+    def kind(self) -> str:
+        """ "number", "date", "time", "duration", "interval" or "text"."""
+        if self._column.kind == "numeric" or self._column.numbers_rows:
+            return self._column.unit
+        return "interval" if self._column.kind == "interval" else "text"
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        """NaN where a cell is missing or is a word. Dates and times are in seconds."""
+        if self._table and self._column.kind == "numeric":
+            return self._table.attribute(self._table.schema.places[self.position].start)
+        if self._column.numbers_rows:
+            return pd.to_numeric(self.cells, errors="coerce").to_numpy(float, na_value=np.nan)
+        return np.full(len(self.cells), np.nan)
+
+    @property
+    def codes(self) -> np.ndarray:
+        """Equal cells have equal codes, from 0 up. A missing one has `MISSING`."""
+        return self._coded[0]
+
+    @property
+    def texts(self) -> list[str]:
+        """A text field's values, by code."""
+        return self._coded[1]
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """The number of rows with each code."""
+        return np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
+
+    @cached_property
+    def gaps(self) -> np.ndarray:
+        """Which cells are missing. A word among numbers is not."""
+        if self.kind == "text":
+            return self.codes == MISSING
+        if self.kind == "interval":
+            return self.cells.isna().to_numpy()
+        return np.isnan(self.numbers) & (self.words[0] == MISSING)
+
+    @cached_property
+    def words(self) -> tuple[np.ndarray, list[str]]:
+        """Codes and texts of the cells that are text, in a field of any kind."""
+        if self.kind == "text":
+            return self._coded
+        if self._table and (words := self._table.words.get(self.position)):
+            return words.codes.astype(np.int32) - 1, list(words.texts)
+        return np.broadcast_to(np.int32(MISSING), len(self.cells)), []
+
+    @cached_property
+    def _coded(self) -> tuple[np.ndarray, list[str]]:
+        if self._table and self._column.kind == "categorical":
+            codes = self._table.stored_codes[self._table.schema.places[self.position].start]
+            return codes.astype(np.int32) - 1, list(self._column.categories)
+        if self.kind not in ("text", "interval"):
+            return pd.factorize(self.numbers)[0].astype(np.int32), []
+        coded = as_coded(unwrap(self.cells.array, self.name))
+        texts = [text if type(text) is str else category_name(text) for text in coded.values]
+        return coded.codes.astype(np.int32), texts
+
+    def value_of(self, number: float) -> Any:
+        """One of `numbers` as a value that the column could hold."""
+        value = self._column.value_of(number)
+        zone = getattr(self.cells.dtype, "tz", None)
+        return value.tz_localize("UTC").tz_convert(zone) if zone else value
+
+    def show_number(self, number: float) -> str:
+        """One of `numbers`, in the file's own notation where there is one."""
+        if self._notation:
+            return printable(self._notation(self.value_of(number)))
+        if getattr(self.cells.dtype, "tz", None):
+            return str(self.value_of(number))
+        return show_number(self._column, number, digits=12)
+
+    def show(self, row: int) -> str:
+        """One cell's value."""
+        codes, words = self.words
+        if codes[row] != MISSING:
+            return show_text(words[codes[row]])
+        if self.gaps[row]:
+            return "missing"
+        if self.kind == "interval":
+            return printable(self.cells.iat[row])
+        return self.show_number(self.numbers[row])
+
+    def state(self, row: int) -> str:
+        """Such as "job = pilot" or "income is missing"."""
+        return f"{self.label} is missing" if self.gaps[row] else f"{self.label} = {self.show(row)}"

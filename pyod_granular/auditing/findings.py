@@ -1,0 +1,77 @@
+"""What a check finds: issues, rules, changes and notes."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+ERROR = "error"  # the table contradicts itself, or a cell is malformed
+DOUBT = "doubt"  # a value is only unlikely
+
+
+class Plot(NamedTuple):
+    """What would show an issue's first cell to be wrong. The page draws it."""
+
+    form: str  # "values", "hours", "scatter" or "series"
+    column: Hashable
+    against: Hashable = None  # the other axis of a scatter, or the time of a series
+    within: tuple[Hashable, ...] = ()  # only rows that equal the cell's row in these columns
+
+
+@dataclass(frozen=True)
+class Issue:
+    """One cause, and the cells that it has made wrong."""
+
+    kind: str
+    level: str
+    columns: tuple[Hashable, ...]
+    summary: str
+    cells: pd.DataFrame  # from `cell_list`, worst first
+    urgency: float  # from 0 to 1: how sure it is that an owner would fix it. It orders a level
+    detail: str = ""  # tells it from other issues of its kind and columns, in any batch
+    plot: Plot | None = None
+
+
+def cell_list(
+    rows: Sequence[int] | np.ndarray, column: Any, reason: Any, expected: Any = None
+) -> pd.DataFrame:
+    """Each argument but `rows` is a list with an item for each row, or one value for them all.
+
+    Rows are positions. A column of None means the whole row.
+    """
+    columns = {"column": column, "expected": expected, "reason": reason}
+    content = {
+        name: pd.Series(given if isinstance(given, list) else [given] * len(rows), dtype=object)
+        for name, given in columns.items()
+    }
+    return pd.DataFrame({"row": np.asarray(rows, np.intp), **content})
+
+
+class Rule(NamedTuple):
+    """Something that the table was found to obey."""
+
+    kind: str
+    columns: tuple[Hashable, ...]
+    summary: str
+    n_rows: int  # that keep it
+    n_broken: int
+
+
+class Change(NamedTuple):
+    """One way in which a batch differs from its reference."""
+
+    column: Hashable
+    kind: str
+    summary: str
+
+
+@dataclass
+class Findings:
+    """The checks add to this in turn, so a later one can build on an earlier one's rules."""
+
+    issues: list[Issue] = field(default_factory=list)
+    rules: list[Rule] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)

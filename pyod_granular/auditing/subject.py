@@ -1,0 +1,97 @@
+"""The table under audit, as the checks see it."""
+
+from collections.abc import Hashable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+
+from ..table import Table, read_training
+from ..table.declarations import Declaration
+from ..table.values import LARGEST_NUMBER
+from .fields import Field
+
+if TYPE_CHECKING:
+    from ..reading import InputFile
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """Any table that the estimators take."""
+    if isinstance(X, pd.DataFrame):
+        return X
+    wrapped = nw.from_native(X, eager_only=True, pass_through=True)
+    return wrapped.to_pandas() if isinstance(wrapped, nw.DataFrame) else pd.DataFrame(X)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The whole table, in its order. Checks know rows by their positions."""
+
+    frame: pd.DataFrame  # its index has the labels by which the user knows the rows
+    declaration: Declaration
+    file: "InputFile | None" = None
+    reference: "Subject | None" = None
+    key: tuple[Hashable, ...] = ()  # as the user stated it
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.frame)
+
+    @cached_property
+    def infinite(self) -> dict[Hashable, np.ndarray]:
+        """The rows of each column that hold infinity, which no estimator takes."""
+        found = {name: _infinite_rows(cells) for name, cells in self.frame.items()}
+        return {name: rows for name, rows in found.items() if len(rows)}
+
+    @cached_property
+    def finite(self) -> pd.DataFrame:
+        """The frame with those cells missing."""
+        frame = self.frame.copy(deep=False)
+        for name, rows in self.infinite.items():
+            frame[name] = frame[name].mask(np.isin(np.arange(self.n_rows), rows))
+        return frame
+
+    @cached_property
+    def table(self) -> Table | None:
+        """Encoded as the estimators read it. None if every column is an identifier."""
+        try:
+            return read_training(self.finite, self.declaration)
+        except ValueError as error:
+            if str(error).startswith("Every column of X is ignored"):
+                return None
+            raise
+
+    @cached_property
+    def fields(self) -> list[Field]:
+        """The columns that the user has not left out."""
+        fields = []
+        for position, (name, cells) in enumerate(self.finite.items()):
+            column = self.table.schema.columns[position] if self.table else None
+            if not (column and column.kind == "ignored" and column.declared):
+                written = getattr(self.file, "written", None)
+                fields.append(
+                    Field(cells, self.table, position, written and partial(written, name))
+                )
+        return fields
+
+    def fields_of(self, *kinds: str) -> list[Field]:
+        return [field for field in self.fields if field.kind in kinds]
+
+    def sample(self, most: int) -> np.ndarray:
+        """The rising positions of at most so many rows, the same at each call."""
+        if self.n_rows <= most:
+            return np.arange(self.n_rows)
+        return np.sort(np.random.default_rng(0).choice(self.n_rows, most, replace=False))
+
+
+def _infinite_rows(cells: pd.Series) -> np.ndarray:
+    if cells.dtype.kind == "f":
+        return np.flatnonzero(np.abs(cells.to_numpy(float, na_value=0)) > LARGEST_NUMBER)
+    if cells.dtype == object:
+        with suppress(TypeError):  # a cell of an unsupported type gets its own error later
+            return np.flatnonzero(cells.isin([np.inf, -np.inf]))
+    return np.empty(0, np.intp)
