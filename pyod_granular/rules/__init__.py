@@ -1,0 +1,1 @@
+"""Rules that tables obey, found on plain arrays and texts. Nothing here knows of a model."""
