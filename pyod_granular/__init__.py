@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .models.mixed_ensemble import MixedEnsemble
     from .models.mixed_od import MixedOD
     from .models.mreod import MREOD
+    from .reading import read_table
 
 __version__ = "0.3.0.dev0"
 __all__ = [
@@ -25,26 +26,28 @@ __all__ = [
     "MixedEncoder",
     "MixedEnsemble",
     "MixedOD",
+    "read_table",
 ]
 
 # Imported on first use, so that the command line's --help does not wait for scikit-learn.
 _MODULES = {
-    "HKFD": "hkfd",
-    "MREOD": "mreod",
-    "MixedOD": "mixed_od",
-    "GuidedOD": "guided_od",
-    "MixedEncoder": "mixed_encoder",
-    "MixedEnsemble": "mixed_ensemble",
-    "HFSC": "hfsc",
-    "AdaptiveHFSC": "adaptive_hfsc",
-    "HybridMetric": "hybrid_metric",
+    "HKFD": "models.hkfd",
+    "MREOD": "models.mreod",
+    "MixedOD": "models.mixed_od",
+    "GuidedOD": "models.guided_od",
+    "MixedEncoder": "models.mixed_encoder",
+    "MixedEnsemble": "models.mixed_ensemble",
+    "HFSC": "models.hfsc",
+    "AdaptiveHFSC": "models.adaptive_hfsc",
+    "HybridMetric": "models.hybrid_metric",
+    "read_table": "reading",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".models.{_MODULES[name]}", __name__), name)
+    return getattr(import_module(f".{_MODULES[name]}", __name__), name)
 
 
 def __dir__() -> list[str]:

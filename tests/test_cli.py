@@ -202,7 +202,7 @@ def test_ambiguous_dates_name_the_option(order, span, capsys):
         ("a\tb\n950\tx\n1.020\ty\n", "detect in.csv", "--decimal"),
         (CSV, "detect in.csv --ignore wage", "--ignore names 'wage'"),
         (CSV, "detect in.csv --count 61", "--count must be from 1 to 60"),
-        (CSV, "detect in.csv --encoding klingon", "--encoding klingon is unknown"),
+        (CSV, "detect in.csv --encoding klingon", "klingon is unknown. Try --encoding cp1252"),
         (CSV, "detect in.csv --encoding ascii", "is not ascii text"),
         (CSV, "detect in.csv -o in.csv", "would overwrite the input"),
         (CSV, "detect in.csv -o out.txt", "--output must end in"),

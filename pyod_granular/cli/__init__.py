@@ -7,10 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from .arguments import parse
-from .terminal import note
-
-# The library's messages name its parameters; here the user has options.
-_OPTIONS = {"categorical_features": "--categorical", "interval_features": "--interval"}
+from .terminal import note, worded
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -20,7 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     def show_once(message: Warning | str, *_: object, **__: object) -> None:
         if str(message) not in seen:
             seen.add(str(message))
-            note(f"warning: {_worded(message)}")
+            note(f"warning: {worded(message)}")
 
     try:
         with warnings.catch_warnings():
@@ -39,13 +36,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         note("error: Out of memory. For tables this large, see the Dask page, docs/large-data.md.")
         return 1
     except (OSError, TypeError, ValueError) as error:
-        note(f"error: {_worded(error)}")
+        note(f"error: {worded(error)}")
         return 1
     return 0
-
-
-def _worded(message: object) -> str:
-    text = str(message)
-    for parameter, option in _OPTIONS.items():
-        text = text.replace(parameter, option)
-    return text

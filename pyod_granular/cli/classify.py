@@ -13,11 +13,12 @@ from tqdm import tqdm
 
 import pyod_granular
 
+from ..reading import Reader
 from ..table.values import category_name
 from .arguments import CLASSIFIERS
 from .columns import model_input, named_columns, new_input, require_column
 from .output import write_results
-from .reading import Reader
+from .reading import read_aloud, reading_options
 from .summary import say_kinds
 from .terminal import say, say_table
 
@@ -25,12 +26,12 @@ _MOST_FOLDS = 10
 
 
 def run(options: Namespace) -> None:
-    reader = Reader(options)
-    train = reader.read(options.file, [options.target])
+    reader = Reader(**reading_options(options))
+    train = read_aloud(reader, options.file, [options.target])
     require_column("--target", options.target, train.values)
     y = _classes(train.values.pop(options.target))
     _check_classes(y)
-    predicted = reader.read(options.new, [options.target]) if options.new else train
+    predicted = read_aloud(reader, options.new, [options.target]) if options.new else train
     kept = predicted.cells[named_columns("--keep", options.keep, predicted.cells)]
     X, parameters = model_input(train.values, options)
     parameters["class_weight"] = "balanced" if options.balanced else None

@@ -8,6 +8,8 @@ from typing import Any
 import pandas as pd
 from pandas.api.types import is_integer_dtype
 
+from ..reading.options import split_names
+
 _ROWS_WORTH_PROGRESS = 20_000
 
 
@@ -35,12 +37,6 @@ def new_input(new: pd.DataFrame, path: Path, X: pd.DataFrame, kinds: dict) -> pd
     if absent := [name for name in kinds if kinds[name] != "ignored" and name not in new]:
         raise ValueError(f"{path} lacks the columns {absent}.")
     return new.reindex(columns=X.columns)
-
-
-def split_names(arguments: list[str], table: pd.DataFrame) -> list[str]:
-    """A comma joins names, unless it is part of one."""
-    groups = [[text] if text in table else text.split(",") for text in arguments]
-    return [name if name in table else name.strip() for group in groups for name in group]
 
 
 def named_columns(option: str, arguments: list[str], table: pd.DataFrame) -> list[str]:

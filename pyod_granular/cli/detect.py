@@ -9,11 +9,13 @@ import pandas as pd
 
 import pyod_granular
 
+from ..reading import InputFile, Reader
+from ..utils.files import replacing
 from .arguments import DETECTORS
 from .checks import PAGE, WORKBOOK
 from .columns import model_input, named_columns, new_input
-from .output import replacing, write_results
-from .reading import InputFile, Reader
+from .output import write_results
+from .reading import read_aloud, reading_options
 from .report.findings import Findings
 from .report.printed import say_findings
 from .report.verdicts import read_verdicts, refuse_to_lose_work
@@ -22,9 +24,9 @@ from .terminal import note
 
 
 def run(options: Namespace) -> None:
-    reader = Reader(options)
-    reference = reader.read(options.reference) if options.reference else None
-    file = reader.read(options.file)
+    reader = Reader(**reading_options(options))
+    reference = read_aloud(reader, options.reference) if options.reference else None
+    file = read_aloud(reader, options.file)
     kept = file.cells[named_columns("--keep", options.keep, file.cells)]
     verdicts, output = read_verdicts(options.verdicts, file), options.output
     if output and output.suffix.lower() == WORKBOOK:

@@ -1,35 +1,14 @@
 """Write results whole or not at all."""
 
 import csv
-import os
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from .checks import PARQUET
+from ..utils.files import PARQUET, replacing
 
 _FORMULA = r"^(?![+-]?[\d.,]*(?:\d[eE][+-]?\d+)?$)\s*[=+@-]|^[\t\r]"
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A path to write to, which takes the place and permissions of `path` once it is complete."""
-    target = path.resolve()  # a link stays a link
-    with TemporaryDirectory(dir=target.parent, prefix=".pyod-granular-") as folder:
-        draft = Path(folder, path.name)
-        yield draft
-        if target.exists():
-            old = target.stat()
-            for owner in ((-1, old.st_gid), (old.st_uid, -1)):
-                with suppress(AttributeError, OSError):  # on Windows, or not ours to give
-                    os.chown(draft, *owner)
-            shutil.copymode(target, draft)
-        os.replace(draft, target)
 
 
 def write_results(results: pd.DataFrame, kept: pd.DataFrame, path: Path) -> None:

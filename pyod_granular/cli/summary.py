@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from ..reading import InputFile
 from ..table.values import read_value
-from .reading import InputFile
 from .terminal import say
 
 _MOST_NAMES = 40

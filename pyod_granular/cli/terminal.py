@@ -1,10 +1,30 @@
 """Print lines that may hold users' text."""
 
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
+from ..utils.messages import Message
 from ..utils.text import printable
+
+# The library's messages name its parameters; here the user has options.
+_PARAMETERS = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*")|\b(categorical|interval)_features\b""")
+_KEYWORD = re.compile(r"\b([a-z_]+)=(?:'(\w+)'|(\d+|'.'))?")
+
+
+def worded(message: object) -> str:
+    """A note, warning or error of the library, with flags in place of keyword options."""
+    if isinstance(message, Exception) and len(message.args) == 1:
+        message = message.args[0]
+    if isinstance(message, Message):
+        return message.removesuffix(message.advice) + _KEYWORD.sub(_as_flag, message.advice)
+    # What stands in quotes is the user's.
+    return _PARAMETERS.sub(lambda found: f"--{found[1]}" if found[1] else found[0], str(message))
+
+
+def _as_flag(keyword: re.Match[str]) -> str:
+    return f"--{keyword[1].replace('_', '-')} {keyword[2] or keyword[3] or ''}".rstrip()
 
 
 def say(line: str = "", stream: TextIO | None = None) -> None:

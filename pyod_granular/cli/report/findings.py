@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...reading import InputFile
 from ...table import Table
 from ...table.values import category_name
 from ...utils.text import counted, printable
-from ..reading import InputFile
 from .causes import Cause, causes_of
 
 _EXAMPLES_PER_CAUSE = 3

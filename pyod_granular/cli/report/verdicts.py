@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from ...reading import InputFile
+from ...reading.workbook import read_sheets
 from ...utils.text import counted
-from ..reading import InputFile
-from ..reading.workbook import read_sheets
 from ..terminal import note
 from .findings import cell_text
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ...table.values import read_value
-from ..terminal import note
+from ..table.values import read_value
+from ..utils.messages import refusal
 from .text import TEXT
 
 _ROWS_COMPARED, _COLUMNS_COMPARED, _MOST_TITLE_LINES, _MOST_COMMENTS = 200, 50, 20, 1000
@@ -18,7 +18,7 @@ _TOTAL = re.compile(r"\s*(grand )?totals?:?\s*", re.IGNORECASE)
 
 
 def table_in(
-    grid: pd.DataFrame, path: Path, header_row: int | None, delimiter: str | None
+    grid: pd.DataFrame, path: Path, header_row: int | None, delimiter: str | None, notes: list[str]
 ) -> pd.DataFrame:
     rows = pd.Series(False, grid.index)
     for _, cells in grid.items():  # the first column settles nearly every row
@@ -31,7 +31,7 @@ def table_in(
     if header_row is None:
         header_row = _find_header(grid.loc[lines[:_MOST_COMMENTS], columns], after_blank, path)
     elif header_row and header_row not in lines:
-        raise ValueError(f"Line {header_row} of {path} is blank or absent. Check --header-row.")
+        raise refusal(f"Line {header_row} of {path} is blank or absent.", "Check header_row=.")
     n_titles, lines = np.count_nonzero(lines < header_row), lines[lines > header_row]
     if lines.empty:
         raise ValueError(f"{path} has a header but no rows.")
@@ -42,25 +42,30 @@ def table_in(
         names = [str(cell).strip() for cell in cells.where(_is_filled(cells), "")]
     if is_guess and _looks_like_data(names, body):
         if ".data" in path.suffixes:  # as the UCI repository names tables without a header
-            note(f"{path} has no header, so its columns are called column1, column2 and so on.")
-            return table_in(grid.loc[header_row:], path, 0, delimiter)
-        raise ValueError(
-            f"Line {header_row} of {path} looks like data, not column names. Use --header-row 0 if "
-            f"there is no header, or --header-row {header_row} if these are the names; "
-            "check --delimiter too."
+            notes.append(
+                f"{path} has no header, so its columns are called column1, column2 and so on."
+            )
+            return table_in(grid.loc[header_row:], path, 0, delimiter, notes)
+        raise refusal(
+            f"Line {header_row} of {path} looks like data, not column names.",
+            "Use header_row=0 if "
+            f"there is no header, or header_row={header_row} if these are the names; "
+            "check delimiter= too.",
         )
     if n_titles:
-        note(f"Skipped {n_titles} line(s) above the header, which is line {header_row} of {path}.")
+        notes.append(
+            f"Skipped {n_titles} line(s) above the header, which is line {header_row} of {path}."
+        )
     if n_blank := np.count_nonzero(~rows.loc[header_row:]):
-        note(f"Skipped {n_blank:,} blank row(s) in {path}.")
+        notes.append(f"Skipped {n_blank:,} blank row(s) in {path}.")
     if is_guess and _starts_with_units(body):
-        note(f"Left out the units on line {lines[0]} of {path}.")
+        notes.append(f"Left out the units on line {lines[0]} of {path}.")
         body, lines = body[1:], lines[1:]
     n_kept = len(lines) - (_count_footer(body, after_blank) if is_guess else 0)
     if n_kept < len(lines):
-        note(f"Left out the totals or notes from line {lines[n_kept]} of {path}.")
+        notes.append(f"Left out the totals or notes from line {lines[n_kept]} of {path}.")
         body, lines = body[:n_kept], lines[:n_kept]
-    table = _named(body, names, path)
+    table = _named(body, names, path, notes)
     if table.columns.has_duplicates:
         repeated = table.columns[table.columns.duplicated()].tolist()
         raise ValueError(f"{path} repeats the column names {repeated}. Rename them.")
@@ -68,8 +73,8 @@ def table_in(
         found = f"{len(short):,} row(s) of {path} have too few cells, first on line {short[0]}"
         if delimiter == " ":
             raise ValueError(f"{found}, and spaces do not show which. Write NA in the gaps.")
-        note(f"{found}. Their last cells are taken as missing.")
-    return table.reset_index(drop=True)
+        notes.append(f"{found}. Their last cells are taken as missing.")
+    return table
 
 
 def _is_filled(cells: pd.Series) -> np.ndarray:
@@ -113,9 +118,9 @@ def _find_header(top: pd.DataFrame, after_blank: pd.Series, path: Path) -> int:
     if after_blank[later[0]] and not after_blank[later[1:3]].all():  # a title is set apart
         return int(later[0])
     if typed.any():
-        raise ValueError(
-            f"Lines {line} and {later[0]} of {path} both look like column names. Choose one with "
-            "--header-row, and delete any row of units."
+        raise refusal(
+            f"Lines {line} and {later[0]} of {path} both look like column names.",
+            "Choose one with header_row=, and delete any row of units.",
         )
     return int(line)
 
@@ -159,15 +164,16 @@ def _count_footer(body: pd.DataFrame, after_blank: pd.Series) -> int:
     return len(body) - end + bool(has_totals)
 
 
-def _named(body: pd.DataFrame, names: list[str], path: Path) -> pd.DataFrame:
+def _named(body: pd.DataFrame, names: list[str], path: Path, notes: list[str]) -> pd.DataFrame:
     """A column with no name is a saved index if it comes first, and a fault anywhere else."""
     for place in np.flatnonzero([not name for name in names]):
         has_value = _is_filled(body.iloc[:, place])
         if place == 0 and has_value.all() and body.iloc[:, 0].is_unique:
-            note(f"Left out the unnamed first column of {path}, which labels the rows.")
+            notes.append(f"Left out the unnamed first column of {path}, which labels the rows.")
         elif has_value.any():
-            raise ValueError(
+            raise refusal(
                 f"Line {body.index[has_value.argmax()]} of {path} has a cell in column {place + 1},"
-                " which has no name. Name it or quote the cell, or use --header-row or --delimiter."
+                " which has no name.",
+                "Name it or quote the cell, or use header_row= or delimiter=.",
             )
     return body.set_axis(names, axis=1).loc[:, [bool(name) for name in names]]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from ..utils.messages import refusal
 from .numbers import MOSTLY, spread_sample
 
 _DATE = (
@@ -35,9 +36,10 @@ class DateSpelling:
             first, last = choices[0], choices[-1]
             if not first.equals(last):
                 example = text[name][first.notna() & (first != last)].iloc[0]
-                raise ValueError(
+                raise refusal(
                     f"Column {name!r} has dates such as {example!r}, where the day or the month "
-                    "may come first. Use --dates dmy or --dates mdy."
+                    "may come first.",
+                    "Use dates='dmy' or dates='mdy'.",
                 )
             if first.count():
                 self.middle_years.setdefault(name, int(first.dt.year.quantile([0.01, 0.99]).mean()))
@@ -59,9 +61,9 @@ class DateSpelling:
         # Many cells that look like dates and are none: version numbers, or the wrong order.
         if most <= 0.9 * parts.day.count() and order:
             misfit = cells[parts.day.notna() & readings[order].isna()].iloc[0]
-            raise ValueError(
-                f"Column {name!r} holds dates, but also {misfit!r}. Correct that cell, check "
-                "--dates, or name the column in --categorical."
+            raise refusal(
+                f"Column {name!r} holds dates, but also {misfit!r}.",
+                "Correct that cell, check dates=, or name the column in categorical=.",
             )
         if most <= 0.9 * parts.day.count() and not is_known:
             return {}

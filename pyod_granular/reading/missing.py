@@ -1,11 +1,12 @@
 """Words for a missing cell, and when they mean something else."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import product
 
 import pandas as pd
 
-from ...table.values import MISSING_WORDS
+from ..table.values import MISSING_WORDS
 from .numbers import spread_sample
 
 # Listing every letter case is quicker than lowering every cell.
@@ -23,7 +24,7 @@ class MissingSpelling:
 
     has_codes: dict[str, bool] = field(default_factory=dict)
 
-    def find(self, name: str, text: pd.Series, markers: list[str]) -> pd.Series:
+    def find(self, name: str, text: pd.Series, markers: Sequence[str]) -> pd.Series:
         """Which cells are missing. Beside EU and APAC, NA is not."""
         is_missing = text.isin([*_WORDS, *markers])
         if name not in self.has_codes:
@@ -33,7 +34,7 @@ class MissingSpelling:
         return is_missing
 
 
-def without_markers(values: pd.Series, markers: list[str]) -> pd.Series:
+def without_markers(values: pd.Series, markers: Sequence[str]) -> pd.Series:
     """For values that have their types, so that -999 also stands for -999.0."""
     numbers = pd.to_numeric(pd.Series(markers), errors="coerce").dropna().tolist()
     if values.dtype.kind in "iuf":

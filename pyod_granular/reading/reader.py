@@ -1,22 +1,25 @@
 """From a path to cells, and from cells to values."""
 
-from argparse import Namespace
+import os
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from ...table.values import read_value
-from ..checks import PARQUET, WORKBOOKS
-from ..columns import split_names
-from ..terminal import note
+from ..table.values import read_value
+from ..utils.files import PARQUET
+from ..utils.messages import Message
 from .dates import DateSpelling
 from .decoding import CODE_PAGES, read_text
 from .header import table_in
+from .memory import WORKBOOKS, require_memory
 from .missing import MissingSpelling, without_markers
 from .numbers import NumberSpelling, spread_sample
+from .options import Options, split_names
 from .text import TEXT, split_text
 from .workbook import read_workbook
 
@@ -31,44 +34,61 @@ class InputFile:
     path: Path
     cells: pd.DataFrame  # as written, for showing and copying
     values: pd.DataFrame  # with numbers, dates and missing cells recognised, for the library
+    notes: list[str] = field(default_factory=list)  # what was guessed or left out
+    lines: np.ndarray | None = None  # each row's line or sheet row, from 1
+    sheet: str | None = None
+    unchecked: list[str] = field(default_factory=list)  # columns whose values could not be read
+    ragged: list[int] = field(default_factory=list)  # rows with too many or too few cells
 
 
-@dataclass
+def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
+    """Read a table from a file. What had to be guessed is listed in `attrs["notes"]`."""
+    file = Reader(**options).read(path)
+    file.values.attrs["notes"] = list(map(str, file.notes))
+    return file.values
+
+
 class Reader:
     """Reads a run's files. A later one follows the earlier wherever it could be read two ways."""
 
-    options: Namespace
-    code_pages: tuple[str, ...] = CODE_PAGES
-    missing: MissingSpelling = field(default_factory=MissingSpelling)
-    numbers: NumberSpelling = field(default_factory=NumberSpelling)
-    dates: DateSpelling = field(default_factory=DateSpelling)
-    word_columns: set[str] = field(default_factory=set)
+    def __init__(self, **options: Any) -> None:
+        self.options = Options(**options)
+        self.code_pages: tuple[str, ...] = CODE_PAGES
+        self.missing, self.numbers, self.dates = MissingSpelling(), NumberSpelling(), DateSpelling()
+        self.word_columns: set[str] = set()
 
-    def read(self, path: Path, left_as_text: Collection[str] = ()) -> InputFile:
+    def read(self, path: str | os.PathLike[str], left_as_text: Collection[str] = ()) -> InputFile:
+        path = Path(path)
+        require_memory(path)
+        notes: list[str] = []
+        lines = sheet = delimiter = None
         if path.suffix.lower() in PARQUET:
             cells = values = pd.read_parquet(path).rename(columns=str)
             if index := [name for name in cells.index.names if name and name not in cells]:
-                note(f"Left out the index of {path}: {index}.")
+                notes.append(f"Left out the index of {path}: {index}.")
                 cells = cells.reset_index(index)
             cells, values = cells.reset_index(drop=True), values.reset_index(drop=True)
         else:
-            grid, delimiter, is_unicode = self._grid(path)
-            cells = table_in(grid, path, self.options.header_row, delimiter)
+            if path.suffix.lower() in WORKBOOKS:
+                (grid, sheet), is_unicode = read_workbook(path, self.options, notes), True
+            else:
+                grid, delimiter, is_unicode = self._grid(path, notes)
+            cells = table_in(grid, path, self.options.header_row, delimiter, notes)
+            lines, cells = cells.index.to_numpy(), cells.reset_index(drop=True)
             values = self._values(cells, left_as_text, delimiter, is_unicode)
         if self.options.missing:
             values = values.apply(without_markers, markers=self.options.missing)
         self.word_columns |= {name for name, column in values.items() if _holds_words(column)}
-        return InputFile(path, cells, values)
+        return InputFile(path, cells, values, notes, lines, sheet)
 
-    def _grid(self, path: Path) -> tuple[pd.DataFrame, str | None, bool]:
+    def _grid(self, path: Path, notes: list[str]) -> tuple[pd.DataFrame, str, bool]:
         """The cells, the delimiter, and whether the file is in Unicode."""
-        if path.suffix.lower() in WORKBOOKS:
-            return read_workbook(path, self.options), None, True
         text, encoding = read_text(path, self.options.encoding, self.code_pages)
         if not self.options.encoding and encoding in CODE_PAGES and not text.isascii():
-            note(f"Reading {path} as {encoding}; if letters look wrong, use --encoding.")
+            advice = "if letters look wrong, use encoding=."
+            notes.append(Message(f"Reading {path} as {encoding};", advice))
             self.code_pages = (encoding,)  # so that a later file spells its words and units alike
-        return *split_text(text, path, self.options), "utf" in encoding.lower()
+        return *split_text(text, path, self.options, notes), "utf" in encoding.lower()
 
     def _values(
         self,

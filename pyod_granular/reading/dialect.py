@@ -5,6 +5,8 @@ from pathlib import Path
 
 import clevercsv
 
+from ..utils.messages import refusal
+
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 100, 200_000
 _GAP = r"[ \t]{2,}|\t"
 _DELIMITERS = {",": ",", ";": ";", "\t": "\t", "|": r"\|", " ": r"[^\s,;|] {2,}[^\s,;|]"}
@@ -29,7 +31,7 @@ def delimiter_of(text: str, path: Path) -> str:
         return marks.pop()
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=sorted(marks))
     if dialect is None:
-        raise ValueError(f"{path} can be split into columns in several ways. Use --delimiter.")
+        raise refusal(f"{path} can be split into columns in several ways.", "Use delimiter=.")
     return dialect.delimiter or ","
 
 

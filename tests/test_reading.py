@@ -14,7 +14,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pyod_granular.cli.arguments import parse
-from pyod_granular.cli.reading import Reader
+from pyod_granular.cli.reading import reading_options
+from pyod_granular.reading import Reader
 
 WEIGHTS = [20.5 + row * 7 % 31 for row in range(150)]
 COLOURS = ["red", "green", "blue"] * 50
@@ -27,7 +28,7 @@ def in_scratch_folder(tmp_path, monkeypatch):
 
 
 def reader_with(*options):
-    return Reader(parse(["detect", "any", *options]))
+    return Reader(**reading_options(parse(["detect", "any", *options])))
 
 
 def load(content, *options, name="in.csv", reader=None):
@@ -107,7 +108,7 @@ def test_long_comments_and_cells_do_not_make_spaces_the_delimiter():
     assert read("the n,b\n" + f'1,"{prose}"\n' * 9, name="in.txt")["b"] == [prose] * 9
 
 
-def test_a_uci_file(capsys):
+def test_a_uci_file():
     found = read('18.0   8   ?  \t"ford torino"\n9.5    4   95.\t"vw"\n' * 3, name="cars.data")
     assert [cells[:2] for cells in found.values()] == [
         [18, 9.5],
@@ -115,7 +116,7 @@ def test_a_uci_file(capsys):
         [None, 95],
         ["ford torino", "vw"],
     ]
-    assert "has no header" in capsys.readouterr().err
+    assert "has no header" in Reader().read("cars.data").notes[0]
 
 
 def test_aligned_cells_with_spaces_in_them():
@@ -189,9 +190,9 @@ def test_no_row_is_lost_or_merged_silently(cells, delimiter, is_escaped):
         assert (found["n"], found["m"]) == (list(range(len(cells))), [7] * len(cells))
 
 
-def test_short_rows_are_noted(capsys):
+def test_short_rows_are_noted():
     assert read("a,b,c\n1,2,3\n4,5\n6,7,8\n")["c"] == [3, None, 8]
-    assert "too few cells, first on line 3" in capsys.readouterr().err
+    assert "too few cells, first on line 3" in Reader().read("in.csv").notes[0]
 
 
 def zipped():

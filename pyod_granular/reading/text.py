@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from argparse import Namespace
 from array import array
 from collections.abc import Iterator
 from itertools import islice
@@ -13,13 +12,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..terminal import note
+from ..utils.messages import refusal
 from .dialect import delimiter_of, has_quoted_cells, without_alignment
+from .options import Options
 
 TEXT = pd.ArrowDtype(pa.large_string())
 
 
-def split_text(text: str, path: Path, options: Namespace) -> tuple[pd.DataFrame, str]:
+def split_text(
+    text: str, path: Path, options: Options, notes: list[str]
+) -> tuple[pd.DataFrame, str]:
     """The cells, and the delimiter between them."""
     if not text or text.isspace():
         raise ValueError(f"{path} is empty.")
@@ -50,7 +52,7 @@ def split_text(text: str, path: Path, options: Namespace) -> tuple[pd.DataFrame,
     heights = pd.Series(np.diff(lines), grid.index)
     if heights.max() > 1 and not options.quote:
         _refuse_swallowed_rows(grid, heights > 1, separator, padded, path)
-        note(
+        notes.append(
             f"Quoted cells of {path} run over several lines: at most {heights.max():,}, from line "
             f"{heights.idxmax()}."
         )
@@ -84,7 +86,8 @@ def _refuse_swallowed_rows(
 
 
 def _unclosed_quote(path: Path, line: int) -> ValueError:
-    return ValueError(
-        f"{path}, line {line}: a quote is not closed where its cell ends. Correct it, or use "
-        "--quote none if quotes are plain text, or --quote '\"' if cells do hold whole rows."
+    return refusal(
+        f"{path}, line {line}: a quote is not closed where its cell ends.",
+        "Correct it, or use quote='none' if quotes are plain text, "
+        "or quote='\"' if cells do hold whole rows.",
     )

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from ..utils.messages import refusal
+
 MOSTLY = 2 / 3  # of a column's cells; the others are stray words
 
 _PLAIN = r"^[+-]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$"
@@ -75,7 +77,7 @@ class NumberSpelling:
             mark = decimal or own_mark or self._shared_mark(name, bare[fits_either], delimiter)
             if own_mark not in (None, mark):
                 misfit = bare[fits[own_mark] & ~fits[mark]].iloc[0]
-                raise ValueError(f"Column {name!r} has {misfit!r}, against --decimal {mark!r}.")
+                raise refusal(f"Column {name!r} has {misfit!r},", f"against decimal={mark!r}.")
             digits = bare.where(fits[mark]).str.replace(f"[{_GROUPS[mark]}]", "", regex=True)
             numbers[name] = _as_numbers(digits.str.replace(mark, "."))
         return numbers
@@ -97,9 +99,10 @@ class NumberSpelling:
         if doubtful.empty and delimiter in (";", "\t") and not with_point.all():
             doubtful = cells[with_point]
         if len(doubtful):
-            raise ValueError(
+            raise refusal(
                 f"Column {name!r} has {doubtful.iloc[0]!r}, and the file does not show whether that"
-                " marks decimals or thousands. Use --decimal ',' or '.', or --categorical."
+                " marks decimals or thousands.",
+                "Use decimal=',' or '.', or categorical=.",
             )
         return "."
 

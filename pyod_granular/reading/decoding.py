@@ -6,7 +6,8 @@ from pathlib import Path
 
 import chardet
 
-from ..checks import open_unpacked
+from ..utils.messages import refusal
+from .memory import open_unpacked
 
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # Left to choose among all code pages, a detector takes much Western text for something rarer.
@@ -44,7 +45,7 @@ def read_text(path: Path, encoding: str | None, code_pages: tuple[str, ...]) -> 
     try:
         text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
     except LookupError:
-        raise ValueError(f"--encoding {encoding} is unknown. Try utf-8 or cp1252.") from None
+        raise refusal(f"The encoding {encoding} is unknown.", "Try encoding='cp1252'.") from None
     except UnicodeError:
-        raise ValueError(f"{path} is not {encoding} text. If it is text, use --encoding.") from None
+        raise refusal(f"{path} is not {encoding} text.", "If it is text, use encoding=.") from None
     return text.removeprefix("\ufeff"), encoding

@@ -1,5 +1,0 @@
-"""Read a file as people save it, into a table that the library can take."""
-
-from .reader import InputFile, Reader
-
-__all__ = ["InputFile", "Reader"]
