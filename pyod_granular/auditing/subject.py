@@ -36,6 +36,7 @@ class Subject:
     file: "InputFile | None" = None
     reference: "Subject | None" = None
     key: tuple[Hashable, ...] = ()  # as the user stated it
+    target: Hashable = None  # a column of class labels
 
     @property
     def n_rows(self) -> int:
