@@ -1,58 +1,96 @@
 """Imports point one way, and no module uses another's private names (docs/architecture.md)."""
 
-import ast
-from importlib.util import resolve_name
 from pathlib import Path
+
+import pytest
 
 import pyod_granular
 
+from .layers import private_uses, wrong_imports
+
 ROOT = Path(pyod_granular.__file__).parent
-LAYERS = ["utils", "table", "metric", "neighbours", "models"]  # all else lies outside these
-NOT_PRIVATE = {"_replace", "_asdict", "_fields", "_meta"}  # documented, for named tuples and Dask
-TREES = {
-    path.relative_to(ROOT).with_suffix("").parts: ast.parse(path.read_text(encoding="utf-8"))
+SOURCES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts): path.read_text(encoding="utf-8")
     for path in ROOT.rglob("*.py")
 }
+EMPTY = dict.fromkeys(SOURCES, "")
 
 
-def imports():
-    """Pairs of paths in the package: a module, and a name that it imports."""
-    for module, tree in TREES.items():
-        package = ".".join(["pyod_granular", *module[:-1]])
-        for node in ast.walk(tree):
-            if isinstance(node, ast.ImportFrom) and node.level:
-                source = resolve_name("." * node.level + (node.module or ""), package).split(".")
-                yield from ((module, (*source[1:], alias.name)) for alias in node.names)
-
-
-def test_imports_point_inward():
-    wrong = [
-        (module, name)
-        for module, name in imports()
-        if module[0] in LAYERS and name[0] not in ["saving", *LAYERS[: LAYERS.index(module[0]) + 1]]
-    ]
-    assert wrong == []
-
-
-def test_no_model_imports_the_core_of_another():
-    cores = {module[:2] for module in TREES if module[0] == "models" and len(module) > 2}
-    wrong = [
-        (module, name)
-        for module, name in imports()
-        if name[:2] in cores and name[:3] in TREES
-        if module[:2] != name[:2] and module[:2] != ("migrations", "format_1")
-    ]
-    assert wrong == []
+def test_imports_point_down():
+    assert wrong_imports(SOURCES) == []
 
 
 def test_private_members_are_used_only_by_their_owner():
-    owners = {"self", "cls", "super()", "MixedEnsemble", "alone"}
-    wrong = [
-        (module, ast.unparse(node))
-        for module, tree in TREES.items()
-        if module[0] not in LAYERS or module[-1] == "mixed_ensemble"
-        for node in ast.walk(tree)
-        if isinstance(node, ast.Attribute) and node.attr[0] == "_" and node.attr[1] != "_"
-        if ast.unparse(node.value) not in owners and node.attr not in NOT_PRIVATE
-    ]
-    assert wrong == []
+    assert private_uses(SOURCES) == []
+
+
+@pytest.mark.parametrize(
+    ("module", "source", "target"),
+    [
+        ("table.new", "from ..models.base import TableEstimator", "models.base"),
+        ("table.new", "from .. import models", "models.__init__"),
+        ("table.new", "import pyod_granular.metric.space", "metric.space"),
+        ("table.new", "from pyod_granular.metric import space", "metric.space"),
+        ("table.new", "def f():\n    from ..metric import space", "metric.space"),
+        ("table.new", "importlib.import_module('pyod_granular.metric')", "metric.__init__"),
+        ("rules.new", "from ..metric import space", "metric.space"),
+        ("saving.new", "from ..models.hkfd import HKFD", "models.hkfd.__init__"),
+        ("saving.state", "from ..models import hfsc", "models.hfsc"),
+        ("models.new", "from .. import HKFD", "__init__"),
+        ("models.new", "import pyod_granular", "__init__"),
+        ("evaluation", "from . import plotting", "plotting"),
+        ("auditing.new", "from ..cli import main", "cli.__init__"),
+        ("models.mreod.new", "from ..hkfd.gauss import Grid", "models.hkfd.gauss"),
+        ("models.new", "from .hkfd import gauss", "models.hkfd.gauss"),
+        ("cli.new", "from ..models.hkfd.gauss import Grid", "models.hkfd.gauss"),
+    ],
+)
+def test_a_wrong_import_is_found(module, source, target):
+    assert wrong_imports(EMPTY | {module: source}) == [f"{module} imports {target}"]
+
+
+@pytest.mark.parametrize(
+    ("module", "source"),
+    [
+        ("migrations.new", "from ..models.hkfd.gauss import Grid"),
+        ("models.hkfd.new", "from .gauss import Grid"),
+        ("models.new", "from .hkfd import HKFD"),
+        ("cli.new", "from .. import HKFD"),
+    ],
+)
+def test_a_right_import_passes(module, source):
+    assert wrong_imports(EMPTY | {module: source}) == []
+
+
+@pytest.mark.parametrize("module", ["extras", "extras.__init__"])
+def test_a_part_that_is_in_no_layer_is_found(module):
+    assert wrong_imports(EMPTY | {module: ""}) == [f"{module} is in no layer"]
+
+
+def test_llvm_code_in_another_package_is_found():
+    assert wrong_imports({"table.new": "from llvmlite import ir"}) == ["table.new writes LLVM code"]
+
+
+def in_a_method(*lines):
+    return "\n        ".join(["class A:\n    def _score(self, other, twin: 'A'):", *lines])
+
+
+@pytest.mark.parametrize(
+    ("source", "use"),
+    [
+        (in_a_method("self.detector_._score()"), "self.detector_._score"),
+        (in_a_method("other._score()"), "other._score"),
+        (in_a_method("b = B()", "b._score = 1"), "b._score"),
+        (in_a_method("getattr(other, '_score')"), "other._score"),
+        ("def f(self):\n    self._score()", "self._score"),
+        ("from .base import _helper", "pyod_granular.models.base._helper"),
+        ("compiled._cache", "compiled._cache"),
+    ],
+)
+def test_a_use_of_a_private_member_is_found(source, use):
+    assert private_uses({"models.new": source}) == [f"models.new uses {use}"]
+
+
+def test_a_class_may_use_the_members_of_its_own_instances():
+    source = in_a_method("a = A()", "with self._draft() as b: a._x, b._x, twin._x, super()._x")
+    assert private_uses({"models.new": source}) == []

@@ -143,7 +143,7 @@ def test_long_distances_do_not_overflow(n_columns, radius):
 def test_masked_sums_on_a_processor_without_mask_registers():
     script = """
 import numba, numpy as np
-from pyod_granular.utils.simd import add_each_where, add_where, load, store
+from pyod_granular.utils.simd.lanes import add_each_where, add_where, load, store
 
 @numba.njit
 def add(words, values, chosen, totals):

@@ -1,5 +1,6 @@
 """The per-attribute difference, and the distances between rows that are built from it."""
 
+from math import isnan
 from typing import NamedTuple
 
 import numpy as np
@@ -27,8 +28,8 @@ class Metric(NamedTuple):
 @kernel
 def difference(a: float, b: float, by_equality: bool) -> float:
     """d_a of two scaled values or codes. NaN is 0 from NaN and 1 from anything else."""
-    if (a != a) | (b != b):
-        return 1.0 if (a == a) | (b == b) else 0.0
+    if isnan(a) | isnan(b):
+        return 0.0 if isnan(a) & isnan(b) else 1.0
     return _present_difference(a, b, by_equality)
 
 
@@ -70,10 +71,10 @@ def fill_distances(
                     weight, by_equality = metric.weights[attribute], metric.by_equality[attribute]
                     others, any_missing = columns[attribute, first:], False
                     for other in range(width):
-                        any_missing |= others[other] != others[other]
+                        any_missing |= isnan(others[other])
                     for row in range(n_rows):
                         value = points[top + row, attribute]
-                        if any_missing or value != value:
+                        if any_missing or isnan(value):
                             for other in range(width):
                                 term = weight * difference(value, others[other], by_equality)
                                 norms[row, other] += term * term if euclidean else term

@@ -1,5 +1,7 @@
 """Find equal rows by 64-bit keys. A million rows share a key by chance once in 30 million."""
 
+from math import isnan
+
 import numpy as np
 
 from ..utils.jit import kernel
@@ -21,7 +23,7 @@ def row_keys(points: np.ndarray) -> np.ndarray:
         for attribute in range(points.shape[1]):
             value = points[row, attribute]
             # One pattern for every NaN, and one for both zeros.
-            canonical = np.float64(value + 0.0 if value == value else np.inf)
+            canonical = np.float64(np.inf if isnan(value) else value + 0.0)
             keys[row] = mix(keys[row] ^ canonical.view(np.uint64))
     return keys
 

@@ -1,6 +1,6 @@
 """Put numeric attributes on a common scale."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from ..saving import record
 from ..table import Table
+from ..table.dates import PlausibleDates
 from ..table.extremes import Extremes
 from ..table.ranges import Ranges
 from ..table.summary import Summary, shared_numbers
@@ -27,6 +28,7 @@ class Scaling:
     unit: np.ndarray
     constant: np.ndarray
     low: np.ndarray
+    dates: PlausibleDates | None = field(default=None, kw_only=True)  # 0 if plausible, else 1
 
     @classmethod
     def of(cls, ranges: Ranges, origin: np.ndarray | float, unit: np.ndarray | float) -> "Scaling":
@@ -54,11 +56,17 @@ class Scaling:
         constant = self.constant.copy()
         constant[attributes] = True
         origin, unit = np.where(constant, 0.0, self.origin), np.where(constant, 1.0, self.unit)
-        return Scaling(origin, unit, constant, self.low)
+        return replace(self, origin=origin, unit=unit, constant=constant)
+
+    def timeless(self, dates: PlausibleDates) -> "Scaling":
+        """For detectors: all plausible dates are equal."""
+        return replace(self.matching(dates.attributes), dates=dates)
 
     def apply(self, numbers: np.ndarray, attributes: slice = ALL) -> np.ndarray:
         with np.errstate(over="ignore"):
             scaled = (numbers - self.origin[attributes]) / self.unit[attributes]
+        if self.dates:
+            self.dates.flag(scaled, attributes.start or 0)
         limit = np.where(self.constant[attributes], np.inf, _FARTHEST)
         return np.clip(scaled, -limit, limit, out=scaled)
 
@@ -130,7 +138,7 @@ class Spread:
 
         mean = mean_power(np.zeros(table.n_numbers), 1)
         fields = count, origin, mean * unit, np.sqrt(mean_power(mean, 2)) * unit
-        return cls(Summary.of(table), _Groups(*(field[:, None] for field in fields)))
+        return cls(Summary.of(table), _Groups(*(each[:, None] for each in fields)))
 
     @cached_property
     def _ordinary(self) -> _Groups:
@@ -149,7 +157,7 @@ class Spread:
         sides = np.zeros((2, len(_Groups._fields), len(columns.ranges.low), 1))
         for side, part in zip(sides, (self, other), strict=True):
             sources, targets = shared_numbers(part.columns.schema, columns.schema)
-            inner = _Groups(*(field[sources] for field in part.inner))
+            inner = _Groups(*(each[sources] for each in part.inner))
             side[:, targets] = np.array(
                 inner.pooled_with(_Groups.of(part.columns.displaced_extremes(columns)))
             )

@@ -65,12 +65,12 @@ class TableEstimator(BaseEstimator):
 
     def declared_schema(self, names: list[Hashable]) -> Schema:
         """Check the parameters, and give the named columns the kinds that they declare."""
-        self._check_parameters()
+        self.check_parameters()
         return Schema(declared_columns(names, self.declaration()), named=True)
 
     def read_training(self, X: Any) -> Table:
         """Check the parameters, settle X's kinds and encode it. The estimator is left as it is."""
-        self._check_parameters()
+        self.check_parameters()
         return read_training(X, self.declaration(), self._workers)
 
     def read(self, X: Any) -> Table:
@@ -83,7 +83,8 @@ class TableEstimator(BaseEstimator):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self._schema
 
-    def _check_parameters(self) -> None:
+    def check_parameters(self) -> None:
+        """Raise `ValueError` for a parameter that is not valid."""
         for cls in type(self).__mro__:
             for name, constraint in vars(cls).get("_constraints", {}).items():
                 constraint.check(name, getattr(self, name))

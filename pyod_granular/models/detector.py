@@ -72,7 +72,7 @@ class Detector(TableEstimator, BaseDetector):
 
     def fit_table(self, table: Table, *, quiet: bool = False) -> Self:
         """`fit`, for rows that are already read."""
-        self._check_parameters()
+        self.check_parameters()
         seed = draw_seed(self.random_state)
         summary = self.summariser(table, seed)(table, self._workers)
         return self.fit_summary(summary, table, seed, quiet=quiet)
@@ -187,8 +187,13 @@ class Detector(TableEstimator, BaseDetector):
         table = self.read(X)
         scores = rounded(self._score(table))
         worst = top_rows(scores, n)
-        columns = {"score": scores[worst], "reason": self._reasons(table.take(worst))}
+        columns = {"score": scores[worst], "reason": self.reasons(table.take(worst))}
         return pd.DataFrame(columns, index=table.row_labels()[worst])
+
+    def reasons(self, table: Table) -> list[str]:
+        """The `reason` of `top_outliers`, for each row of a table that is already read."""
+        phrases = self._describe(table, leading_columns(self._explain(table), self._schema))
+        return [" | ".join(filter(None, of_row)) for of_row in phrases]
 
     def _training_scores(self, table: Table) -> np.ndarray:
         return self._score(table)
@@ -213,9 +218,8 @@ class Detector(TableEstimator, BaseDetector):
         self.decision_scores_ = scores
         self.threshold_ = find_threshold(scores, self.contamination, warns=not quiet)
         self.labels_ = (scores > self.threshold_).astype(int)
-        low, high = self._score_range = float(scores.min()), float(scores.max())
-        self._mu = float(scores.mean()) if low < high else low
-        self._sigma = float(scores.std()) if low < high else 0.0
+        self._score_range = float(scores.min()), float(scores.max())
+        self._mu, self._sigma = mean_and_deviation(scores)
 
     def _flagged_share(self) -> float:
         self.fitted_schema()
@@ -232,10 +236,6 @@ class Detector(TableEstimator, BaseDetector):
         inlier = binom.cdf(n_rows - int(n_rows * share), n_rows, (1 + ranks) / (2 + n_rows))
         return np.where(scores > self.threshold_, 1 - inlier, inlier)
 
-    def _reasons(self, table: Table) -> list[str]:
-        phrases = self._describe(table, leading_columns(self._explain(table), self._schema))
-        return [" | ".join(filter(None, of_row)) for of_row in phrases]
-
     def _describe(self, table: Table, leading: np.ndarray) -> np.ndarray:
         """A phrase or None for each entry of `leading`, which is rows by column positions."""
         return by_column(partial(self._profile.describe, table), leading)
@@ -243,6 +243,13 @@ class Detector(TableEstimator, BaseDetector):
 
 def _summarise_columns(table: Table, _: Workers) -> Summary:
     return Summary.of(table)
+
+
+def mean_and_deviation(scores: np.ndarray) -> tuple[float, float]:
+    """Exact for equal scores, where rounding would leave a tiny deviation."""
+    if (scores == scores[0]).all():
+        return float(scores[0]), 0.0
+    return float(scores.mean()), float(scores.std())
 
 
 def rounded(scores: np.ndarray) -> np.ndarray:

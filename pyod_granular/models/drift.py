@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..table import Table
-from ..table.moments import PlausibleMoments
 from ..table.sampling import sample_rows
 from ..table.summary import Summary
 from ..table.table import ALL
@@ -102,10 +101,7 @@ def _stretches(summary: Summary, typical: np.ndarray) -> tuple[np.ndarray, np.nd
     n_covering = ((starts[:, None] <= values) & (values <= stops[:, None])).sum(axis=2)
     n_lone = np.count_nonzero((n_covering == 1) & (extremes.counts == 1), axis=1)
 
-    # Time moves on, so every plausible moment is familiar.
-    schema = summary.schema
-    is_date = schema.is_moment
+    is_date, dates = summary.schema.is_date, summary.dates  # every plausible date is familiar
     starts[is_date, -1], stops[is_date, -1], n_lone[is_date] = -np.inf, np.inf, 0
-    moments = PlausibleMoments.of(schema, summary.year_counts)
-    starts[moments.attributes, -1], stops[moments.attributes, -1] = moments.limits.T
+    starts[dates.attributes, -1], stops[dates.attributes, -1] = dates.limits.T
     return starts, stops, n_lone

@@ -34,6 +34,12 @@ class HybridMetric(NeighbourEstimator):
     {metric parameters}
     {table parameters}
 
+    References
+    ----------
+    For "hfsc": "k-NN Classifier Based on Hybrid-Attribute Fuzzy Similarity" (in Chinese).
+
+    For "hybrid": "Anomaly Detection Based on Hybrid Kernelized Fuzzy Density".
+
     Examples
     --------
     >>> from pyod_granular import HybridMetric

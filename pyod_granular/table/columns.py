@@ -144,4 +144,4 @@ def _encode_quantities(cells: Quantities, column: Column, learning: bool) -> Enc
 
 
 def _all_missing(numbers: np.ndarray) -> bool:
-    return bool(numbers[0] != numbers[0] and np.isnan(numbers).all())
+    return bool(np.isnan(numbers[0]) and np.isnan(numbers).all())

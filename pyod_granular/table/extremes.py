@@ -1,6 +1,7 @@
-"""Each numeric attribute's least and greatest distinct values, and which of them are strays."""
+"""Each numeric attribute's least and greatest distinct values."""
 
 from dataclasses import dataclass
+from math import isnan
 
 import numpy as np
 
@@ -8,12 +9,7 @@ from ..saving import record
 from ..utils.jit import kernel
 from .tiles import ROW_TILE, copy_column
 
-STRAY_GAP = 10  # in ranges of the rest
-
 _PER_END = 16
-_MOST_STRAYS = 10  # distinct values at each end
-_MOST_STRAY_SHARE, _FEW_ROWS = 0.05, 3  # strays fill at most the larger of these
-_LEAST_REST = 10  # distinct values; the extremes hold that many beside the strays
 _HASH_BITS = 10
 
 
@@ -72,35 +68,6 @@ class Extremes:
         else:
             ours = other
         self.values[attributes], self.counts[attributes] = ours.values, ours.counts
-
-    def rest(self, n_present: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The attributes that have strays, with the least and greatest of their other values."""
-        n_held = np.count_nonzero(self.counts, axis=1)
-        able = np.flatnonzero(n_held > _LEAST_REST)
-        least, greatest, inner_low, inner_high = (
-            self.values[able, slot]
-            for slot in (0, n_held[able] - 1, _MOST_STRAYS, n_held[able] - 1 - _MOST_STRAYS)
-        )
-        able = able[greatest - least > STRAY_GAP * (inner_high - inner_low)]
-        if not len(able):
-            return able, np.empty(0), np.empty(0)
-        steps = np.arange(_MOST_STRAYS + 1)
-        from_top = able[:, None], n_held[able, None] - 1 - steps
-        # Attributes by the number of strays at the low end by the number at the high end.
-        low, high = self.values[able, : len(steps), None], self.values[from_top][:, None]
-        n_low, n_high = self.counts[able, : len(steps), None], self.counts[from_top][:, None]
-        n_rows = (n_low.cumsum(axis=1) - n_low) + (n_high.cumsum(axis=2) - n_high)
-        n_strays, span = steps[:, None] + steps, high - low
-        valid = (
-            (np.diff(low, axis=1, prepend=-np.inf) > STRAY_GAP * span)
-            & (-np.diff(high, axis=2, prepend=np.inf) > STRAY_GAP * span)
-            & (n_held[able, None, None] - n_strays >= _LEAST_REST)
-            & (n_rows <= np.maximum(_MOST_STRAY_SHARE * n_present[able, None, None], _FEW_ROWS))
-        )
-        most = (valid * n_strays).reshape(len(able), n_strays.size).argmax(axis=1)
-        found = np.flatnonzero(most)
-        at_low, at_high = np.divmod(most[found], len(steps))
-        return able[found], low[found, at_low, 0], high[found, 0, at_high]
 
 
 @kernel
@@ -162,7 +129,7 @@ def _count(
             n_outer, gaps = 0, 0
             for row in range(len(tile)):
                 n_outer += (outer[row] <= low) | (outer[row] >= high)
-                gaps += outer[row] != outer[row]
+                gaps += isnan(outer[row])
             n_missing[attribute] += gaps
             if 0 < n_outer < len(tile):
                 n_kept = np.uint64(0)

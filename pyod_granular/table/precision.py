@@ -39,7 +39,7 @@ def shifted(cells: Any, numbers: np.ndarray, offset: int) -> np.ndarray:
         coded = as_coded(cells)
         values = zip(coded.values, coded.readings["low"].tolist(), strict=True)
         exact = np.array([_less(*value, offset) for value in values] + [np.nan])[coded.codes]
-    return np.where(numbers == numbers, exact, np.nan)
+    return np.where(np.isnan(numbers), np.nan, exact)
 
 
 def _less(value: Any, rounded: float, offset: int) -> float:

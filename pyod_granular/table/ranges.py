@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import isnan
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from ..utils.jit import kernel
 from .extremes import Extremes
 from .precision import rounding_noise
 from .tiles import ROW_TILE, copy_column
+from .wild import range_without_strays
 
 SMALLEST_SPAN = 1e-290  # one over anything less could overflow
 
@@ -56,7 +58,8 @@ class Ranges:
         """Those that set the scales of a table with this many rows."""
         low, high = self.low.copy(), self.high.copy()
         if self.extremes.kept:
-            attributes, least, greatest = self.extremes.rest(n_rows - self.n_missing)
+            n_present = n_rows - self.n_missing
+            attributes, least, greatest = range_without_strays(self.extremes, n_present)
             noise = np.maximum(rounding_noise(np.abs(greatest)), SMALLEST_SPAN)
             varied = greatest - least > noise
             low[attributes[varied]], high[attributes[varied]] = least[varied], greatest[varied]
@@ -88,7 +91,7 @@ def _scan(numbers: np.ndarray, low: np.ndarray, high: np.ndarray, n_missing: np.
             least, greatest, gaps, n_beyond = low[attribute], high[attribute], 0, 0
             for row in range(len(tile)):  # this vectorises, and a running minimum does not
                 n_beyond += (values[row] < least) | (values[row] > greatest)
-                gaps += values[row] != values[row]
+                gaps += isnan(values[row])
             for row in range(len(tile) if n_beyond else 0):
                 least = values[row] if values[row] < least else least
                 greatest = values[row] if values[row] > greatest else greatest

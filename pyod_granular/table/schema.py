@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import isnan
 from operator import is_
 from typing import Any
 
@@ -48,9 +49,9 @@ class Column:
     missing_words: tuple[str, ...] = tuple(sorted(MISSING_WORDS))
 
     def value_of(self, number: float) -> Any:
-        """An encoded number as the user's value. Moments are in UTC, without a zone."""
+        """An encoded number as the user's value. Dates are in UTC, without a zone."""
         number = float(number)
-        if number != number:
+        if isnan(number):
             return number if self.unit == "number" else pd.NaT
         if self.unit == "number":
             is_whole = number.is_integer() and abs(number) < 2**53
@@ -58,8 +59,8 @@ class Column:
         microseconds = round(number * 1e6)
         if self.unit == "duration":
             return pd.Timedelta(np.timedelta64(microseconds, "us"))
-        moment = pd.Timestamp(np.datetime64(microseconds, "us"))
-        return moment if self.unit == "date" else moment.time()
+        timestamp = pd.Timestamp(np.datetime64(microseconds, "us"))
+        return timestamp if self.unit == "date" else timestamp.time()
 
     @property
     def n_numbers(self) -> int:
@@ -178,9 +179,11 @@ class Schema:
         return self.number_names(self.names) + [column.name for column in self.categorical]
 
     @cached_property
-    def is_moment(self) -> np.ndarray:
+    def is_date(self) -> np.ndarray:
         """Which numeric attributes are dates."""
         return np.array([self.columns[at].unit == "date" for at in self.number_columns], bool)
+
+    is_moment = property(lambda self: self.is_date)
 
     @cached_property
     def only_plain_numbers(self) -> bool:

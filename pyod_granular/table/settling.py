@@ -61,7 +61,7 @@ def find_row_numbers(table: Table, before: Schema, cells_of: CellsOf) -> list[in
             and _are_integers(cells_of(position))
         ):
             values = table.attribute(attribute) - ranges.low[attribute]
-            if np.bincount(values[values == values].astype(np.intp)).max() == 1:
+            if np.bincount(values[~np.isnan(values)].astype(np.intp)).max() == 1:
                 found.append(position)
     return found
 

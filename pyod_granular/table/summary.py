@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from ..saving import record
+from .dates import PlausibleDates, count_years, plausible_period, plausible_share
 from .extremes import Extremes
-from .moments import count_years, plausible_moments
 from .ranges import Ranges
 from .schema import MISSING_CODE, Column, Schema
 from .table import Table
+from .wild import stray_limits
 
 
 @record("summary")
@@ -60,6 +61,28 @@ class Summary:
     def n_strays(self) -> np.ndarray:
         return (self.ranges.extremes.counts - self.ordinary_extremes.counts).sum(axis=1)
 
+    @cached_property
+    def dates(self) -> PlausibleDates:
+        return PlausibleDates.of(self.schema, self.year_counts)
+
+    @property
+    def stray_limits(self) -> np.ndarray:
+        """By numeric attribute, the least and greatest value that is no stray, and plausible."""
+        rest = self.without_strays
+        limits = np.column_stack(stray_limits(rest.low, rest.high, rest.span))
+        limits[self.dates.attributes] = self.dates.limits
+        return limits
+
+    @property
+    def stray_shares(self) -> np.ndarray:
+        """By numeric attribute, the share of the rows that lie beyond those limits."""
+        shares = self.n_strays / self.n_rows
+        for position, year_counts in self.year_counts.items():
+            places = self.schema.places[position]
+            present = 1 - self.ranges.n_missing[places] / self.n_rows
+            shares[places] = present * (1 - plausible_share(year_counts))
+        return shares
+
     def displaced_extremes(self, merged: "Summary") -> Extremes:
         """Those of the shared attributes that are no longer extremes once merged."""
         sources, targets = shared_numbers(self.schema, merged.schema)
@@ -67,8 +90,8 @@ class Summary:
         return self.ranges.extremes.take(sources).within(low, high, inclusive=False)
 
     def plausible_moments(self, position: int) -> tuple[float, float]:
-        """For a column of dates that has values: its earliest and latest plausible moment."""
-        return plausible_moments(self.year_counts[position])
+        """For a column of dates that has values: its earliest and latest plausible date."""
+        return plausible_period(self.year_counts[position])
 
     def merge(self, other: "Summary") -> "Summary":
         columns = list(map(_merged_column, self.schema.columns, other.schema.columns))

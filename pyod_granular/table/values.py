@@ -1,4 +1,4 @@
-"""What a single value is: a number, a moment, an interval or a word."""
+"""What a single value is: a number, a date, an interval or a word."""
 
 import re
 from datetime import UTC, date, datetime, time, timedelta
@@ -32,7 +32,7 @@ _WHOLE_FLOAT = re.compile(r"-?(?:0|[1-9]\d*)\.0")
 
 
 class Reading(NamedTuple):
-    """A value's form and its ends. Moments and durations are in seconds.
+    """A value's form and its ends. Dates and durations are in seconds.
 
     The forms are number, padded (digits with a leading zero), flag, date, time, duration,
     interval, blank (a word for "missing") and word.
@@ -93,7 +93,7 @@ def _read_text(text: str) -> Reading:
 
 
 def _as_datetime(value: Any) -> datetime:
-    """A moment without a zone is taken as UTC."""
+    """A date without a zone is taken as UTC."""
     if isinstance(value, pd.Period):
         value = value.start_time
     elif isinstance(value, np.datetime64):

@@ -1,15 +1,14 @@
-"""Format 1 knew nothing of strays or of plausible moments. Its models go on without them."""
+"""Format 1 knew nothing of strays or of plausible dates. Its models go on without them."""
 
 import numpy as np
 
 from ...saving.migration import State
 from ...saving.records import TAG
+from ...table.dates import YEAR
 from ..steps import FROM_FORMAT_1
 
-_YEAR = 31_556_952
 
-
-def _no_moments() -> State:
+def _no_dates() -> State:
     return {TAG: "plausible moments", "attributes": np.empty(0, int), "limits": np.empty((0, 2))}
 
 
@@ -30,7 +29,7 @@ def _ranges(ranges: State) -> None:
 
 @FROM_FORMAT_1.of_record("kernel summary")
 def _kernel_summary(kernel_summary: State) -> None:
-    """For a stream that goes on, the old moments count as lying at the two ends of their range."""
+    """For a stream that goes on, the old dates count as lying at the two ends of their range."""
     summary = kernel_summary["columns"]
     ranges, attribute = summary["ranges"], 0
     year_counts: dict[int, dict[int, int]] = {}
@@ -40,7 +39,7 @@ def _kernel_summary(kernel_summary: State) -> None:
             if column["unit"] == "date" and not column["empty"]:
                 n_present = summary["n_rows"] - int(ranges["n_missing"][attribute])
                 ends = (ranges[end][attribute] for end in ("low", "high"))
-                years = {int(seconds / _YEAR + 1970): (n_present + 1) // 2 for seconds in ends}
+                years = {int(seconds / YEAR + 1970): (n_present + 1) // 2 for seconds in ends}
                 year_counts[position] = year_counts.get(position, {}) | years
             attribute += 1
     summary["year_counts"] = year_counts
@@ -61,12 +60,12 @@ def _densities(densities: State) -> None:
 @FROM_FORMAT_1.of_estimator("MREOD")
 def _mreod(state: State) -> None:
     if "_schema" in state:
-        state["_moments"] = _no_moments()
+        state["_moments"] = _no_dates()
 
 
 @FROM_FORMAT_1.of_estimator("MixedEnsemble")
 def _ensemble(state: State) -> None:
     if "_schema" in state:
-        state["_moments"], state["_stray_gains"] = _no_moments(), np.zeros(len(state["_means"]))
+        state["_moments"], state["_stray_gains"] = _no_dates(), np.zeros(len(state["_means"]))
         state["_is_blind"] = np.zeros(len(state["_means"]), bool)
         state["_features"] = [slice(None)] * len(state["_means"])

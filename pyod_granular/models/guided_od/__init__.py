@@ -142,9 +142,9 @@ class GuidedOD(Detector):
         detector = self._unfitted(seed)
         return detector.summariser(rows, detector.random_state)
 
-    def _check_parameters(self) -> None:
-        super()._check_parameters()
-        self._unfitted()._check_parameters()
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        self._unfitted().check_parameters()
 
     def _unfitted(self, seed: int = 0) -> Any:
         """A detector of ours, with an integer seed."""
@@ -166,7 +166,7 @@ class GuidedOD(Detector):
 
     def _guide(self, table: Table, verdicts: np.ndarray) -> None:
         self._review, scores = Review.fit(
-            self.detector_, table, verdicts, self._seed, self._workers
+            self.detector_, self._profile.summary, table, verdicts, self._seed, self._workers
         )
         self._set_scores(rounded(scores), quiet=False)
         # A verdict outweighs `contamination`.
@@ -187,13 +187,13 @@ class GuidedOD(Detector):
 
     def _score(self, table: Table) -> np.ndarray:
         if self._review is None:
-            return self.detector_._score(table)
+            return self.detector_.decision_function(table)
         return self._review.scores(self.detector_, table, self._workers)
 
     def _explain(self, table: Table) -> np.ndarray:
-        return self.detector_._explain(table)
+        return self.detector_.explain(table).to_numpy(copy=True).T
 
-    def _reasons(self, table: Table) -> list[str]:
+    def reasons(self, table: Table) -> list[str]:
         if self._review is None:
-            return self.detector_._reasons(table)
+            return self.detector_.reasons(table)
         return self._review.reasons(self.detector_, table)

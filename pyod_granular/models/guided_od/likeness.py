@@ -5,68 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from ...metric.distance import fill_distances
-from ...metric.scaling import Scaling
-from ...metric.space import Space
+from ...metric.robust import RobustSpace
 from ...saving import record
 from ...table import Table
-from ...table.moments import PlausibleMoments
 from ...table.summary import Summary
 from ...utils.jit import loose_kernel
 from ...utils.parallel import spans
 
-_CATEGORY_WEIGHT = 1.5
 _N_QUANTILES = 16
 _CELLS_AT_ONCE = 2**16
-_TAME_SHARE = 0.95  # of a column's deviations; the others count as the largest of these
-_TO_STANDARD = 1.3  # from that mean deviation to a normal column's standard deviation
-
-
-@record("robust space")
-@dataclass(frozen=True)
-class RobustSpace:
-    """The L1 distance on a scale that wild values neither set nor swamp."""
-
-    space: Space
-    moments: PlausibleMoments
-    knee: float = 2.0  # beyond about this many units, a coordinate grows like a logarithm
-
-    @classmethod
-    def fit(cls, summary: Summary, sample: Table) -> "RobustSpace":
-        centres, units = np.zeros(sample.n_numbers), summary.ranges.span / 4
-        for attribute, column in enumerate(sample.numbers().T):
-            if len(values := column[column == column]):
-                centres[attribute] = np.median(values)
-                deviations = np.abs(values - centres[attribute])
-                if deviations.any():
-                    most = np.quantile(deviations[deviations > 0], _TAME_SHARE, method="lower")
-                    units[attribute] = _TO_STANDARD * (deviations.clip(0, most) / len(values)).sum()
-        moments = PlausibleMoments.of(summary.schema, summary.year_counts)
-        scaling = Scaling.of(summary.ranges, centres, units).matching(moments.attributes)
-        weights = np.where(np.arange(sample.n_attributes) < sample.n_numbers, 1, _CATEGORY_WEIGHT)
-        return cls(Space.weighted_sum(scaling, weights), moments)
-
-    def points(self, table: Table) -> np.ndarray:
-        """Time moves on, so all that counts of a moment is whether it is plausible."""
-        points = self.space.points(table.with_numbers(self.moments.flags(table)))
-        numbers = points[:, : table.n_numbers]
-        tamed = self.knee * np.arcsinh(numbers / self.knee)
-        np.copyto(numbers, tamed, where=~self.space.scaling.constant)
-        return points
-
-    def distances(self, points: np.ndarray, others: np.ndarray) -> np.ndarray:
-        distances = np.empty((len(points), len(others)))
-        fill_distances(
-            points, np.require(others.T, requirements=["C", "W"]), self.space.metric, distances
-        )
-        return distances
-
-    def differences(self, points: np.ndarray, others: np.ndarray) -> np.ndarray:
-        """Each attribute's part of the distance, for arrays that broadcast."""
-        metric = self.space.metric
-        gaps, other_gaps = np.isnan(points), np.isnan(others)
-        present = np.where(metric.by_equality, points != others, np.abs(points - others))
-        return metric.weights * np.where(gaps | other_gaps, gaps != other_gaps, present)
 
 
 @record("likeness")

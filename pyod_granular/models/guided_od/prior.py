@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from ...metric.robust import tamed
 from ...saving import record
 from ...table import Table
-from ..detector import Detector
+from ..detector import Detector, mean_and_deviation
 from ..mixed_ensemble import MixedEnsemble
 
 _KNOTS = np.linspace(-5, 5, 101)  # in standard deviations
@@ -38,18 +39,19 @@ class Prior:
         share = min(_LISTED_SHARE, _MOST_LISTED / len(rising))
         listed = np.inf if isinstance(detector, MixedEnsemble) else float(ndtri(1 - share))
         quantiles = ndtri(ranks / (len(rising) + 1))
-        return cls(scores, quantiles, detector._mu, detector._sigma or 1.0, listed)
+        mean, spread = mean_and_deviation(detector.decision_scores_)
+        return cls(scores, quantiles, mean, spread or 1.0, listed)
 
     def standings(self, scores: np.ndarray) -> np.ndarray:
         by_rank = np.interp(scores, self.scores, self.quantiles)
-        tamed = self.knee * np.arcsinh((scores - self.mean) / self.spread / self.knee)
-        return by_rank + self.by_score * (tamed - by_rank)
+        standard = tamed((scores - self.mean) / self.spread, self.knee)
+        return by_rank + self.by_score * (standard - by_rank)
 
     def reasons(self, detector: Detector, table: Table, standings: np.ndarray) -> np.ndarray:
         """Rows by columns: those that raise a listed row's score, as a unit vector. Otherwise 0."""
         reasons = np.zeros((table.n_rows, len(table.schema.columns)))
         if len(rows := np.flatnonzero(standings > self.listed)):
-            raising = np.ascontiguousarray(detector._explain(table.take(rows)).T.clip(0))
+            raising = np.ascontiguousarray(detector.explain(table.take(rows))).clip(0)
             lengths = np.minimum((standings[rows] - self.listed) / self.ramp, 1)
             reasons[rows] = raising * (lengths / (np.linalg.norm(raising, axis=1) + 1e-12))[:, None]
         return reasons

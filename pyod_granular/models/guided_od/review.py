@@ -8,6 +8,7 @@ import numpy as np
 from ...saving import record
 from ...table import Table
 from ...table.sampling import sample_rows
+from ...table.summary import Summary
 from ...utils.blas import one_blas_thread
 from ...utils.parallel import Workers
 from ...utils.text import printable
@@ -43,7 +44,13 @@ class Review:
 
     @classmethod
     def fit(
-        cls, detector: Detector, table: Table, verdicts: np.ndarray, seed: int, workers: Workers
+        cls,
+        detector: Detector,
+        summary: Summary,
+        table: Table,
+        verdicts: np.ndarray,
+        seed: int,
+        workers: Workers,
     ) -> tuple["Review", np.ndarray]:
         """Also the scores of `table`, on which the detector was fitted."""
         prior, scores = Prior.fit(detector), detector.decision_scores_
@@ -51,7 +58,7 @@ class Review:
         taught, sample = (
             Judged.of(table.take(rows), scores[rows], detector, prior) for rows in (teachers, few)
         )
-        likeness = Likeness.fit(detector._profile.summary, sample.table, taught.table)
+        likeness = Likeness.fit(summary, sample.table, taught.table)
         is_outlier, own_parts = verdicts[teachers] == OUTLIER, np.zeros(table.n_rows)
         with one_blas_thread():
             guidance, own_parts[teachers] = Guidance.fit(likeness, taught, is_outlier)
@@ -98,7 +105,7 @@ class Review:
         common = table.schema.sum_by_column(self.guidance.likeness.in_common(table, partners))
         cells = by_column(partial(show_cells, table), leading_columns(common, table.schema))
 
-        reasons, verdicts = detector._reasons(table), self.confirmed.verdicts_of(keys_of(table))
+        reasons, verdicts = detector.reasons(table), self.confirmed.verdicts_of(keys_of(table))
         for row, verdict in enumerate(verdicts):
             if verdict != UNREVIEWED:
                 ours = "confirmed normal" if verdict == NORMAL else "confirmed outlier"

@@ -24,7 +24,7 @@ class HKFD(Detector):
 
     Beyond the paper, a stray cell sets no scale and adds 1 to the score: a number more than ten
     ranges beyond the rest, an implausible year, or a change in a column that was constant. All
-    plausible moments score alike, so that later rows are not unusual for being later.
+    plausible dates score alike, so that later rows are not unusual for being later.
 
     Parameters
     ----------
@@ -44,6 +44,10 @@ class HKFD(Detector):
         W of each input column, adding up to 1. An interval has the sum of its two ends.
     n_samples_seen_ : int
         The number of training rows so far.
+
+    References
+    ----------
+    "Anomaly Detection Based on Hybrid Kernelized Fuzzy Density".
 
     Examples
     --------
@@ -92,7 +96,7 @@ class HKFD(Detector):
             summary = self.summariser(chunk, seed)(chunk, self._workers)
             sample = draw_sample(chunk, sample_size(chunk.schema), seed)
             return self.fit_summary(summary, sample, seed)
-        self._check_parameters()
+        self.check_parameters()
         fitted, seed = self._summary.delta, self._seed
         require(self.delta == fitted, "delta", f"{fitted} until the next fit", self.delta)
         chunk = read_next(X, self._schema, type(self).__name__, self._workers)

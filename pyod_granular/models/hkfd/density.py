@@ -1,7 +1,7 @@
 """Fuzzy densities of all attributes, from summaries that merge."""
 
 from dataclasses import dataclass
-from math import exp, log
+from math import exp, isnan, log
 
 import numpy as np
 
@@ -12,10 +12,10 @@ from ...table.tiles import ROW_TILE, copy_column
 from ...utils.jit import fused_kernel
 from ...utils.memory import aligned_zeros
 from ...utils.parallel import Workers, spans
+from ...utils.simd.polynomials import N_LANES, N_TERMS, evaluate
 from . import gauss
 from .gauss import Grid, locate
 from .strays import Strays
-from .vectors import N_LANES, N_TERMS, evaluate
 
 
 @record("kernel summary")
@@ -108,10 +108,9 @@ class Densities:
         polynomials[constant, :-1] = np.eye(1, N_TERMS) * mismatch
         polynomials[constant, grid.margin, 0] = of_count(n_equal, n_rows)[constant]
         totals = averages[:, 0] * n_rows
-        # Time moves on, so every moment gets the mean density of the moments.
-        for a in np.flatnonzero(np.isin(columns.schema.number_columns, [*columns.year_counts])):
-            of_moments = totals[a] - n_missing[a] * polynomials[a, -1, 0]
-            polynomials[a, :-1] = np.eye(1, N_TERMS) * of_moments / max(n_rows[a] - n_missing[a], 1)
+        for a in columns.dates.attributes:  # all plausible values get the same, mean density
+            of_values = totals[a] - n_missing[a] * polynomials[a, -1, 0]
+            polynomials[a, :-1] = np.eye(1, N_TERMS) * of_values / max(n_rows[a] - n_missing[a], 1)
         averages[:, 0] = (totals + n_strays * polynomials[:, -2, 0]) / columns.n_rows
         counts = columns.category_counts
         means, log_means = np.vstack([averages, *(means_over(c, columns.n_rows) for c in counts)]).T
@@ -184,7 +183,7 @@ def _add_numeric_deficits(
             if n_beyond or stray_gaps[attribute]:
                 for row in range(len(tile)):
                     value = tile[row, attribute]
-                    gap = (value != value) & stray_gaps[attribute]
+                    gap = isnan(value) & stray_gaps[attribute]
                     totals[row] += (value < low) | (value > high) | gap
             for row in range(0, len(tile), N_LANES):
                 evaluate(bins, places, offsets, row)

@@ -10,7 +10,7 @@ nest in those of any wider one, and moments move between them without loss.
 
 from dataclasses import dataclass
 from functools import lru_cache, reduce
-from math import ceil, factorial, pi, sqrt
+from math import ceil, factorial, isnan, pi, sqrt
 
 import numpy as np
 from scipy import fft
@@ -21,7 +21,7 @@ from ...table.ranges import Ranges
 from ...table.tiles import ROW_TILE, copy_column
 from ...utils.jit import fused_kernel, kernel
 from ...utils.memory import aligned_zeros
-from .vectors import N_TERMS, add_powers
+from ...utils.simd.polynomials import N_TERMS, add_powers
 
 # A long block adds into several copies of each bin, so that no row waits for the one before it.
 _COPIES, _ROWS_WORTH_COPIES = 4, 4096
@@ -32,6 +32,7 @@ _FACTORIALS = np.array([factorial(power) for power in range(N_TERMS)], dtype=flo
 def _bins_per_bandwidth(delta: float) -> float:
     """The least number; the most is twice that.
 
+    With 8, G / n is within about 1e-11.
     Entropies shrink like 1 / delta, so the error must shrink as fast to keep their ratios.
     """
     return 8 * min(max(delta, 1), 1e8) ** (1 / N_TERMS)
@@ -133,7 +134,7 @@ def locate(
         position, beyond = (value - start) * scale + margin, (value < low) | (value > high)
         n_beyond += beyond
         binned = (position >= 0) & (position < n_bins) & ~beyond
-        position = position if binned else n_bins + (value != value)
+        position = position if binned else n_bins + isnan(value)
         places[row] = np.int32(position)
         offsets[row] = position - np.floor(position) - 0.5
     return n_beyond

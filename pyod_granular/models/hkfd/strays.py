@@ -6,15 +6,14 @@ import numpy as np
 
 from ...saving import record
 from ...table import MISSING_CODE, Table
-from ...table.extremes import STRAY_GAP
-from ...table.moments import PlausibleMoments, plausible_share
 from ...table.summary import Summary
+from ...table.wild import stray_limits
 
 
 @record("strays")
 @dataclass(frozen=True)
 class Strays:
-    """A number far beyond the rest, an implausible moment, or a change in a constant column."""
+    """A number far beyond the rest, an implausible date, or a change in a constant column."""
 
     limits: np.ndarray  # by numeric attribute: the least and greatest value that is not stray
     gaps: np.ndarray  # by numeric attribute: whether a missing cell is
@@ -23,22 +22,13 @@ class Strays:
 
     @classmethod
     def of(cls, summary: Summary) -> "Strays":
-        schema, rest = summary.schema, summary.without_strays
-        reach = STRAY_GAP * rest.span
-        limits = np.column_stack([rest.low - reach, rest.high + reach])
-        shares = np.zeros(len(schema.attribute_columns))
-        shares[: len(reach)] = summary.n_strays / summary.n_rows
-        moments = PlausibleMoments.of(schema, summary.year_counts)
-        limits[moments.attributes] = moments.limits
-        for position, year_counts in summary.year_counts.items():
-            places = schema.places[position]
-            present = 1 - rest.n_missing[places] / summary.n_rows
-            shares[places] = present * (1 - plausible_share(year_counts))
+        rest = summary.without_strays
+        shares = np.append(summary.stray_shares, np.zeros(len(summary.category_counts)))
         by_code = [
             (np.append(counts, 0) == 0) & (np.count_nonzero(counts[1:]) <= 1)
             for counts in summary.category_counts
         ]
-        return cls(limits, (rest.span == 0) & (rest.n_missing == 0), by_code, shares)
+        return cls(summary.stray_limits, (rest.span == 0) & (rest.n_missing == 0), by_code, shares)
 
 
 def masked_strays(summary: Summary, table: Table) -> np.ndarray:
@@ -51,13 +41,14 @@ def masked_strays(summary: Summary, table: Table) -> np.ndarray:
     for sign, end, other_end in ((1, rest.high, rest.low), (-1, rest.low, rest.high)):
         inward = np.where(values != end[:, None], sign * values, np.nan)
         second = np.fmax.reduce(inward, axis=1, initial=-np.inf)
-        limit = second + STRAY_GAP * np.maximum(second - sign * other_end, 0)
+        first = sign * other_end
+        _, limit = stray_limits(first, second, np.maximum(second - first, 0))
         is_single = ((values == end[:, None]) & (extremes.counts == 1)).any(axis=1)
         cells += [(a, end[a]) for a in np.flatnonzero(is_single & (sign * end > limit))]
     rows = [
         np.flatnonzero(table.attribute(attribute) == value)
         for attribute, value in sorted(set(cells))
-        if summary.schema.number_columns[attribute] not in summary.year_counts
+        if attribute not in summary.dates.attributes
     ]
     for attribute in np.flatnonzero((rest.span == 0) & (rest.n_missing == 1)):
         rows.append(np.flatnonzero(np.isnan(table.attribute(attribute))))

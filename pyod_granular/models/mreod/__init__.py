@@ -6,7 +6,6 @@ import numpy as np
 
 from ...metric.scaling import Scaling, Spread
 from ...table import Schema, Table
-from ...table.moments import PlausibleMoments
 from ...table.sampling import draw_sample, sample_rows
 from ...table.table import ALL, Rows
 from ...utils.checks import POSITIVE, Constraint, is_integer
@@ -26,7 +25,7 @@ class MREOD(Detector):
     attribute sets. A new row gets the score that it would have if it alone joined the table. So a
     row very near a lone training outlier scores lower than that outlier does.
 
-    Beyond the paper, a stray number sets no scale or radius, and all plausible moments count as
+    Beyond the paper, a stray number sets no scale or radius, and all plausible dates count as
     equal, so that later rows are not unusual for being later.
 
     Parameters
@@ -51,6 +50,12 @@ class MREOD(Detector):
         "x.right".
     radii_ : dict
         Each attribute's radius on the min-max scale; 0 for a categorical one.
+
+    References
+    ----------
+    Z. Yuan, H. Chen, T. Li, X. Zhang and B. Sang, "Multigranulation Relative Entropy-Based Mixed
+    Attribute Outlier Detection in Neighborhood Systems", IEEE Trans. SMC: Systems 52(8), 2022,
+    doi:10.1109/TSMC.2021.3119119.
 
     Examples
     --------
@@ -103,13 +108,12 @@ class MREOD(Detector):
         return Spread.of
 
     def _learn(self, summary: Spread, table: Table, sample: Table) -> None:
-        schema, n_rows = summary.columns.schema, summary.columns.n_rows
-        self._moments = PlausibleMoments.of(schema, summary.columns.year_counts)
-        table, dates = self._timeless(table), self._moments.attributes
-        scaling = self._scaling = Scaling.minmax(summary.columns.without_strays).matching(dates)
+        columns = summary.columns
+        schema, n_rows = columns.schema, columns.n_rows
+        scaling = self._scaling = Scaling.minmax(columns.without_strays).timeless(columns.dates)
         radii = np.zeros(table.n_attributes)
-        radii[: table.n_numbers] = summary.std / scaling.unit / self.delta
-        radii[dates] = 0
+        spreads = np.where(scaling.constant, 0, summary.std)
+        radii[: table.n_numbers] = spreads / scaling.unit / self.delta
 
         entropies = self._entropies(table, radii)
         order = self._order = np.lexsort([schema.attribute_columns, np.round(entropies, 12)])
@@ -135,15 +139,10 @@ class MREOD(Detector):
         tasks = spans(table.n_attributes, CELLS_PER_TASK // table.n_rows)
         return np.concatenate(list(self._workers.map(of_attributes, tasks, "Ordering")))
 
-    def _timeless(self, table: Table) -> Table:
-        """Time moves on, so all that counts of a moment is whether it is plausible."""
-        return table.with_numbers(self._moments.flags(table))
-
     def _points(self, table: Table, rows: Rows) -> np.ndarray:
         return np.ascontiguousarray(self._scaling.points(table, rows)[:, self._order])
 
     def _score(self, table: Table) -> np.ndarray:
-        table = self._timeless(table)
         blocks = table.row_spans(self._reference.rows_per_task)
         scores = self._workers.map(
             lambda rows: self._reference.score(self._points(table, rows)), blocks, "Scoring"
@@ -156,7 +155,7 @@ class MREOD(Detector):
         return 1 - (1 - self.decision_scores_) * np.cbrt(n_rows / (n_rows + 1))
 
     def _explain(self, table: Table) -> np.ndarray:
-        return self._single_terms(self._timeless(table)) - self._mean_terms[:, None]
+        return self._single_terms(table) - self._mean_terms[:, None]
 
     def _single_terms(self, table: Table) -> np.ndarray:
         def of_rows(rows: slice) -> np.ndarray:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...saving import record
 from ...utils.parallel import Workers, spans
-from ...utils.simd import LANES
+from ...utils.simd.lanes import LANES
 from .axis import CELLS_PER_TASK, RADIUS_SLACK, Axis, axis_terms
 from .blocks import block_keys, block_order, find_blocks
 from .entropy import BySize, Neighbourhoods, member_terms

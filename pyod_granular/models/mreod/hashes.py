@@ -7,7 +7,7 @@ So a whole word takes four multiplications. The 1 keeps two hashes from adding u
 import numpy as np
 
 from ...utils.jit import kernel
-from ...utils.simd import LANES, count_bits, lowest_bit
+from ...utils.simd.lanes import LANES, count_bits, lowest_bit
 
 _GROUP = 16
 _GROUPS_PER_TILE = LANES // _GROUP

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...utils.jit import kernel, loose_kernel
-from ...utils.simd import (
+from ...utils.simd.lanes import (
     ALL_LANES,
     FIRST_LANE,
     LANES,

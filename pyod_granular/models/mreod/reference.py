@@ -12,7 +12,7 @@ from ...metric.duplicates import group_by_key, row_keys
 from ...saving import record
 from ...table.table import ALL
 from ...utils.parallel import SERIAL, Workers
-from ...utils.simd import LANES
+from ...utils.simd.lanes import LANES
 from .axis import Axis, axis_terms
 from .bisection import count_below
 from .chain import STEPS_PER_TASK, Chain

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ...utils.jit import kernel
-from ...utils.simd import (
+from ...utils.simd.access import compare_and_swap
+from ...utils.simd.lanes import (
     ALL_LANES,
     FIRST_LANE,
     LANES,
     NO_LANES,
     add_each_where,
     add_where,
-    compare_and_swap,
     count_bits,
     lanes_below,
     load,

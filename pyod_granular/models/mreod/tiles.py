@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...utils.jit import loose_kernel
-from ...utils.simd import LANES
+from ...utils.simd.lanes import LANES
 
 _MOST_16_BIT_NUMBERS = 100  # rounding errors add up, and with more they leave too much in doubt
 
