@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from datetime import timedelta
 from math import isnan
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,13 @@ from ..utils.text import printable
 _TYPICAL_SHARES = np.array([0.05, 0.95])
 RARE_SHARE = 0.05
 _ENOUGH_VALUES = 50
+
+
+@dataclass(frozen=True)
+class WrittenColumn(Column):
+    """A column that reasons show in its file's own notation. No model saves one."""
+
+    notation: Callable[[Any], str] = str
 
 
 @record("profile")
@@ -125,6 +133,10 @@ def _show_numbers(column: Column, values: list[float], digits: int) -> str:
 def show_number(column: Column, value: float, digits: int = 6) -> str:
     """One encoded number in the user's terms."""
     unit, value = column.unit, float(value)
+    if isinstance(column, WrittenColumn):
+        if unit == "number" and not value.is_integer():
+            value = float(f"{value:.{max(digits, 12 * (abs(value) >= 10_000))}g}")
+        return column.notation(column.value_of(value))
     if column.offset:
         return f"{column.value_of(value):,}"
     if unit == "duration":
