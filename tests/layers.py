@@ -19,7 +19,8 @@ LAYERS = [
     ["neighbours"],
     ["models"],
     ["migrations"],
-    ["reading", "writing"],
+    ["reading"],
+    ["writing"],
     ["distributed", "evaluation", "plotting", "adbench", "ad_engine"],
     ["auditing"],
     ["__init__"],  # the public names

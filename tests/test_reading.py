@@ -54,7 +54,7 @@ def lines(header, row, colours=COLOURS):
 
 
 def day(text):
-    return pd.Timestamp(text, tz="UTC")
+    return pd.Timestamp(text)
 
 
 CSV = lines("weight,colour", "{},{}")
@@ -137,12 +137,17 @@ def test_quotes_that_wrap_no_cell_are_text(delimiter, odd, rows):
 @pytest.mark.parametrize("delimiter", ",\t")
 @pytest.mark.parametrize("odd", [('"', '"'), ('"open', '12"'), ('"open', "shut")])
 @pytest.mark.parametrize("rows", [(3, 4), (110, 140)])
-def test_stray_quotes_among_real_ones_name_their_line(delimiter, odd, rows):
+def test_a_stray_quote_among_real_ones_spoils_no_row(delimiter, odd, rows):
     colours = ['"red"', *COLOURS[1:]]
     colours[rows[0]], colours[rows[1]] = odd
     content = lines(f"weight{delimiter}colour", f"{{}}{delimiter}{{}}", colours)
-    with pytest.raises(ValueError, match=f"line {rows[0] + 2}: a quote is not closed"):
-        read(content)
+    if rows == (3, 4) and odd[1].endswith('"'):  # as valid CSV, this is one cell of two lines
+        with pytest.raises(ValueError, match="line 5: a quote is not closed"):
+            read(content)
+    else:
+        file = load(content)
+        assert as_lists(file.values) == {"weight": WEIGHTS, "colour": ["red", *colours[1:]]}
+        assert f"stray quote, first line {rows[0] + 2}" in file.notes[0]
     assert read(content, "--quote", "none")["colour"] == colours
 
 
@@ -166,8 +171,13 @@ def test_cells_of_several_lines_with_many_delimiters(cell):
 
 
 def test_stray_quotes_in_different_columns():
-    with pytest.raises(ValueError, match="line 3: a quote is not closed"):
-        read('a,b,c\n"x",1,y\n"x,2,y\nx,3,12"\nx,4,y\nx,5,y\n')
+    found = read('a,b,c\n"x",1,y\n"x,2,y\nx,3,12"\nx,4,y\nx,5,y\n')
+    assert found == {"a": ["x", '"x', *"xxx"], "b": [1, 2, 3, 4, 5], "c": [*"yy", '12"', *"yy"]}
+
+
+def test_quotes_within_a_quoted_cell_that_are_not_doubled():
+    found = read('a,b\n"x, y",1\n"the "Bull" Inn, Oslo",2\n"z" ,3\n"a "b" c, d",4\n')
+    assert found["a"][1:] == ['the "Bull" Inn, Oslo', "z", 'a "b" c, d']
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)
@@ -190,14 +200,24 @@ def test_no_row_is_lost_or_merged_silently(cells, delimiter, is_escaped):
         assert (found["n"], found["m"]) == (list(range(len(cells))), [7] * len(cells))
 
 
-def test_short_rows_are_noted():
-    assert read("a,b,c\n1,2,3\n4,5\n6,7,8\n")["c"] == [3, None, 8]
-    assert "too few cells, first on line 3" in Reader().read("in.csv").notes[0]
+def test_rows_with_too_few_or_too_many_cells():
+    file = load('a,b,c\n1,2,3\n4,5\n\n6,"x\ny",8\n1,2,3,4\n1,2,3\n1,,2,\n1,2,3\n')
+    assert (file.ragged, file.lines.tolist()) == ([1, 3, 5], [2, 3, 5, 7, 8, 9, 10])
+    assert as_lists(file.values)["c"] == [3, None, 8, 3, 3, 2, 3]
+    assert as_lists(file.values)["Unnamed: 3"] == [None, None, None, 4, None, None, None]
+    assert "too few cells, first on line 3" in " ".join(file.notes)
+
+
+@pytest.mark.parametrize("rows", ["1,2,3,\n" * 9, "1,2,3\n1,2\n1,2\n" * 3])
+def test_a_habit_of_more_or_fewer_delimiters_is_no_fault(rows):
+    file = load("a,b,c\n" + rows)
+    assert (file.ragged, list(file.values)) == ([], ["a", "b", "c"])
 
 
 def zipped():
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         archive.writestr("in.csv", CSV)
+        archive.writestr("more.csv", CSV)
     return content.getvalue()
 
 
@@ -205,18 +225,19 @@ def zipped():
     ("content", "message"),
     [
         ("% Weights\n\n@RELATION w\n@attribute a real\n@data\n1\n", "is an ARFF file"),
-        (pd.DataFrame(CLEAN).to_json(orient="records", indent=1), "is JSON"),
-        (pd.DataFrame(CLEAN).to_json(orient="records", lines=True), "is JSON"),
+        (pd.DataFrame(CLEAN).to_json(), "is JSON, but not one list of records"),
+        ('{"a": 1}\n{"a": 2}\n{"a": }\n', "not valid JSON: .* line 3"),
+        (b"$FL2@(#) IBM SPSS" + bytes(99), "is an SPSS file"),
+        (b"SQLite format 3" + bytes(99), "sqlite"),
+        (b"%PDF-1.4\n" + bytes(99), "pdf"),
         (pd.DataFrame(CLEAN).to_html(), "is HTML"),
-        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(99), "is an xls workbook"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(99), "cannot be read as a workbook"),
         (zipped(), "is a zip archive"),
         (bz2.compress(CSV.encode()), "is not text, but .*bzip2"),
-        (pd.DataFrame(CLEAN).to_parquet(), "is not text, but .*parquet"),
-        ('a,b\n"x" ,1\n"y" ,2\n', "line 2: a quote is not closed"),
+        (pd.DataFrame(CLEAN).to_parquet()[:-9], "is damaged"),
         (bytes(50), "in.csv"),
         (gzip.compress(CSV.encode())[:-20], "incomplete gzip"),
         ("a   b   c\n1   2   3\n4       6\n7   8   9\n", "too few cells, first on line 3"),
-        ('a,b\n1,"x\ny"\n2,z\n3,z\n4,z\n5,z,extra\n', "Line 7 of in.csv has a cell in column 3"),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -24,6 +24,10 @@ def whole_number(text: str) -> int:
     return int(text)
 
 
+def line_numbers(text: str) -> list[int]:
+    return [whole_number(part.strip()) for part in text.split(",")]
+
+
 def share(text: str) -> float:
     if not 0 < float(text) <= 0.5:
         raise argparse.ArgumentTypeError(f"expected a share above 0 and up to 0.5, not {text!r}")
@@ -53,7 +57,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
 def _build_parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="pyod-granular",
-        description="Find unusual rows in, or classify, a CSV, TSV, Parquet or xlsx table.",
+        description="Find unusual rows in, or classify, a table: CSV, workbook, Parquet or JSON.",
     )
     parser.add_argument("--version", action="version", version=__version__)
     parser.set_defaults(new=None, reference=None, verdicts=[], plot=None)  # each is one command's
@@ -157,8 +161,8 @@ def _add_shared(parser: argparse.ArgumentParser, written: str) -> None:
     )
     reading.add_argument(
         "--header-row",
-        type=whole_number,
+        type=line_numbers,
         metavar="N",
-        help="the line with the column names; 0 if there is none",
+        help="the line with the column names, or several, as in 3,4; 0 if there is none",
     )
     reading.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")

@@ -15,9 +15,11 @@ def reading_options(options: Namespace) -> dict[str, Any]:
     return {field.name: getattr(options, field.name) for field in fields(Options)}
 
 
-def read_aloud(reader: Reader, path: Path, left_as_text: Collection[str] = ()) -> InputFile:
+def read_aloud(
+    reader: Reader, path: Path, left_as_text: Collection[str] = (), strict: bool = True
+) -> InputFile:
     """The file, with its notes printed."""
-    file = reader.read(path, left_as_text)
+    file = reader.read(path, left_as_text, strict)
     for line in file.notes:
         note(worded(line))
     return file

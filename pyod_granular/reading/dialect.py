@@ -81,3 +81,17 @@ def has_quoted_cells(text: str, delimiter: str, padded: bool) -> bool:
     opening = rf'"(?<![^{edge}{" " * padded}]")'
     content = rf'(?:[^"{edge}][^"]*+|[^"]*+(?<![{edge}]))'
     return re.search(rf'{opening}{content}" *(?![^"{edge}])', text) is not None
+
+
+def cell_pattern(gap: str, quote: str) -> re.Pattern[str]:
+    """Finds a line's cells, each with the `gap` before it. Quotes count where they wrap a cell."""
+    end = rf"(?={gap}|\Z)"
+    inner = rf"[^{quote}]|{quote * 2}|(?!{gap}).{quote}(?!{quote}| *{end})"
+    quoted = rf" *{quote}(?:{inner})*{quote} *?{end}|" if quote else ""
+    return re.compile(rf"(?:\A|{gap})(?P<cell>{quoted}.*?{end})", re.DOTALL)
+
+
+def unquoted(cell: str, quote: str) -> str:
+    inner = cell.strip(" ")
+    is_quoted = len(inner) > 1 and inner[0] == inner[-1] == quote
+    return inner[1:-1].replace(quote * 2, quote) if is_quoted else cell

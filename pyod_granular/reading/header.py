@@ -1,179 +1,184 @@
-"""Find the table in a grid of cells: under any title, and without the blank rows."""
+"""Tell the rows of names at the top of a grid from the titles above and the data below."""
 
 import re
-from pathlib import Path
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
-from ..table.values import read_value
-from ..utils.messages import refusal
-from .text import TEXT
+from ..table.values import MISSING_WORDS, category_name
+from .options import Origin
 
-_ROWS_COMPARED, _COLUMNS_COMPARED, _MOST_TITLE_LINES, _MOST_COMMENTS = 200, 50, 20, 1000
-_VALUE = re.compile(r"[^A-Za-z]*\d")
-# Nothing, stray separators, a rule under the header, a Markdown fence, or DOS's end of file.
-_EMPTY = "^[\\s\u00a0\u202f\u3000,;|]*(?:[-=:+|]{3,}|```\\w*|\x1a)?\\s*$"
-_TOTAL = re.compile(r"\s*(grand )?totals?:?\s*", re.IGNORECASE)
-
-
-def table_in(
-    grid: pd.DataFrame, path: Path, header_row: int | None, delimiter: str | None, notes: list[str]
-) -> pd.DataFrame:
-    rows = pd.Series(False, grid.index)
-    for _, cells in grid.items():  # the first column settles nearly every row
-        rows[~rows] = _is_filled(cells[~rows])
-    columns = grid.apply(lambda cells: _is_filled(cells[:100]).any() or _is_filled(cells).any())
-    if not rows.any():
-        raise ValueError(f"{path} is empty.")
-    after_blank = ~rows.shift(fill_value=True)
-    lines, is_guess = grid.index[rows], header_row is None
-    if header_row is None:
-        header_row = _find_header(grid.loc[lines[:_MOST_COMMENTS], columns], after_blank, path)
-    elif header_row and header_row not in lines:
-        raise refusal(f"Line {header_row} of {path} is blank or absent.", "Check header_row=.")
-    n_titles, lines = np.count_nonzero(lines < header_row), lines[lines > header_row]
-    if lines.empty:
-        raise ValueError(f"{path} has a header but no rows.")
-    body = grid.loc[lines, columns]
-    names = [f"column{place + 1}" for place in np.flatnonzero(columns)]
-    if header_row:
-        cells = grid.loc[header_row, columns]
-        names = [str(cell).strip() for cell in cells.where(_is_filled(cells), "")]
-    if is_guess and _looks_like_data(names, body):
-        if ".data" in path.suffixes:  # as the UCI repository names tables without a header
-            notes.append(
-                f"{path} has no header, so its columns are called column1, column2 and so on."
-            )
-            return table_in(grid.loc[header_row:], path, 0, delimiter, notes)
-        raise refusal(
-            f"Line {header_row} of {path} looks like data, not column names.",
-            "Use header_row=0 if "
-            f"there is no header, or header_row={header_row} if these are the names; "
-            "check delimiter= too.",
-        )
-    if n_titles:
-        notes.append(
-            f"Skipped {n_titles} line(s) above the header, which is line {header_row} of {path}."
-        )
-    if n_blank := np.count_nonzero(~rows.loc[header_row:]):
-        notes.append(f"Skipped {n_blank:,} blank row(s) in {path}.")
-    if is_guess and _starts_with_units(body):
-        notes.append(f"Left out the units on line {lines[0]} of {path}.")
-        body, lines = body[1:], lines[1:]
-    n_kept = len(lines) - (_count_footer(body, after_blank) if is_guess else 0)
-    if n_kept < len(lines):
-        notes.append(f"Left out the totals or notes from line {lines[n_kept]} of {path}.")
-        body, lines = body[:n_kept], lines[:n_kept]
-    table = _named(body, names, path, notes)
-    if table.columns.has_duplicates:
-        repeated = table.columns[table.columns.duplicated()].tolist()
-        raise ValueError(f"{path} repeats the column names {repeated}. Rename them.")
-    if len(short := lines[table.iloc[:, -1].isna()]):
-        found = f"{len(short):,} row(s) of {path} have too few cells, first on line {short[0]}"
-        if delimiter == " ":
-            raise ValueError(f"{found}, and spaces do not show which. Write NA in the gaps.")
-        notes.append(f"{found}. Their last cells are taken as missing.")
-    return table
+MOST_TITLE_LINES = 30
+_MOST_HEADER_ROWS, _ROWS_COMPARED, _COLUMNS_COMPARED = 4, 200, 60
+_KINDS = re.compile(
+    r"(?P<mark>[-\u2013\u2014.:*]+|#[A-Z/0]+[!?])"  # stands in for a value
+    r"|(?P<year>(?:19|20)\d\d(?:\.0)?)"
+    r"|(?P<date>\d{4}[-/.]\d\d?(?:[-/.]\d\d?)?(?:[ T].*)?|\d\d?[-/. ]\w{1,9}[-/. ]\d{2,4}(?: .*)?"
+    r"|[A-Za-z]{3,9} \d\d?,? \d{4})"
+    r"|(?P<band>\d+ ?(?:[-\u2013]|to) ?\d+|\d+\+|[<>] ?\d+|\d{4} ?[A-Z]\d\d?|\d{4} ?[*(\[].*)"
+    r"|(?P<number>(?:\W{0,3}|[A-Z]{1,2}\$|[A-Z]{3} |[^ -~]{1,2})\d[\d\s.,:;'+eE-]*\D{0,3})"
+)
 
 
-def _is_filled(cells: pd.Series) -> np.ndarray:
-    text = cells.map(str).astype(TEXT) if cells.dtype == object else cells
-    return ~text.str.contains(_EMPTY).to_numpy(dtype=bool, na_value=True)
+@lru_cache(2**12)
+def kind_of(text: str) -> str:
+    """Roughly what a cell is, in any spelling: "" if it holds nothing, else as in `_KINDS`."""
+    found = _KINDS.fullmatch(text)
+    kind = str(found.lastgroup) if found else "word"
+    return "" if kind == "mark" or text.lower() in MISSING_WORDS else kind
 
 
-def _form(cell: object) -> str:
-    """Roughly what a cell is, in any spelling: "value", "word" or "blank"."""
-    text = str(cell)
-    if read_value(text).form == "blank":
-        return "blank"
-    return "value" if _VALUE.match(text) else "word"
+def as_text(rows: pd.DataFrame) -> np.ndarray:
+    cells = rows.to_numpy(object, na_value="")
+    text = [(c if isinstance(c, str) else category_name(c)).strip() for c in cells.flat]
+    return np.array(text, object).reshape(cells.shape)
 
 
-def _find_header(top: pd.DataFrame, after_blank: pd.Series, path: Path) -> int:
-    """The first row that is more than a title."""
-    n_comments = top.iloc[:, 0].map(str).str.match("#(?:[ #]|$)").argmin()
-    top = top[max(n_comments - 1, 0) :][:_ROWS_COMPARED]  # the last comment may be the header
-    top = top.mask(top.isna(), "")
-    filled = top.apply(_is_filled)
-    counts = filled.sum(axis=1)
-    width, cells = counts.quantile(0.75, "higher"), top.iloc[:, :_COLUMNS_COMPARED]
-    forms = cells.map(_form)
-    typed = (forms == "value").sum() > (forms == "word").sum()
+class Top:
+    """The first filled rows of a grid. Rows are known by their positions among these."""
 
-    def could_be_names(line: int) -> bool:
-        if typed.any() and set(forms.loc[line, typed]) - {"blank"} != {"word"}:
-            return False
-        below = cells.loc[line + 1 :, cells.loc[line] != ""]
-        return not (below == cells.loc[line, below.columns]).to_numpy(dtype=bool).any()
+    def __init__(self, grid: pd.DataFrame, after_blank: np.ndarray, origin: Origin) -> None:
+        first = grid.iloc[:1000, 0].to_numpy(object, na_value="")
+        n_comments = int(np.argmin([bool(re.match("#(?:[ #]|$)", str(c))) for c in first]))
+        skipped = max(n_comments - 1, 0)  # the last comment may be the header
+        top = grid.iloc[skipped : skipped + _ROWS_COMPARED, :_COLUMNS_COMPARED]
+        self.lines, self.after_blank = top.index.to_numpy(), after_blank[skipped:]
+        self.text, self.lengths = as_text(top), top.notna().to_numpy().sum(axis=1)
+        self.filled = self.text != ""
+        self.counts = self.filled.sum(axis=1)
+        self.width = np.quantile(self.counts, 0.75, method="higher")
+        self.kinds = np.frompyfunc(kind_of, 1, 1)(self.text)
+        self.has_comment = n_comments > 0
+        self.spanning = {line for line, _, left, right in origin.merges if right > left}
 
-    if n_comments and typed.any() and counts.iloc[1] >= width and could_be_names(top.index[1]):
-        return int(top.index[1])
-    wide, full = (2 * counts > width).idxmax(), (counts >= width).idxmax()
-    lacks_only_index_name = filled.loc[wide].iloc[1:].all()
-    line = full if could_be_names(full) and not lacks_only_index_name else wide
-    later = counts.index[counts.index > line]
-    if len(later) < 2 or counts[later[0]] < width or not could_be_names(later[0]):
-        return int(line)
-    if after_blank[later[0]] and not after_blank[later[1:3]].all():  # a title is set apart
-        return int(later[0])
-    if typed.any():
-        raise refusal(
-            f"Lines {line} and {later[0]} of {path} both look like column names.",
-            "Choose one with header_row=, and delete any row of units.",
-        )
-    return int(line)
+    def header(self) -> tuple[list[int], int]:
+        """The lines of names, none if data comes first; and the last line before the data."""
+        start = self._start()
+        if self._is_data(start):
+            return [], int(self.lines[start]) - 1
+        rows = [start]
+        while len(rows) < _MOST_HEADER_ROWS and self._groups(rows[0] - 1, rows):
+            rows.insert(0, rows[0] - 1)
+        while len(rows) < _MOST_HEADER_ROWS and self._completes(rows[-1] + 1, rows):
+            rows.append(rows[-1] + 1)
+        last = rows[-1] + self._are_units(rows[-1] + 1)
+        return self.lines[rows].tolist(), int(self.lines[last])
 
+    def _votes(self, row: int) -> tuple[np.ndarray, np.ndarray]:
+        """In columns of numbers and dates: the cells that are like those below, and unlike."""
+        own, below = self.kinds[row], self.kinds[row + 1 :]
+        below = below[(self.text[row + 1 :] != self.text[row]).any(axis=1)]  # a repeated header
+        below = below[min(len(below) // 3, 3) :]  # further rows of names
+        n_present, n_words = (below != "").sum(axis=0), (below == "word").sum(axis=0)
+        counted = (2 * n_words < n_present) & (own != "")
+        is_like = 5 * (below == own).sum(axis=0) > n_present
+        is_like &= (own != "word") | self._recurs(row)
+        is_like |= (own == "number") & (below == "year").any(axis=0)
+        return counted & is_like, counted & ~is_like
 
-def _looks_like_data(names: list[str], body: pd.DataFrame) -> bool:
-    """Whether most names are numbers or dates, or come again as cells of their columns."""
-    if names == list(map(str, range(len(names)))) and len(names) > 2:  # as pandas numbers them
-        return False
-    named = [
-        (name, cells)
-        for name, (_, cells) in zip(names, body[:_ROWS_COMPARED].items(), strict=True)
-        if name
-    ]
-    values = [read_value(name).form not in ("word", "blank") for name, _ in named]
-    repeats = [name in set(map(str, cells)) for name, cells in named]
-    return 2 * sum(values) >= len(named) or 2 * np.logical_or(values, repeats).sum() > len(named)
+    def _recurs(self, row: int) -> np.ndarray:
+        """The cells that come again in their columns, as a name does not."""
+        same = self.text[row + 1 :] == self.text[row]
+        return same[~same.all(axis=1)].any(axis=0) & self.filled[row]
 
+    def _is_series(self, row: int) -> bool:
+        """Whether the row counts up in even steps, as names like 400, 410, 420 do."""
+        cells = self.text[row : row + 1][self.kinds[row : row + 1] == "number"]
+        steps = np.diff(pd.to_numeric(cells, errors="coerce").astype(float))
+        return len(steps) > 1 and steps[0] > 0 and np.allclose(steps, steps[0])
 
-def _starts_with_units(body: pd.DataFrame) -> bool:
-    """Whether the first row has words above numbers, and nothing else."""
-    forms = body.iloc[:_ROWS_COMPARED, :_COLUMNS_COMPARED].map(_form)
-    first = forms.iloc[0]
-    n_values = (forms.loc[:, first == "word"] == "value").sum()
-    return set(first) == {"word", "blank"} and bool((n_values > 0.9 * (len(forms) - 1)).all())
+    def _is_names(self, row: int) -> bool:
+        like, unlike = self._votes(row)
+        return unlike.sum() >= max(like.sum(), 1) or self._is_series(row) > self._is_series(row + 1)
 
-
-def _count_footer(body: pd.DataFrame, after_blank: pd.Series) -> int:
-    """The last rows that are notes below a blank line, or one row labelled "Total"."""
-    end, filled = len(body), body.tail(_MOST_TITLE_LINES).apply(_is_filled)
-    for row in range(len(body) - 1, max(len(body) - _MOST_TITLE_LINES, 1), -1):
+    def _is_data(self, row: int) -> bool:
+        like, unlike = self._votes(row)
         if (
-            filled.loc[body.index[row]].sum() > 1
-            or body.shape[1] < 2
-            or _form(body.iloc[row, 0]) != "word"
+            self._is_names(row)
+            or 2 * (unlike & (self.kinds[row] == "word")).sum() >= like.sum() > 0
         ):
-            break
-        end = row if after_blank[body.index[row]] else end
-    labels = body.iloc[:, filled.loc[body.index[end - 1]].argmax()]  # of the row's first cell
-    label = labels.iloc[end - 1]
-    has_totals = end > 2 and _TOTAL.fullmatch(str(label)) and (labels == label).sum() == 1
-    return len(body) - end + bool(has_totals)
+            return False
+        return bool(like.any()) or 2 * self._recurs(row).sum() > max(self.counts[row], 2)
 
-
-def _named(body: pd.DataFrame, names: list[str], path: Path, notes: list[str]) -> pd.DataFrame:
-    """A column with no name is a saved index if it comes first, and a fault anywhere else."""
-    for place in np.flatnonzero([not name for name in names]):
-        has_value = _is_filled(body.iloc[:, place])
-        if place == 0 and has_value.all() and body.iloc[:, 0].is_unique:
-            notes.append(f"Left out the unnamed first column of {path}, which labels the rows.")
-        elif has_value.any():
-            raise refusal(
-                f"Line {body.index[has_value.argmax()]} of {path} has a cell in column {place + 1},"
-                " which has no name.",
-                "Name it or quote the cell, or use header_row= or delimiter=.",
+    def _start(self) -> int:
+        """The first row that is more than a title."""
+        start, n_data = int((2 * self.counts > self.width).argmax()), 0
+        for row in range(start + 1, min(start + MOST_TITLE_LINES, len(self.lines) - 1)):
+            before = row - 1
+            is_labelled = self.text[before, 0].endswith(":") or (self.has_comment and row == 1)
+            n_data += (
+                self._is_data(before) and not is_labelled and self.counts[before] >= self.width
             )
-    return body.set_axis(names, axis=1).loc[:, [bool(name) for name in names]]
+            if n_data > (0 if self._is_names(start) else 2):
+                break
+            is_apart = self.after_blank[row] and not self.after_blank[row + 1 : row + 3].all()
+            if not (is_apart or is_labelled or self.lengths[before] < self.width):
+                continue
+            like, unlike = self._votes(row)
+            if like.any() or unlike.any():
+                is_better = not like.any() and self.counts[row] >= self.counts[start]
+            else:  # a table of words
+                is_better = self.counts[row] >= self.width > self.counts[start:row].max()
+            if is_better and not self._recurs(row).any() and not self._are_units(row):
+                start, n_data = row, 0
+        return start
+
+    def _named(self, rows: list[int]) -> tuple[np.ndarray, bool]:
+        """The columns that have names, and whether two of those are the same."""
+        named = self.filled[rows].any(axis=0)
+        return named, len(set(map(tuple, self.text[rows].T[named]))) < named.sum()
+
+    def _groups(self, row: int, rows: list[int]) -> bool:
+        """Whether a row above the names gathers them into groups, and is no title."""
+        if row < 0 or self.after_blank[row + 1] or self.lengths[row] < self.lengths[row + 1] - 1:
+            return False
+        (named, has_twins), filled = self._named(rows), self.filled[row]
+        first = self.filled[row + 1 :].any(axis=0).argmax()
+        if not filled[first + 1 :].any() or self.text[row, filled.argmax()].endswith(":"):
+            return False
+        fills_gap = (filled & (~named | (self.text[row] == self.text[row + 1]))).any()
+        is_spread = self.lines[row] in self.spanning or filled.sum() > 1
+        return has_twins or fills_gap or (is_spread and not filled[first])
+
+    def _completes(self, row: int, rows: list[int]) -> bool:
+        """Whether a row below the names holds more of them, and is no row of data."""
+        if row >= len(self.lines) - 1 or self.after_blank[row]:
+            return False
+        (named, has_twins), (like, unlike) = self._named(rows), self._votes(row)
+        own = self.filled[row] & (self.text[row] != self.text[row - 1])
+        is_tied = (self.filled[row] & ~own).any() or (named & ~self.filled[row]).any()
+        if own.any() and not (own & named).any() and not like.any():  # as pandas names its index
+            rest = self.counts[row + 1 :]
+            return own.sum() > 1 or rest[: np.flatnonzero(rest > 2).max(initial=0) + 1].min() > 1
+        n_names = len(set(self.text[row, 1:][(own & (self.kinds[row] != ""))[1:]]))
+        if n_names < 2 or (self._recurs(row) & own & (self.kinds[row] == "word")).any():
+            return False
+        is_wanted = has_twins or (own & ~named)[1:].any()
+        if unlike.sum() > 2 * like.sum() or self._is_series(row) > self._is_series(row + 1):
+            is_plain = len(set(self.text[row, unlike])) > 1 and not like.any()
+            return is_wanted or (is_plain and not self._are_units(row))
+        return is_wanted and is_tied and not like.any()
+
+    def _are_units(self, row: int) -> bool:
+        """Whether the row has words above numbers, and nothing else."""
+        if row >= len(self.lines) - 1:
+            return False
+        is_unit = self._votes(row)[1] & (self.kinds[row] == "word") & ~self._recurs(row)
+        is_partial = self.counts[row] < self.counts[row - 1]
+        return bool(is_unit.any() and is_partial and (is_unit == (self.kinds[row] != "")).all())
+
+
+def joined_names(rows: pd.DataFrame, origin: Origin) -> list[str]:
+    """A name above others holds for its merged cells or, with none merged, up to the next name."""
+    text, is_new = as_text(rows), np.zeros(rows.shape[1], bool)
+    for row, line in enumerate(rows.index[:-1]):
+        spans = [(a, b) for top, low, a, b in origin.merges if top <= line <= low and b > a]
+        is_new |= text[row] != ""
+        for column, place in enumerate(rows.columns):
+            is_under = any(a < place <= b for a, b in spans) if spans else not is_new[column]
+            has_parts = column > 0 and text[row + 1 :, column - 1 : column + 1].any(axis=0).all()
+            if is_under and has_parts and not text[row, column]:
+                text[row, column] = text[row, column - 1]
+    names = [" ".join(dict.fromkeys(filter(None, parts))) for parts in text.T]
+    return [re.sub(r"\s*\n\s*", " ", name) for name in names] if len(rows) > 1 else names

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..utils.messages import refusal
+from .options import Origin
 
 MOSTLY = 2 / 3  # of a column's cells; the others are stray words
 
@@ -41,11 +42,7 @@ class NumberSpelling:
     units: dict[str, str] = field(default_factory=dict)  # of every column of numbers; "" for none
 
     def parse(
-        self,
-        text: dict[str, pd.Series],
-        decimal: str | None,
-        delimiter: str | None,
-        is_unicode: bool,
+        self, text: dict[str, pd.Series], decimal: str | None, origin: Origin
     ) -> dict[str, pd.Series]:
         """The columns that hold numbers, with gaps for their other cells."""
         numbers, spelled, file_marks = {}, {}, set()
@@ -60,7 +57,7 @@ class NumberSpelling:
                     file_marks |= set() if with_point.empty else {"."}
                     self.units.setdefault(name, "")
                     continue
-            if name in self.units or _are_numbers(present, is_unicode):
+            if name in self.units or _are_numbers(present, "utf" in origin.encoding.lower()):
                 bare, unit = _bare(cells)
                 self._settle_unit(name, unit)
                 fits = {mark: bare.str.contains(_NUMBER[mark]).fillna(False) for mark in ".,"}
@@ -73,8 +70,21 @@ class NumberSpelling:
         # A column that fits both marks, as 1,234 does, follows the file's other columns.
         self.decimal_marks = file_marks or self.decimal_marks
         for name, (bare, fits, own_mark) in spelled.items():
-            fits_either = fits["."] | fits[","]
-            mark = decimal or own_mark or self._shared_mark(name, bare[fits_either], delimiter)
+            mark = decimal or own_mark or "".join(self.decimal_marks)
+            if len(mark) != 1:
+                mark, doubtful = ".", _doubtful(bare[fits["."] | fits[","]], origin.delimiter)
+                # Beside others like 4500, a rare 91,267 is a slip, which stays a word.
+                is_rare = len(doubtful) < min(bare.str.fullmatch(r"\d{4,}").sum(), len(bare) / 20)
+                if len(doubtful) and (origin.strict or not is_rare):
+                    origin.doubt(
+                        f"Column {name!r} has {doubtful.iloc[0]!r}, and the file does not show "
+                        "whether that marks decimals or thousands.",
+                        "It stays text, and is not checked.",
+                        "Use decimal=',' or '.', or categorical=.",
+                    )
+                    origin.unchecked.append(name)
+                    continue
+                fits[mark][doubtful.index] = False
             if own_mark not in (None, mark):
                 misfit = bare[fits[own_mark] & ~fits[mark]].iloc[0]
                 raise refusal(f"Column {name!r} has {misfit!r},", f"against decimal={mark!r}.")
@@ -90,21 +100,14 @@ class NumberSpelling:
                 "Use one unit."
             )
 
-    def _shared_mark(self, name: str, cells: pd.Series, delimiter: str | None) -> str:
-        if len(self.decimal_marks) == 1:
-            return next(iter(self.decimal_marks))
-        doubtful = cells[cells.str.contains(",")]
-        with_point = cells.str.contains(".", regex=False)
-        # If all cells have a point, both readings give the same scores.
-        if doubtful.empty and delimiter in (";", "\t") and not with_point.all():
-            doubtful = cells[with_point]
-        if len(doubtful):
-            raise refusal(
-                f"Column {name!r} has {doubtful.iloc[0]!r}, and the file does not show whether that"
-                " marks decimals or thousands.",
-                "Use decimal=',' or '.', or categorical=.",
-            )
-        return "."
+
+def _doubtful(cells: pd.Series, delimiter: str) -> pd.Series:
+    """The cells whose mark may stand for decimals or for thousands."""
+    with_comma, with_point = (cells.str.contains(mark, regex=False) for mark in ",.")
+    # If all cells have a point, both readings give the same scores.
+    if not with_comma.any() and delimiter in (";", "\t") and not with_point.all():
+        return cells[with_point]
+    return cells[with_comma]
 
 
 def spread_sample(cells: pd.Series) -> pd.Series:

@@ -1,9 +1,17 @@
-"""What a caller may settle, where a file could be read in several ways."""
+"""What a caller may settle about a file, and what reading finds out about it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+
+from ..utils.messages import Message, refusal
+
+TEXT = pd.ArrowDtype(pa.large_string())
+_CHOICES = {"quote": ('"', "'", "none"), "decimal": (".", ","), "dates": ("dmy", "mdy")}
 
 
 @dataclass
@@ -16,11 +24,54 @@ class Options:
     missing: Sequence[str] = ()
     decimal: str | None = None
     dates: str | None = None
-    header_row: int | None = None
+    header_row: int | Sequence[int] | None = None
     sheet: str | None = None
     categorical: Sequence[str] = ()
     numeric: Sequence[str] = ()
     ignore: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        for name, choices in _CHOICES.items():
+            if (value := getattr(self, name)) not in (None, *choices):
+                raise ValueError(f"{name} must be one of {choices}; got {value!r}.")
+        self.delimiter = {"tab": "\t", "space": " "}.get(self.delimiter or "", self.delimiter)
+        if self.delimiter is not None and len(self.delimiter) != 1:
+            raise ValueError(f"delimiter must be one character; got {self.delimiter!r}.")
+        rows = np.ravel(0 if self.header_row is None else self.header_row)
+        if rows.dtype.kind != "i" or rows.min() < 0:
+            raise ValueError(f"header_row must be line numbers, or 0; got {self.header_row!r}.")
+        for name in ("missing", "categorical", "numeric", "ignore"):
+            given = getattr(self, name)
+            setattr(self, name, [str(each) for each in ([given] if np.isscalar(given) else given)])
+
+
+@dataclass
+class Origin:
+    """Where a table's cells came from, as each step of reading finds out."""
+
+    path: Path
+    strict: bool = False
+    stamp: tuple[int, int] = (0, 0)  # the file's size and time, which show a later change
+    format: str = "text"
+    notes: list[str] = field(default_factory=list)
+    places: dict[str, int] = field(default_factory=dict)  # of the columns, from 0
+    ragged: list[int] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)
+    # Of text:
+    encoding: str = "utf-8"
+    delimiter: str = ""  # a space stands for any run of blanks
+    separator: str = ""  # the same, but a tab where single spaces are within cells
+    quote: str = ""
+    # Of a workbook:
+    sheet: str | None = None
+    merges: list[tuple[int, int, int, int]] = field(default_factory=list)  # lines, then places
+    unsaved: list[tuple[int, int]] = field(default_factory=list)  # formulas with no result
+
+    def doubt(self, fact: str, choice: str, advice: str) -> None:
+        """Note the `choice` that is made where the file is ambiguous, or refuse to make one."""
+        if self.strict:
+            raise refusal(fact, advice)
+        self.notes.append(Message(f"{fact} {choice}", advice))
 
 
 def split_names(arguments: Sequence[str], table: pd.DataFrame) -> list[str]:

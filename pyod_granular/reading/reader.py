@@ -2,29 +2,37 @@
 
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.api.types import infer_dtype
 
 from ..table.values import read_value
-from ..utils.files import PARQUET
 from ..utils.messages import Message
-from .dates import DateSpelling
-from .decoding import CODE_PAGES, read_text
-from .header import table_in
-from .memory import WORKBOOKS, require_memory
+from ..utils.notation import Notation, notation_of
+from .body import table_in
+from .dates import DateSpelling, iso_dates
+from .formats import TYPED, WORKBOOKS, read_json, read_typed, unpack
 from .missing import MissingSpelling, without_markers
 from .numbers import NumberSpelling, spread_sample
-from .options import Options, split_names
-from .text import TEXT, split_text
+from .options import TEXT, Options, Origin, split_names
+from .text import CODE_PAGES, decode, split_text
 from .workbook import read_workbook
 
 # Accents and Korean and Japanese signs that macOS stores after their letter, and others in it.
 _COMBINING = "[\u0300-\u036f\u1160-\u11ff\u3099\u309a]"
+_INFINITY = {
+    sign + spell(word): float(sign + "inf")
+    for sign in ("", "+", "-")
+    for word in ("inf", "infinity", "∞")
+    for spell in (str.lower, str.title, str.upper)
+}
+_DTYPES = {"floating": float, "mixed-integer-float": float, "datetime": "M8[us]", "string": TEXT}
 
 
 @dataclass(frozen=True)
@@ -34,18 +42,69 @@ class InputFile:
     path: Path
     cells: pd.DataFrame  # as written, for showing and copying
     values: pd.DataFrame  # with numbers, dates and missing cells recognised, for the library
-    notes: list[str] = field(default_factory=list)  # what was guessed or left out
-    lines: np.ndarray | None = None  # each row's line or sheet row, from 1
-    sheet: str | None = None
-    unchecked: list[str] = field(default_factory=list)  # columns whose values could not be read
-    ragged: list[int] = field(default_factory=list)  # rows with too many or too few cells
+    notes: list[str]  # what was guessed or left out
+    lines: np.ndarray | None  # each row's line or sheet row, from 1
+    sheet: str | None
+    unchecked: list[str]  # the columns whose values could not be read
+    ragged: list[int]  # the rows with too many or too few cells
+    origin: Origin
+    _notations: dict[str, Notation] = field(default_factory=dict, repr=False)
+
+    def written(self, column: str, value: Any) -> str:
+        """A number or date in the column's own notation. It is not rounded."""
+        if column not in self._notations:
+            cells = spread_sample(self.cells[column])
+            self._notations[column] = notation_of(cells, self.values[column][cells.index])
+        return self._notations[column](value)
 
 
 def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
-    """Read a table from a file. What had to be guessed is listed in `attrs["notes"]`."""
-    file = Reader(**options).read(path)
-    file.values.attrs["notes"] = list(map(str, file.notes))
-    return file.values
+    """Read a table as people save it: with titles, decimal commas, units or local dates.
+
+    It reads delimited text, workbooks (xlsx, xlsm, xlsb, xls, ods), Parquet, Feather, Stata and
+    JSON records, each also within gzip or zip. Most options are needed only if a note asks.
+
+    Parameters
+    ----------
+    path : str or path
+    encoding : str, such as "cp1250"
+    delimiter : str
+        One character. A space stands for any run of blanks.
+    quote : '"', "'" or "none"
+    missing : list
+        Further markers of a missing cell, such as -999.
+    decimal : "." or ","
+    dates : "dmy" or "mdy"
+    header_row : int or list of int
+        The line, or lines, with the column names, from 1; 0 if there is none.
+    sheet : str
+    categorical, numeric, ignore : list of str
+        Columns to read as categories; as numbers, even with leading zeros; and to leave out.
+
+    Returns
+    -------
+    DataFrame
+        `attrs["notes"]` says what was guessed or left out. `attrs["unchecked"]` lists the columns
+        whose values could not be read, and `attrs["ragged"]` the rows with too many or too few
+        cells.
+    """
+    reader = Reader(**options)
+    file = reader.read(path)
+    named = {
+        option: split_names(getattr(reader.options, option), file.values)
+        for option in ("categorical", "numeric", "ignore")
+    }
+    for option, names in named.items():
+        if absent := [name for name in names if name not in file.values]:
+            raise ValueError(f"{option} names {absent}; {path} has {list(file.values)[:40]}.")
+    table = file.values.copy(deep=False)
+    for name in table.columns[table.dtypes == TEXT]:  # to the usual type of this pandas
+        table[name] = pa.array(table[name]).to_pandas()
+    table = table.astype(dict.fromkeys(named["categorical"], "category"))
+    table = table.drop(columns=named["ignore"])
+    notes, unchecked = list(map(str, file.notes)), [c for c in file.unchecked if c in table]
+    table.attrs = {"notes": notes, "unchecked": unchecked, "ragged": file.ragged}
+    return table
 
 
 class Reader:
@@ -57,68 +116,78 @@ class Reader:
         self.missing, self.numbers, self.dates = MissingSpelling(), NumberSpelling(), DateSpelling()
         self.word_columns: set[str] = set()
 
-    def read(self, path: str | os.PathLike[str], left_as_text: Collection[str] = ()) -> InputFile:
-        path = Path(path)
-        require_memory(path)
-        notes: list[str] = []
-        lines = sheet = delimiter = None
-        if path.suffix.lower() in PARQUET:
-            cells = values = pd.read_parquet(path).rename(columns=str)
+    def read(
+        self, path: str | os.PathLike[str], left_as_text: Collection[str] = (), strict: bool = False
+    ) -> InputFile:
+        """If `strict`, what is ambiguous is an error; otherwise it gets a note."""
+        path = Path(path).expanduser()
+        origin = Origin(path, strict, (path.stat().st_size, path.stat().st_mtime_ns))
+        cells = self._cells(origin)
+        if origin.format in TYPED:
+            lines, values = None, cells.reset_index(drop=True)
             if index := [name for name in cells.index.names if name and name not in cells]:
-                notes.append(f"Left out the index of {path}: {index}.")
-                cells = cells.reset_index(index)
-            cells, values = cells.reset_index(drop=True), values.reset_index(drop=True)
+                origin.notes.append(f"Left out the index of {path}: {index}.")
+            cells = cells.reset_index(index).reset_index(drop=True)
         else:
-            if path.suffix.lower() in WORKBOOKS:
-                (grid, sheet), is_unicode = read_workbook(path, self.options, notes), True
-            else:
-                grid, delimiter, is_unicode = self._grid(path, notes)
-            cells = table_in(grid, path, self.options.header_row, delimiter, notes)
-            lines, cells = cells.index.to_numpy(), cells.reset_index(drop=True)
-            values = self._values(cells, left_as_text, delimiter, is_unicode)
+            lines = None if origin.format == "json" else cells.index.to_numpy()
+            cells = cells.reset_index(drop=True)
+            values = self._values(cells, left_as_text, origin)
         if self.options.missing:
             values = values.apply(without_markers, markers=self.options.missing)
-        self.word_columns |= {name for name, column in values.items() if _holds_words(column)}
-        return InputFile(path, cells, values, notes, lines, sheet)
+        words = {name for name, column in values.items() if _holds_words(column)}
+        self.word_columns |= words - set(origin.unchecked)
+        found = origin.notes, lines, origin.sheet, origin.unchecked, origin.ragged
+        return InputFile(path, cells, values, *found, origin)
 
-    def _grid(self, path: Path, notes: list[str]) -> tuple[pd.DataFrame, str, bool]:
-        """The cells, the delimiter, and whether the file is in Unicode."""
-        text, encoding = read_text(path, self.options.encoding, self.code_pages)
-        if not self.options.encoding and encoding in CODE_PAGES and not text.isascii():
-            advice = "if letters look wrong, use encoding=."
-            notes.append(Message(f"Reading {path} as {encoding};", advice))
-            self.code_pages = (encoding,)  # so that a later file spells its words and units alike
-        return *split_text(text, path, self.options, notes), "utf" in encoding.lower()
+    def _cells(self, origin: Origin) -> pd.DataFrame:
+        options, (content, origin.format) = self.options, unpack(origin.path)
+        if origin.format in TYPED:
+            return read_typed(content, origin)
+        if origin.format in WORKBOOKS:
+            return table_in(read_workbook(content, origin, options.sheet), origin, options)
+        text = decode(content, origin, options.encoding, self.code_pages)
+        del content
+        if not options.encoding and origin.encoding in CODE_PAGES and not text.isascii():
+            fact = f"Reading {origin.path} as {origin.encoding};"
+            origin.notes.append(Message(fact, "if letters look wrong, use encoding=."))
+            self.code_pages = (origin.encoding,)  # so that a later file spells its words alike
+        if origin.format == "json":
+            return read_json(text, origin.path)
+        return table_in(split_text(text, origin, options), origin, options)
 
     def _values(
-        self,
-        cells: pd.DataFrame,
-        left_as_text: Collection[str],
-        delimiter: str | None,
-        is_unicode: bool,
+        self, cells: pd.DataFrame, left_as_text: Collection[str], origin: Origin
     ) -> pd.DataFrame:
         options = self.options
         untouched = {*left_as_text, *split_names([*options.categorical, *options.ignore], cells)}
-        columns, text = {}, {}
+        columns, text, parsed = {}, {}, {}
         for name, column in cells.items():
             stripped = _text_of(column).str.strip()
             is_missing = self.missing.find(name, stripped, options.missing)
             if is_missing.any():
                 column, stripped = column.mask(is_missing), stripped.mask(is_missing)
             columns[name] = column
-            if name not in untouched | self.word_columns:
+            if name in untouched | self.word_columns:
+                continue
+            if (dates := iso_dates(stripped)) is None:
                 text[name] = stripped
+            else:
+                parsed[name] = dates
         for name in set(split_names(options.numeric, cells)) & set(text):
             text[name] = text[name].str.replace(r"^([+-]?)0+(\d)", r"\1\2", regex=True)
-        parsed = self.dates.parse(text, options.dates)
-        parsed |= self.numbers.parse(text, options.decimal, delimiter, is_unicode)
-        return pd.DataFrame({name: _merged(parsed.get(name), columns[name]) for name in columns})
+        parsed |= self.dates.parse(text, options.dates, origin)
+        parsed |= self.numbers.parse(text, options.decimal, origin)
+        values = {name: _merged(parsed.get(name), columns[name]) for name in columns}
+        for name in set(origin.unchecked) & set(text):
+            if 2 * text[name].count() > columns[name].count():  # or 1.020 would pass for a number
+                values[name] = values[name].map(str, na_action="ignore").astype("category")
+        return pd.DataFrame(values, copy=False)
 
 
 def _text_of(cells: pd.Series) -> pd.Series:
     """Without a workbook's own numbers and dates."""
     if cells.dtype == object:
-        return cells.where([isinstance(cell, str) for cell in cells]).astype(TEXT)
+        return pd.Series([c if type(c) is str else None for c in cells.tolist()], dtype=TEXT)
     return cells
 
 
@@ -127,13 +196,24 @@ def _merged(parsed: pd.Series | None, cells: pd.Series) -> pd.Series:
     if parsed is not None and parsed.count() == cells.count():
         return parsed
     text = _text_of(cells)
-    if text.drop_duplicates().str.contains(_COMBINING).any():
+    distinct = text.drop_duplicates().dropna()
+    if distinct.str.contains(_COMBINING).any():
         cells = cells.mask(text.notna(), text.str.normalize("NFC"))
     if parsed is not None:
         cells = parsed.astype(object).where(parsed.notna(), cells.astype(object))
-    return cells.convert_dtypes() if infer_dtype(cells) == "integer" else cells
+    if cells.dtype != object:
+        return cells
+    if infer_dtype(cells) != "string" and distinct.str.strip().isin(_INFINITY).any():
+        infinite = text.str.strip().astype(object).map(_INFINITY)
+        cells = cells.mask(infinite.notna(), infinite)
+    if (kind := infer_dtype(cells)) in ("integer", "boolean"):
+        with suppress(OverflowError, TypeError):
+            return cells.convert_dtypes() if cells.hasnans else cells.infer_objects()
+    if kind in _DTYPES:
+        return pd.Series(cells.to_numpy(na_value=None).astype(object), dtype=_DTYPES[kind])
+    return cells if cells.count() else pd.Series(np.nan, cells.index)
 
 
 def _holds_words(values: pd.Series) -> bool:
-    some = spread_sample(values.dropna())
+    some = spread_sample(values.dropna()).tolist()[:200] if values.dtype.kind in "OU" else []
     return 2 * sum(isinstance(v, str) and read_value(v).form == "word" for v in some) > len(some)

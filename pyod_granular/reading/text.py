@@ -5,89 +5,142 @@ import io
 import re
 from array import array
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
-from pathlib import Path
+from statistics import multimode
 
+import chardet
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
-from ..utils.messages import refusal
-from .dialect import delimiter_of, has_quoted_cells, without_alignment
-from .options import Options
+from ..utils.messages import Message, refusal
+from .dialect import cell_pattern, delimiter_of, has_quoted_cells, unquoted, without_alignment
+from .formats import ADVICE
+from .options import TEXT, Options, Origin
 
-TEXT = pd.ArrowDtype(pa.large_string())
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# Left to choose among all code pages, a detector takes much Western text for something rarer.
+CODE_PAGES = ("cp1252", "cp1251", "cp932")
+_CELLS_BEYOND_CHANCE = 10  # a real cell's lines do not split into so many, as whole rows
 
 
-def split_text(
-    text: str, path: Path, options: Options, notes: list[str]
-) -> tuple[pd.DataFrame, str]:
-    """The cells, and the delimiter between them."""
+def decode(content: bytes, origin: Origin, encoding: str | None, pages: tuple[str, ...]) -> str:
+    """The text, with "\\n" for every kind of line end."""
+    path = origin.path
+    if not encoding:
+        found = chardet.detect(
+            content,
+            max_bytes=len(content) + 1,
+            include_encodings=_UNICODE + pages,
+            compat_names=False,
+            no_match_encoding="utf-8",
+        )
+        if not (encoding := found["encoding"]):
+            raise ValueError(f"{path} is not text, but {found['mime_type']}. {ADVICE}")
+    try:
+        text = io.TextIOWrapper(io.BytesIO(content), encoding).read().removeprefix("\ufeff")
+    except LookupError:
+        raise refusal(f"The encoding {encoding} is unknown.", "Try encoding='cp1252'.") from None
+    except UnicodeError:
+        raise refusal(f"{path} is not {encoding} text.", "If it is text, use encoding=.") from None
     if not text or text.isspace():
         raise ValueError(f"{path} is empty.")
-    delimiter = options.delimiter or delimiter_of(text, path)
-    text, separator = without_alignment(text) if delimiter == " " else (text, delimiter)
-    padded = 2 * text.count(separator + " ", 0, 10**5) > text.count(separator, 0, 10**5)  # "a, b"
-    quote = options.quote or ('"' if has_quoted_cells(text, separator, padded) else "none")
-    csv.field_size_limit(2**31 - 1)
-    reader = csv.reader(
-        io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8"),  # a quarter of a StringIO's size
-        delimiter=separator,
-        quotechar=None if quote == "none" else quote,
-        skipinitialspace=padded,
-        strict=True,
-    )
-    lines = array("q", [1])  # the line that each row starts on
-
-    def rows() -> Iterator[list[str]]:
-        for row in reader:
-            lines.append(reader.line_num + 1)
-            yield row
-
-    try:
-        grid = _as_grid(rows())
-    except csv.Error:
-        raise _unclosed_quote(path, lines[-1]) from None
-    grid.index = np.array(lines)[:-1]
-    heights = pd.Series(np.diff(lines), grid.index)
-    if heights.max() > 1 and not options.quote:
-        _refuse_swallowed_rows(grid, heights > 1, separator, padded, path)
-        notes.append(
-            f"Quoted cells of {path} run over several lines: at most {heights.max():,}, from line "
-            f"{heights.idxmax()}."
-        )
-    return grid, delimiter
+    origin.encoding = encoding
+    return text
 
 
-def _as_grid(rows: Iterator[list[str]]) -> pd.DataFrame:
+def split_text(text: str, origin: Origin, options: Options) -> pd.DataFrame:
+    origin.delimiter = mark = options.delimiter or delimiter_of(text, origin.path)
+    text, mark = without_alignment(text) if mark == " " else (text, mark)
+    padded = 2 * text.count(mark + " ", 0, 10**5) > text.count(mark, 0, 10**5)  # "a, b"
+    quote = options.quote or ('"' if has_quoted_cells(text, mark, padded) else "none")
+    origin.separator, origin.quote = mark, quote.replace("none", "")
+    if not padded:
+        with suppress(ValueError):
+            return _regular_grid(text.encode(), mark, origin.quote)
+    starts = array("q")
+    rows = _rows(io.StringIO(text).readlines(), starts, origin, padded, bool(options.quote))
     blocks = iter(lambda: list(islice(rows, 500)), [])  # Python's strings are bulky
     lists = pa.concat_arrays([pa.array(b, pa.large_list(TEXT.pyarrow_dtype)) for b in blocks])
-    starts, widths = lists.offsets.to_numpy()[:-1], lists.value_lengths().to_numpy()
-    places = (pa.array(starts + place, mask=widths <= place) for place in range(widths.max()))
-    return pd.DataFrame(dict(enumerate(pd.array(lists.values.take(at), TEXT) for at in places)))
+    firsts, widths = lists.offsets.to_numpy()[:-1], lists.value_lengths().to_numpy()
+    places = (pa.array(firsts + place, mask=widths <= place) for place in range(widths.max()))
+    columns = (pd.array(lists.values.take(at), TEXT) for at in places)
+    return pd.DataFrame(dict(enumerate(columns)), np.array(starts))
 
 
-def _refuse_swallowed_rows(
-    grid: pd.DataFrame, is_tall: pd.Series, delimiter: str, padded: bool, path: Path
-) -> None:
-    """Between two stray quotes lie whole rows, with a row's delimiters for each line break."""
-    widths = grid.count(axis=1)
-    per_row = max(widths.median() - 1, 1)
-    n_lacking = (per_row + 1 - widths[is_tall]).clip(0)  # if the quotes are in different columns
-    for _, cells in grid[is_tall].fillna("").items():
-        n_breaks, n_delimiters = cells.str.count("\n+"), cells.str.count(re.escape(delimiter))
-        if delimiter in ",;" and not padded:
-            n_delimiters -= cells.str.count(delimiter + " ")
-        usual = per_row * n_breaks
-        holds_rows = (n_breaks > 0) & n_delimiters.between(0.8 * usual, 1.2 * usual + n_lacking)
-        holds_rows &= ~cells.str.contains(r'"\w')  # only a program doubles its quotes
-        if holds_rows.any():
-            raise _unclosed_quote(path, holds_rows.idxmax())
-
-
-def _unclosed_quote(path: Path, line: int) -> ValueError:
-    return refusal(
-        f"{path}, line {line}: a quote is not closed where its cell ends.",
-        "Correct it, or use quote='none' if quotes are plain text, "
-        "or quote='\"' if cells do hold whole rows.",
+def _regular_grid(content: bytes, mark: str, quote: str) -> pd.DataFrame:
+    """The quick way. Raises `ValueError` unless each line is one row, and all are as long."""
+    if quote:  # Arrow would drop a stray quote
+        edge = rf"\x{{{ord(mark):x}}}\n"
+        cell = rf"(?:{quote}(?:[^{quote}\n]|{quote * 2})*{quote}|[^{quote}{edge}][^{edge}]*)?"
+        whole = pa.array([content], pa.large_binary())
+        if not pc.match_substring_regex(whole, rf"^(?:{cell}[{edge}])*{cell}$")[0].as_py():
+            raise ValueError("A quote is out of place, or a cell has several lines.")
+    most = io.BytesIO(content).readline().count(mark.encode()) + 1
+    table = pa.csv.read_csv(
+        pa.BufferReader(content),
+        pa.csv.ReadOptions(autogenerate_column_names=True),
+        pa.csv.ParseOptions(delimiter=mark, quote_char=quote or False, ignore_empty_lines=False),
+        pa.csv.ConvertOptions(column_types={f"f{n}": TEXT.pyarrow_dtype for n in range(most)}),
     )
+    columns = (pd.array(column.combine_chunks(), TEXT) for column in table.columns)
+    return pd.DataFrame(dict(enumerate(columns)), pd.RangeIndex(1, len(table) + 1))
+
+
+def _rows(
+    lines: list[str], starts: array, origin: Origin, padded: bool, trusts_quotes: bool
+) -> Iterator[list[str]]:
+    """Appends each row's line to `starts`. A stray quote spoils no more than its own line."""
+    csv.field_size_limit(2**31 - 1)
+    path, mark, quote = origin.path, origin.separator, origin.quote
+    form: dict = {"delimiter": mark, "quotechar": quote or None, "skipinitialspace": padded}
+    width = max(multimode(map(len, filter(None, islice(csv.reader(lines, **form), 200)))) or [1])
+    pattern = cell_pattern(re.escape(mark), quote)
+
+    def split(line: str) -> list[str]:
+        cells = (found["cell"] for found in pattern.finditer(line.removesuffix("\n")))
+        return [unquoted(cell.lstrip(" " * padded), quote) for cell in cells]
+
+    def are_whole_rows(own: list[str], row: list[str]) -> bool:
+        if trusts_quotes or width < 2 or re.search(rf"{quote * 2}\w", "".join(own)):
+            return False  # only a program doubles its quotes
+        prose = mark + " " if mark in ",;" and not padded else "\n\n"
+        fits = [len(split(line.replace(prose, " "))) == width for line in own if line.strip()]
+        if np.mean(fits) < 0.8:
+            return False
+        if len(row) == width and width * len(fits) < _CELLS_BEYOND_CHANCE:
+            raise refusal(
+                f"{path}, line {done + 1}: a quote is not closed where its cell ends.",
+                "Correct it, or use quote='none' if quotes are plain text, or quote='\"' if cells "
+                "do hold whole rows.",
+            )
+        return True
+
+    done, strays, tall = 0, [], []
+    while (first := done) < len(lines):
+        reader = csv.reader(map(lines.__getitem__, range(first, len(lines))), strict=True, **form)
+        with suppress(csv.Error):
+            for row in reader:
+                if (end := first + reader.line_num) > done + 1:
+                    if are_whole_rows(lines[done:end], row):
+                        break
+                    tall.append((end - done, done + 1))
+                starts.append(done + 1)
+                done = end
+                yield row
+        if done < len(lines):
+            done += 1
+            starts.append(done)
+            strays.append(done)
+            yield split(lines[done - 1])
+    if strays:
+        fact = f"{len(strays):,} line(s) of {path} have a stray quote, first line {strays[0]}."
+        origin.notes.append(Message(f"{fact} Each is read as one row;", "see quote=."))
+    if tall and not trusts_quotes:
+        origin.notes.append(
+            f"Quoted cells of {path} run over several lines: at most {max(tall)[0]:,}, from line "
+            f"{max(tall)[1]}."
+        )
