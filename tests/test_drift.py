@@ -83,3 +83,10 @@ def test_the_remedy_works():
 def test_random_splits_of_real_tables_are_quiet(item, n_rows):
     X = real_tables.load("modeldata", item, 1000).sample(frac=1, random_state=0)
     assert len(HKFD().fit(X[:n_rows]).predict(X[-50:])) == 50
+
+
+@pytest.mark.parametrize("period", [3, 5, 8, 32])
+def test_drift_in_rows_that_come_in_a_rhythm(period):
+    batch = np.resize(AMOUNTS, 960) * np.where(np.arange(960) % period, 100, 1)
+    with pytest.warns(UserWarning, match="never came near"):
+        HKFD().fit(AMOUNTS[:, None]).predict(batch[:, None])

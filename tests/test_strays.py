@@ -153,7 +153,7 @@ def test_a_change_in_a_constant_column_adds_one(usual, changed):
 
 
 @pytest.mark.parametrize("model", [HKFD(), MREOD()], ids=repr)
-def test_dask_finds_the_same_strays_and_moments(model):
+def test_dask_finds_the_same_strays_and_dates(model):
     X = normal().assign(day=pd.date_range("2024-01-01", periods=600, freq="h"))
     X.loc[[3, 400], "x0"], X.loc[500, "day"] = (1e6, -1e7), pd.Timestamp("1970-01-01")
     fitted = distributed.fit(clone(model), dd.from_pandas(X, npartitions=9))
@@ -181,6 +181,13 @@ def test_a_table_of_nothing_but_dates(model):
     X = pd.DataFrame({"at": pd.date_range("2024-01-01", periods=60)})
     new = pd.DataFrame({"at": pd.to_datetime(["2024-01-09", "2026-01-01", "2204-01-01"])})
     assert clone(model).fit(X).predict(new).tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize(("n_wrong", "is_flagged"), [(54, True), (66, False)])
+def test_a_placeholder_date_in_up_to_a_tenth_of_the_rows_is_implausible(n_wrong, is_flagged):
+    X = normal().assign(at=pd.date_range("2024-01-01", periods=600))
+    X.loc[: n_wrong - 1, "at"] = pd.Timestamp("1900")
+    assert ((HKFD().fit(X).decision_scores_[:n_wrong] > 1) == is_flagged).all()
 
 
 def test_dates_in_a_stream_equal_one_fit():

@@ -105,3 +105,12 @@ def test_chunks_are_matched_by_name():
     X = people(40)[["age", "income"]].mask(np.arange(40)[:, None] < [5, 5])
     model = streamed([X[:5], X[5:20].iloc[:, ::-1], X[20:]])
     assert_allclose(model.decision_scores_, HKFD().fit(X).decision_scores_, atol=1e-9)
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.float32, np.float64])
+def test_later_chunks_of_an_array_are_read_as_those_of_a_mixed_frame_are(dtype):
+    X = np.random.default_rng(0).normal(0, 99, (90, 3)).astype(dtype)
+    X[:30, 1] = 7 if dtype is np.int64 else np.nan
+    chunks = np.split(X, 3)
+    expected = streamed(pd.DataFrame(chunk).astype(object) for chunk in chunks)
+    assert_allclose(streamed(chunks).decision_scores_, expected.decision_scores_, atol=1e-9)

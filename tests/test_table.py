@@ -15,7 +15,7 @@ from scipy import sparse
 from pyod_granular.table import read_new, read_training
 
 DAY = 86_400
-MOMENTS = pd.Series(pd.to_datetime(["1970-01-02", None, "1970-01-03"]))
+DATES = pd.Series(pd.to_datetime(["1970-01-02", None, "1970-01-03"]))
 
 
 def frame(cells):
@@ -39,11 +39,11 @@ def kind_of(cells, categorical="auto", intervals=None):
         (["3.5", " 4 ", "-1e3", ".5", "0", "0.25"], [3.5, 4, -1000, 0.5, 0, 0.25]),
         (["1", "?", "NA", "N/A", "", "  ", None], [1, nan, nan, nan, nan, nan, nan]),
         ([1, "2", 3.5], [1, 2, 3.5]),
-        (MOMENTS, [DAY, nan, 2 * DAY]),
-        (MOMENTS.astype("datetime64[s]"), [DAY, nan, 2 * DAY]),
-        (MOMENTS.dt.tz_localize("Etc/GMT-1"), [DAY - 3600, nan, 2 * DAY - 3600]),
-        (MOMENTS.dt.to_period("D"), [DAY, nan, 2 * DAY]),
-        (MOMENTS.astype("date32[pyarrow]"), [DAY, nan, 2 * DAY]),
+        (DATES, [DAY, nan, 2 * DAY]),
+        (DATES.astype("datetime64[s]"), [DAY, nan, 2 * DAY]),
+        (DATES.dt.tz_localize("Etc/GMT-1"), [DAY - 3600, nan, 2 * DAY - 3600]),
+        (DATES.dt.to_period("D"), [DAY, nan, 2 * DAY]),
+        (DATES.astype("date32[pyarrow]"), [DAY, nan, 2 * DAY]),
         ([dt.date(1970, 1, 2), None], [DAY, nan]),
         (["1970-01-02", "1970-01-01T01:00+01:00", "1970-01-01 00:00:01.5", ""], [DAY, 0, 1.5, nan]),
         (["9999-12-31", "1970-02"], [253_402_214_400, 31 * DAY]),
@@ -222,7 +222,7 @@ def test_errors_name_the_cause(X, error, message):
 @pytest.mark.parametrize(
     ("fitted", "new", "message"),
     [
-        (MOMENTS, [5], "'c' held dates at fit but holds numbers"),
+        (DATES, [5], "'c' held dates at fit but holds numbers"),
         ([1.5], ["[1, 2]"], "'c' takes single values"),
     ],
 )
@@ -231,7 +231,7 @@ def test_errors_in_new_rows(fitted, new, message):
         read_new(frame(new), read_training(frame(fitted)).schema, "model")
 
 
-@pytest.mark.parametrize("fitted", [[1.5], MOMENTS, ["[1, 2]"]])
+@pytest.mark.parametrize("fitted", [[1.5], DATES, ["[1, 2]"]])
 @pytest.mark.parametrize("gap", [None, nan, pd.NaT, "?"])
 def test_a_missing_cell_fits_any_column(fitted, gap):
     schema = read_training(frame(fitted)).schema
@@ -260,3 +260,13 @@ def test_polars_text_of_any_length(dtype, kind, repeats):
     table = read_training(X.cast(dtype))
     assert table.codes()[:, 0].tolist() == [2, 0, 1] * repeats
     assert table.schema.columns[1].kind == kind
+
+
+@pytest.mark.parametrize("n_repeats", [1, 200])
+@pytest.mark.parametrize("n_chunks", [1, 3])
+def test_arrow_text_is_read_as_objects_are(n_repeats, n_chunks):
+    chunks = [["b", None, f"c{chunk}", "a"] * n_repeats for chunk in range(n_chunks)]
+    text = pd.concat([pd.Series(chunk, dtype="string[pyarrow]") for chunk in chunks])
+    table, expected = (read_training(cells.to_frame()) for cells in (text, text.astype(object)))
+    assert table.schema == expected.schema
+    assert_array_equal(table.codes(), expected.codes())

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -85,9 +85,19 @@ class TableEstimator(BaseEstimator):
 
     def check_parameters(self) -> None:
         """Raise `ValueError` for a parameter that is not valid."""
-        for cls in type(self).__mro__:
-            for name, constraint in vars(cls).get("_constraints", {}).items():
-                constraint.check(name, getattr(self, name))
+        for name, constraint in self._all_constraints():
+            constraint.check(name, getattr(self, name))
+
+    @classmethod
+    @cache
+    def _all_constraints(cls) -> list[tuple[str, Constraint]]:
+        return [item for base in cls.__mro__ for item in vars(base).get("_constraints", {}).items()]
+
+    @classmethod
+    @cache
+    def _cached_properties(cls) -> list[str]:
+        members = (item for base in cls.__mro__ for item in vars(base).items())
+        return [name for name, member in members if isinstance(member, cached_property)]
 
     @property
     def _workers(self) -> Workers:
@@ -103,11 +113,10 @@ class TableEstimator(BaseEstimator):
 
     def _state(self) -> dict[str, Any]:
         """The attributes, without the cached properties that scoring derives from them."""
-        return {
-            name: value
-            for name, value in vars(self).copy().items()  # another thread may be adding one
-            if not isinstance(getattr(type(self), name, None), cached_property)
-        }
+        state = vars(self).copy()  # at once, since another thread may be adding one
+        for name in self._cached_properties():
+            state.pop(name, None)
+        return state
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_schema" in vars(self)

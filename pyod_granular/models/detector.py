@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import cached_property, partial
+from math import sqrt
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -18,7 +19,7 @@ from ..table.summary import Summary
 from ..utils.checks import COUNT, Constraint, draw_seed, is_number, one_of
 from ..utils.parallel import Workers
 from .base import TableEstimator
-from .drift import FEWEST_ROWS, Familiar
+from .drift import FEWEST_ROWS, Familiar, may_have_drifted
 from .reasons import Profile, by_column
 from .threshold import CONTAMINATION, find_threshold
 
@@ -66,7 +67,7 @@ class Detector(TableEstimator, BaseDetector):
             draft._seed = seed
             sample = draw_sample(rows, sample_size(rows.schema), seed)
             draft._learn(summary, rows, sample)
-            draft._profile = Profile.of(summary.columns, sample, rows)
+            draft._profile = draft._make_profile(summary.columns, sample, rows)
             draft._set_scores(rounded(draft._training_scores(rows)), quiet)
         return self
 
@@ -111,7 +112,8 @@ class Detector(TableEstimator, BaseDetector):
     def read(self, X: Any) -> Table:
         """It also warns of drift. Members get rows that are already read, so they do not."""
         table = super().read(X)
-        if table is not X and table.n_rows >= FEWEST_ROWS:
+        is_batch = table is not X and table.n_rows >= FEWEST_ROWS
+        if is_batch and may_have_drifted(self._profile.summary, table):
             self._familiar.warn_of_drift(table)
         return table
 
@@ -135,9 +137,7 @@ class Detector(TableEstimator, BaseDetector):
         else:
             excess = scores - self._mu
             outlier = (
-                erf(excess / (self._sigma * np.sqrt(2))).clip(0)
-                if self._sigma
-                else 1.0 * (excess > 0)
+                erf(excess / (self._sigma * sqrt(2))).clip(0) if self._sigma else 1.0 * (excess > 0)
             )
         probabilities = np.column_stack([1 - outlier, outlier])
         return (probabilities, self._confidence(scores)) if return_confidence else probabilities
@@ -195,6 +195,9 @@ class Detector(TableEstimator, BaseDetector):
         phrases = self._describe(table, leading_columns(self._explain(table), self._schema))
         return [" | ".join(filter(None, of_row)) for of_row in phrases]
 
+    def _make_profile(self, summary: Summary, sample: Table, table: Table) -> Any:
+        return Profile.of(summary, sample, table)
+
     def _training_scores(self, table: Table) -> np.ndarray:
         return self._score(table)
 
@@ -249,12 +252,13 @@ def mean_and_deviation(scores: np.ndarray) -> tuple[float, float]:
     """Exact for equal scores, where rounding would leave a tiny deviation."""
     if (scores == scores[0]).all():
         return float(scores[0]), 0.0
-    return float(scores.mean()), float(scores.std())
+    mean = float(scores.sum()) / len(scores)
+    return mean, sqrt(np.square(scores - mean).sum() / len(scores))
 
 
 def rounded(scores: np.ndarray) -> np.ndarray:
     """In place. It keeps noise in the last bits from splitting rows that tie by the formula."""
-    return np.round(scores, 12, out=scores)
+    return scores.round(12, out=scores)
 
 
 def _ranks(rising: np.ndarray, scores: np.ndarray, side: Literal["left", "right"]) -> np.ndarray:

@@ -13,9 +13,34 @@ from .reasons import Profile
 
 FEWEST_ROWS = 50  # of a batch; a few odd rows are outliers, and no drift
 
-_GLANCE, _CLOSE_LOOK = 12, 1000  # rows
+_CLOSE_LOOK = 1000  # rows
+_SPREAD = np.arange(32) * 0.618_034 % 1  # places in a batch, which no period lines up with
+_FEWEST_FOREIGN = 6  # of those; if half of all rows are foreign, fewer show once in 17,000 times
 _NEAR = 0.05  # of a column's typical range
 _MOST_EXAMPLES = 3
+
+
+def may_have_drifted(summary: Summary, table: Table) -> bool:
+    """False for most batches, and much cheaper than making a `Familiar`."""
+    rows, ranges = _glance(table), summary.ranges
+    numbers = table.numbers(rows)
+    low, high, dates = ranges.inner.low.copy(), ranges.inner.high.copy(), summary.dates
+    is_sure = (numbers == ranges.extremes.values.T[:, None]).any(axis=0)
+    low[dates.attributes], high[dates.attributes] = dates.limits.T
+    is_sure |= (low <= numbers) & (numbers <= high)
+    is_sure |= np.isnan(numbers) & (ranges.n_missing > 0)
+    n_unsure = (~is_sure).sum(axis=0).tolist()
+    for counts, codes in zip(summary.category_counts, table.stored_codes, strict=True):
+        n_unsure.append(np.count_nonzero(_is_unknown(codes[rows], counts)))
+    return max(n_unsure) >= _FEWEST_FOREIGN
+
+
+def _glance(table: Table) -> np.ndarray:
+    return (_SPREAD * table.n_rows).astype(np.intp)
+
+
+def _is_unknown(codes: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    return (codes >= len(counts)) | (counts.take(codes, mode="clip") == 0)
 
 
 @dataclass(frozen=True)
@@ -41,7 +66,7 @@ class Familiar:
         """One warning, for all the columns in which most rows are foreign."""
         rows = sample_rows(table.n_rows, _CLOSE_LOOK, seed=0)
         examples = {}
-        for attribute in self._suspects(table, rows[:: len(rows) // _GLANCE]):
+        for attribute in self._suspects(table, _glance(table)):
             position, place = table.schema.attribute_columns[attribute], attribute - table.n_numbers
             if place < 0:
                 is_foreign = self._foreign_numbers(table, rows, slice(attribute, attribute + 1))
@@ -61,13 +86,13 @@ class Familiar:
             )
 
     def _suspects(self, table: Table, rows: np.ndarray) -> np.ndarray:
-        """The attributes with a foreign cell in a few rows. Usually there is none."""
+        """The attributes with several foreign cells in those rows. Usually there is none."""
         categories = range(len(table.stored_codes))
         found = np.append(
-            self._foreign_numbers(table, rows, ALL).any(axis=0),
-            [self._foreign_codes(table, rows, place).any() for place in categories],
+            self._foreign_numbers(table, rows, ALL).sum(axis=0),
+            [self._foreign_codes(table, rows, place).sum() for place in categories],
         )
-        return np.flatnonzero(found * (self.limits < 1))
+        return np.flatnonzero((found >= _FEWEST_FOREIGN) & (self.limits < 1))
 
     def _foreign_numbers(self, table: Table, rows: np.ndarray, attributes: slice) -> np.ndarray:
         numbers = table.numbers(rows, attributes)
@@ -77,8 +102,8 @@ class Familiar:
         return ~(is_near | (np.isnan(numbers) & had_gaps))
 
     def _foreign_codes(self, table: Table, rows: np.ndarray, place: int) -> np.ndarray:
-        counts, codes = self.profile.summary.category_counts[place], table.stored_codes[place][rows]
-        return (codes >= len(counts)) | (counts.take(codes, mode="clip") == 0)
+        counts = self.profile.summary.category_counts[place]
+        return _is_unknown(table.stored_codes[place][rows], counts)
 
 
 def _stretches(summary: Summary, typical: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -28,7 +28,9 @@ def find_threshold(scores: np.ndarray, contamination: Any, warns: bool = True) -
     below, above = parted[cut], parted[min(cut + 1, n_rows - 1) :].min()
     if below == above:
         return _threshold_between_ties(scores, below, share * n_rows, warns)
-    return min(float(np.quantile([below, above], position - cut)), np.nextafter(above, -np.inf))
+    step, part = above - below, position - cut
+    between = below + step * part if part < 0.5 else above - step * (1 - part)  # as NumPy rounds
+    return float(min(between, np.nextafter(above, -np.inf)))
 
 
 def _threshold_between_ties(scores: np.ndarray, tied: float, expected: float, warns: bool) -> float:

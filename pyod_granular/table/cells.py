@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,10 @@ from pandas.api.types import infer_dtype, is_bool_dtype, is_numeric_dtype
 from .values import read_value
 from .words import Words
 
+_WRAPPERS = pd.arrays.NumpyExtensionArray, pd.arrays.SparseArray
 _NUMBER_OBJECTS = {"floating", "integer", "mixed-integer-float", "decimal"}
 _TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_MOST_TEXTS_IN_PYTHON = 250
 _NOT_A_TIME = np.iinfo(np.int64).min
 
 
@@ -42,20 +45,27 @@ class Coded:
     @cached_property
     def readings(self) -> dict[str, np.ndarray]:
         """The fields of each value's `Reading`, as arrays."""
-        readings = list(map(read_value, self.values))
+        fields = list(zip(*map(read_value, self.values), strict=True)) or [()] * 4
         types = {"form": object, "low": float, "high": float, "unit": object}
         return {
-            field: np.array([reading[place] for reading in readings], dtype=dtype)
-            for place, (field, dtype) in enumerate(types.items())
+            name: np.array(field, dtype)
+            for field, (name, dtype) in zip(fields, types.items(), strict=True)
         }
 
+    @cached_property
+    def forms(self) -> set[str]:
+        return set(self.readings["form"].tolist())
+
     def have_form(self, *forms: str) -> np.ndarray:
-        return np.logical_or.reduce([self.readings["form"] == form for form in forms])
+        found = np.zeros(len(self.values), dtype=bool)
+        for form in self.forms.intersection(forms):
+            found |= self.readings["form"] == form
+        return found
 
 
 def unwrap(cells: Any, name: Hashable) -> Any:
     """The NumPy array behind a pandas array, where there is one."""
-    if type(cells) in (pd.arrays.NumpyExtensionArray, pd.arrays.SparseArray):
+    if type(cells) in _WRAPPERS:
         cells = np.asarray(cells)
     elif type(cells) is pd.arrays.ArrowExtensionArray:
         cells = _unwrap_arrow(cells)
@@ -82,7 +92,7 @@ def _unwrap_arrow(cells: Any) -> Any:
 
 def as_quantities(cells: Any) -> Quantities | None:
     """The cells as numbers, if their type alone says that they are."""
-    if isinstance(cells, Coded):
+    if isinstance(cells, Coded | pd.arrays.ArrowStringArray):
         return None
     dtype = cells.dtype
     if isinstance(cells, np.ndarray) and dtype.kind in "fiu":
@@ -125,6 +135,8 @@ def as_coded(cells: Any) -> Coded:
         cell = cells[0]
         values = [] if pd.isna(cell) is True else [cell]
         return Coded(np.array([len(values) - 1]), values, isinstance(cells, pd.Categorical))
+    if isinstance(cells, pd.arrays.ArrowStringArray):
+        return _coded_text(cells.__arrow_array__())
     if isinstance(cells, pd.Categorical):
         codes, used = cells.codes, np.zeros(len(cells.categories) + 1, dtype=bool)
         used[codes] = True
@@ -138,6 +150,21 @@ def as_coded(cells: Any) -> Coded:
     # tolist() would turn float32 0.1 into 0.10000000149 and datetime64 into an integer.
     as_they_are = values.dtype.kind in "fMm"
     return Coded(codes, list(values) if as_they_are else values.tolist())
+
+
+def _coded_text(column: Any) -> Coded:
+    """From Arrow's strings. On a short column, pandas' own way takes several times as long."""
+    if len(column) <= _MOST_TEXTS_IN_PYTHON:
+        texts = column.to_numpy().tolist()
+        values = [text for text in dict.fromkeys(texts) if text is not None]
+        code_of = dict(zip([None, *values], count(-1)))
+        return Coded(np.fromiter(map(code_of.__getitem__, texts), np.intp, len(texts)), values)
+    if column.num_chunks == 1:
+        encoded = column.chunk(0).dictionary_encode()
+    else:
+        encoded = column.dictionary_encode().combine_chunks()
+    indices = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
+    return Coded(indices.to_numpy().astype(np.intp), encoded.dictionary.to_pylist())
 
 
 def unsupported_cell(cells: Any, name: Hashable) -> TypeError:

@@ -1,17 +1,20 @@
 """Encode one column, settling its kind first if that is still open."""
 
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, count
+from math import isnan
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .categories import WithUnknowns
 from .cells import Coded, Quantities, as_coded, as_quantities, unsupported_cell, unwrap
 from .kinds import Census
 from .precision import shifted
 from .schema import MISSING_CODE, Column
 from .values import category_name, read_value
 from .words import Words, examples
+from .zones import zone_of_column
 
 
 class Encoded(NamedTuple):
@@ -40,16 +43,23 @@ def _encode(cells: Any, column: Column, learning: bool) -> Encoded:
         coded = as_coded(cells)
         if column.kind is None:
             kind, unit = Census.of(coded, coded.counts).kind_and_unit()
-            column = replace(column, kind=kind, unit=unit)
+            column = column.changed(kind=kind, unit=unit)
         if column.kind == "ignored":
-            return Encoded(replace(column, empty=False), [])
+            return Encoded(column.changed(empty=False), [])
         if column.kind == "categorical":
             return _encode_categories(coded, column, learning)
         if column.empty and not learning and _holds_words(coded, column):
             return _encode_words_in_empty_column(coded, column)
         quantities = _parse(coded, column)
-    elif column.kind is None:
-        column = replace(column, kind="numeric" if quantities.high is None else "interval")
+        if learning and column.empty and quantities.unit == "date":
+            is_date = coded.have_form("date")
+            seconds = np.where(is_date, coded.readings["low"], np.nan)
+            column = column.changed(zone=zone_of_column(coded.values, seconds))
+    else:
+        if column.kind is None:
+            column = column.changed(kind="numeric" if quantities.high is None else "interval")
+        if learning and column.empty and quantities.unit == "date":
+            column = column.changed(zone=zone_of_column(cells, quantities.low))
     if column.offset:
         quantities = replace(quantities, low=shifted(cells, quantities.low, column.offset))
     return _encode_quantities(quantities, column, learning)
@@ -57,21 +67,27 @@ def _encode(cells: Any, column: Column, learning: bool) -> Encoded:
 
 def _encode_categories(cells: Coded, column: Column, learning: bool) -> Encoded:
     """Unknown categories get new codes, so that two of them still differ from each other."""
-    names: list[Any] = [category_name(value) for value in cells.values]
-    if column.categories:
-        names = [
-            name if name in column.code_of else _respelled(name, value, column)
-            for name, value in zip(names, cells.values, strict=True)
-        ]
+    names: list[Any] = list(map(category_name, cells.values))
+    known = column.code_of if column.categories else {}
     if column.empty and any(read_value(value).form != "blank" for value in cells.values):
         by_number = not any(isinstance(value, str | bytes) for value in cells.values)
-        column = replace(column, empty=False, coded_by_number=by_number)
-    known, unknown = column.code_of, column.unknown(name for name in names if name is not None)
-    added = {name: code for code, name in enumerate(unknown, start=len(known) + 1)}
-    codes = [known.get(name) or added.get(name, MISSING_CODE) for name in names]
-    lookup = np.array([*codes, MISSING_CODE], dtype=np.min_scalar_type(len(known) + len(added)))
-    column = column.with_categories(unknown) if learning else column.with_unknowns(unknown)
-    return Encoded(column, [lookup[cells.codes]])
+        settled = column.changed(empty=False, coded_by_number=by_number)
+    else:
+        settled = column
+    codes = list(map(known.get, names))
+    n_codes = len(known)
+    if None in codes:
+        if known:
+            pairs = zip(names, cells.values, strict=True)
+            names = [n if n in known else _respelled(n, value, column) for n, value in pairs]
+        unknown = sorted({name for name in names if name not in known} - {None})
+        added, n_codes = dict(zip(unknown, count(n_codes + 1))), n_codes + len(unknown)
+        codes = [known.get(name) or added.get(name, MISSING_CODE) for name in names]
+        if unknown:
+            both = WithUnknowns(column.categories, unknown)
+            settled = settled.changed(categories=tuple(both) if learning else both)
+    lookup = np.array([*codes, MISSING_CODE], dtype=np.min_scalar_type(n_codes))
+    return Encoded(settled, [lookup[cells.codes]])
 
 
 def _respelled(name: str, value: Any, column: Column) -> str | None:
@@ -99,7 +115,10 @@ def _encode_words_in_empty_column(cells: Coded, column: Column) -> Encoded:
 
 def _parse(cells: Coded, column: Column) -> Quantities:
     """Whatever is not in the column's unit is a word, as a number among dates is."""
-    readings, present = cells.readings, ~cells.have_form("blank")
+    readings = cells.readings
+    if cells.forms <= {"number", "interval"} and set(readings["unit"]) == {column.unit}:
+        return _fitting_cells(cells, None, column.unit)
+    present = ~cells.have_form("blank")
     readable, unit = present & ~cells.have_form("word"), column.unit
     if column.empty and present.any() and not readable.any():
         raise ValueError(
@@ -114,18 +133,24 @@ def _parse(cells: Coded, column: Column) -> Quantities:
     if (misfits := present & ~fitting).any():
         pairs = zip(cells.values, misfits.tolist(), strict=True)
         words = Words.of([category_name(v) if misfit else None for v, misfit in pairs], cells.codes)
+    return replace(_fitting_cells(cells, fitting, unit), words=words)
 
-    def end(name: str) -> np.ndarray:
-        return np.append(np.where(fitting, readings[name], np.nan), np.nan)[cells.codes]
 
-    has_intervals = (fitting & cells.have_form("interval")).any()
-    return Quantities(end("low"), end("high") if has_intervals else None, unit, words)
+def _fitting_cells(cells: Coded, fitting: np.ndarray | None, unit: str) -> Quantities:
+    """Values that are not in the mask are missing. With no mask, all values fit."""
+    ends = np.full((2, len(cells.values) + 1), np.nan)
+    ends[0, :-1], ends[1, :-1] = cells.readings["low"], cells.readings["high"]
+    has_intervals = "interval" in cells.forms
+    if fitting is not None:
+        ends[:, :-1][:, ~fitting] = np.nan
+        has_intervals = bool((fitting & cells.have_form("interval")).any())
+    return Quantities(ends[0][cells.codes], ends[1][cells.codes] if has_intervals else None, unit)
 
 
 def _encode_quantities(cells: Quantities, column: Column, learning: bool) -> Encoded:
     if column.empty:
         if learning:
-            column = replace(column, unit=cells.unit, empty=_all_missing(cells.low))
+            column = column.changed(unit=cells.unit, empty=_all_missing(cells.low))
     elif cells.unit != column.unit and not _all_missing(cells.low):
         raise ValueError(
             f"Column {column.name!r} held {column.unit}s at fit but holds {cells.unit}s now. "
@@ -144,4 +169,4 @@ def _encode_quantities(cells: Quantities, column: Column, learning: bool) -> Enc
 
 
 def _all_missing(numbers: np.ndarray) -> bool:
-    return bool(np.isnan(numbers[0]) and np.isnan(numbers).all())
+    return isnan(numbers[0]) and bool(np.isnan(numbers).all())

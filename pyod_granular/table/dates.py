@@ -16,7 +16,7 @@ from .table import Table
 YEAR = 31_556_952  # seconds, on average; so a year starts within two days of the calendar's
 
 _YEARS_BEFORE, _YEARS_AFTER = 1, 15
-_MOST_IMPLAUSIBLE = 0.05  # of the values at each end
+_MOST_IMPLAUSIBLE = 0.1  # of the values at each end
 
 
 def count_years(seconds: np.ndarray) -> dict[int, int]:
@@ -29,7 +29,7 @@ def count_years(seconds: np.ndarray) -> dict[int, int]:
 def plausible_period(year_counts: Mapping[int, int]) -> tuple[float, float]:
     """The earliest and latest plausible date, in seconds.
 
-    The period starts as the years of the middle 90% of the values. It reaches its own length beyond
+    The period starts as the years of the middle 80% of the values. It reaches its own length beyond
     each end, and at least 1 year back and 15 ahead. It takes in each other year that it reaches.
     """
     years = sorted(year_counts)

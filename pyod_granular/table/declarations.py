@@ -9,6 +9,8 @@ import pandas as pd
 from ..utils.checks import is_integer, require
 from .schema import Column
 
+_OPEN = Column(None)
+
 
 class Declaration(NamedTuple):
     """An estimator's `categorical_features`, `interval_features` and `ignore_features`."""
@@ -17,6 +19,13 @@ class Declaration(NamedTuple):
     intervals: Any = None
     ignored: Any = None
     members: Sequence["Declaration"] = ()  # an ensemble's
+
+    def is_empty(self) -> bool:
+        return (
+            _is_auto(self.categorical)
+            and self.intervals is self.ignored is None
+            and not self.members
+        )
 
     def ignored_positions(self, names: list[Hashable]) -> set[int]:
         """An ensemble also ignores what all of its members do."""
@@ -27,17 +36,21 @@ class Declaration(NamedTuple):
 
 def declared_columns(names: list[Hashable], declaration: Declaration) -> list[Column]:
     """One `Column` per name, with a kind only where one was declared."""
+    if declaration.is_empty():
+        return [_OPEN.changed(name=name) for name in names]
     ignored = declaration.ignored_positions(names)
     if len(ignored) == len(names):
         raise ValueError("ignore_features names every column of X. Leave at least one.")
     declared = {place: Column(names[place], "ignored", declared=True) for place in ignored}
     for position, column in _kinds(declaration, names, set()):
-        if declared.setdefault(position, column) != column:
+        if (first := declared.setdefault(position, column)) is not column and first != column:
             raise ValueError(
                 f"Column {column.name!r} is declared twice. Name it once in either "
                 "categorical_features or interval_features."
             )
-    return [declared.get(position) or Column(name) for position, name in enumerate(names)]
+    return [
+        declared.get(position) or _OPEN.changed(name=name) for position, name in enumerate(names)
+    ]
 
 
 def _kinds(
@@ -50,9 +63,9 @@ def _kinds(
     def each(parameter: str, keys: Any, kind: str) -> Iterator[tuple[int, Column]]:
         for position in _locate(parameter, keys, positions):
             if position not in ignored:
-                yield position, Column(names[position], kind, declared=True)
+                yield position, _OPEN.changed(name=names[position], kind=kind, declared=True)
 
-    if not (isinstance(categorical, str) and categorical == "auto"):
+    if not _is_auto(categorical):
         yield from each("categorical_features", categorical, "categorical")
     if isinstance(intervals, Mapping):
         for pair, ends in intervals.items():
@@ -67,6 +80,10 @@ def _kinds(
         yield from each("interval_features", intervals, "interval")
     for member in declaration.members:
         yield from _kinds(member, names, ignored)
+
+
+def _is_auto(categorical: Any) -> bool:
+    return isinstance(categorical, str) and categorical == "auto"
 
 
 def _positions(names: list[Hashable]) -> dict[Hashable, int]:

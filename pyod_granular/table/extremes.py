@@ -43,6 +43,9 @@ class Extremes:
         low, high = self.values[:, _PER_END - 1], self.values[:, _PER_END]
         return np.where(full, low, np.inf), np.where(full, high, -np.inf)
 
+    def without_slots(self) -> "Extremes":
+        return Extremes(self.values[:, :0], self.counts[:, :0])
+
     def take(self, attributes: slice | np.ndarray) -> "Extremes":
         return Extremes(self.values[attributes], self.counts[attributes])
 

@@ -40,25 +40,26 @@ class Census:
         """`counts` has the rows of each of the cells' values."""
         if cells.is_category or not cells.values:
             return cls()
-        forms, is_number = cells.readings["form"], cells.have_form("number")
-        groups = {form: forms == form for form in set(forms) - {"blank"}}
-        groups["present"] = forms != "blank"
-        numbers = np.nan_to_num(cells.readings["low"])
-        groups["fraction"] = is_number & (numbers % 1 != 0)
-        groups["unrounded"] = is_number & (numbers % 10 != 0)
+        groups = {form: cells.have_form(form) for form in cells.forms - {"blank"}}
+        groups["present"], ends = ~cells.have_form("blank"), (np.inf, -np.inf)
+        if (is_number := groups.get("number")) is not None:
+            numbers = np.nan_to_num(cells.readings["low"])
+            groups["fraction"] = is_number & (numbers % 1 != 0)
+            groups["unrounded"] = is_number & (numbers % 10 != 0)
+            ends = numbers[is_number].min(), numbers[is_number].max()
         if "word" in groups:
             # Only short words need the patterns, which spares a column of long identifiers.
-            words = [(place, str(cells.values[place])) for place in np.flatnonzero(groups["word"])]
-            short = [(place, word.strip()) for place, word in words if len(word) <= 12]
+            words = [(at, str(cells.values[at])) for at in groups["word"].nonzero()[0].tolist()]
+            short = [(at, word.strip()) for at, word in words if len(word) <= 12]
             for name, pattern in (("band", _BAND), ("letter code", _LETTER_CODE)):
-                groups[name] = np.zeros(len(forms), dtype=bool)
-                groups[name][[place for place, word in short if pattern.fullmatch(word)]] = True
-        return cls(
-            Counter({name: int(counts[chosen].sum()) for name, chosen in groups.items()}),
-            Counter({name: int(chosen.sum()) for name, chosen in groups.items()}),
-            numbers[is_number].min(initial=np.inf),
-            numbers[is_number].max(initial=-np.inf),
-        )
+                if matching := [at for at, word in short if pattern.fullmatch(word)]:
+                    groups[name] = np.zeros(len(counts), dtype=bool)
+                    groups[name][matching] = True
+        rows: Counter[str] = Counter()
+        distinct: Counter[str] = Counter()
+        for name, chosen in groups.items():
+            rows[name], distinct[name] = int(counts.dot(chosen)), int(np.count_nonzero(chosen))
+        return cls(rows, distinct, *ends)
 
     def merge(self, other: "Census") -> "Census":
         ends = min(self.least, other.least), max(self.greatest, other.greatest)

@@ -46,7 +46,8 @@ class Ranges:
     def span(self) -> np.ndarray:
         """0 for an attribute that is constant or has no values."""
         span = self.high - self.low
-        return np.where(span > SMALLEST_SPAN, span, 0.0)
+        span[span <= SMALLEST_SPAN] = 0
+        return span
 
     @cached_property
     def inner(self) -> "Ranges":
@@ -56,17 +57,18 @@ class Ranges:
 
     def without_strays(self, n_rows: int) -> "Ranges":
         """Those that set the scales of a table with this many rows."""
+        if not self.extremes.kept:
+            return self
+        attributes, least, greatest = range_without_strays(self.extremes, n_rows - self.n_missing)
         low, high = self.low.copy(), self.high.copy()
-        if self.extremes.kept:
-            n_present = n_rows - self.n_missing
-            attributes, least, greatest = range_without_strays(self.extremes, n_present)
+        if len(attributes):
             noise = np.maximum(rounding_noise(np.abs(greatest)), SMALLEST_SPAN)
             varied = greatest - least > noise
             low[attributes[varied]], high[attributes[varied]] = least[varied], greatest[varied]
         return self._narrowed(low, high)
 
     def _narrowed(self, low: np.ndarray, high: np.ndarray) -> "Ranges":
-        return Ranges(low, high, self.n_missing, Extremes.blank(len(low), kept=False))
+        return Ranges(low, high, self.n_missing, self.extremes.without_slots())
 
     def take(self, attributes: slice | np.ndarray) -> "Ranges":
         ends = self.low[attributes], self.high[attributes]

@@ -88,12 +88,14 @@ def _encode(
     source: Source, positions: Sequence[int], schema: Schema, workers: Workers, learning: bool
 ) -> Table:
     n_rows, matrix = source.shape[0], source.matrix
-    if matrix is not None and learning and not any(column.kind for column in schema.columns):
+    if matrix is not None and learning and all(column.is_plain for column in schema.columns):
         matrix = matrix if positions == range(len(positions)) else matrix[:, positions]
-        empty = np.isnan(matrix[0])
-        empty[empty] = np.isnan(matrix[:, empty]).all(axis=0)
-        pairs = zip(schema.names, empty.tolist(), strict=True)
-        columns = [Column(name, "numeric", empty=is_empty) for name, is_empty in pairs]
+        if (empty := np.isnan(matrix[0])).any():
+            empty[empty] = np.isnan(matrix[:, empty]).all(axis=0)
+        columns = [
+            column.changed(kind="numeric", empty=is_empty) if column.empty else column
+            for column, is_empty in zip(schema.columns, empty.tolist(), strict=True)
+        ]
         return Table(schema.with_columns(columns), n_rows, matrix, [], source.index)
     if matrix is not None and not learning and schema.only_plain_numbers:
         if positions != range(len(schema.number_columns)):
@@ -139,7 +141,7 @@ def _finite_ranges(table: Table, workers: Workers, extremes: bool) -> Ranges:
 
 
 def _check_intervals(schema: Schema, numbers: list[np.ndarray]) -> None:
-    for left, right in schema.interval_ends:
+    for left, right in schema.interval_ends.tolist():
         backwards = numbers[left] > numbers[right]
         if backwards.any():
             row = backwards.argmax()

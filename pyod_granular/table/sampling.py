@@ -35,6 +35,8 @@ def extend_sample(sample: Table, n_seen: int, chunk: Table, schema: Schema, seed
 
 
 def _recoded(table: Table, schema: Schema) -> Table:
+    if table.schema.columns == schema.columns:
+        return table
     numbers = np.full((table.n_rows, len(schema.number_columns)), np.nan)
     sources, targets = shared_numbers(table.schema, schema)
     numbers[:, targets] = table.numbers()[:, sources]

@@ -1,18 +1,19 @@
 """What was settled about a table's columns at fit."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from math import isnan
 from operator import is_
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from ..saving import record
-from .categories import WithUnknowns
 from .values import MISSING_WORDS, read_value
+from .zones import wall_clock
 
 MISSING_CODE = 0  # categories are numbered from 1
 
@@ -23,6 +24,7 @@ _LAYOUT = (
     "attribute_columns",
     "places",
     "interval_ends",
+    "has_constants",
     "constants",
 )
 
@@ -47,9 +49,24 @@ class Column:
     numbers_rows: bool = False  # ignored for that reason
     # Saved, so that a word that joins the list later stays a value for an older model.
     missing_words: tuple[str, ...] = tuple(sorted(MISSING_WORDS))
+    zone: str = ""  # of dates that came in one other than UTC
 
-    def value_of(self, number: float) -> Any:
-        """An encoded number as the user's value. Dates are in UTC, without a zone."""
+    def changed(self, **fields: Any) -> Self:
+        """`dataclasses.replace`, which is slow enough to count when a small table is read."""
+        column = object.__new__(type(self))
+        state = vars(column)
+        state.update(vars(self), **fields)
+        if "categories" in fields:
+            state.pop("code_of", None)
+            state.pop("code_of_number", None)
+        return column
+
+    def local(self, seconds: np.ndarray) -> np.ndarray:
+        """Encoded dates as the clocks in the column's zone showed them."""
+        return wall_clock(seconds, self.zone) if self.zone else seconds
+
+    def value_of(self, number: float, zoned: bool = False) -> Any:
+        """An encoded number as the user's value. A date is in UTC, with no zone, unless `zoned`."""
         number = float(number)
         if isnan(number):
             return number if self.unit == "number" else pd.NaT
@@ -60,7 +77,14 @@ class Column:
         if self.unit == "duration":
             return pd.Timedelta(np.timedelta64(microseconds, "us"))
         timestamp = pd.Timestamp(np.datetime64(microseconds, "us"))
+        if zoned and self.zone:
+            return timestamp.tz_localize("UTC").tz_convert(self.zone)
         return timestamp if self.unit == "date" else timestamp.time()
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether numbers in this column are encoded as they are."""
+        return self.kind in ("numeric", None) and self.unit == "number" and not self.offset
 
     @property
     def n_numbers(self) -> int:
@@ -71,7 +95,7 @@ class Column:
 
     @cached_property
     def code_of(self) -> dict[str, int]:
-        return {category: code for code, category in enumerate(self.categories, start=1)}
+        return dict(zip(self.categories, count(1)))
 
     @cached_property
     def code_of_number(self) -> dict[float, int]:
@@ -88,18 +112,11 @@ class Column:
 
     def with_categories(self, categories: Iterable[str]) -> "Column":
         """Append the unknown ones, sorted so that row order cannot matter."""
-        added = self.unknown(categories)
-        return replace(self, categories=(*self.categories, *added)) if added else self
-
-    def with_unknowns(self, unknown: list[str]) -> "Column":
-        """The same for new rows, at no cost for the known categories."""
-        return replace(self, categories=WithUnknowns(self.categories, unknown)) if unknown else self
-
-    def unknown(self, categories: Iterable[str]) -> list[str]:
-        return sorted({category for category in categories if category not in self.code_of})
+        added = sorted(set(categories).difference(self.code_of))
+        return self.changed(categories=(*self.categories, *added)) if added else self
 
     def without_constant(self) -> "Column":
-        return self if self.constant is None else replace(self, constant=None, noise=0.0)
+        return self if self.constant is None else self.changed(constant=None, noise=0.0)
 
 
 @record("schema")
@@ -116,7 +133,8 @@ class Schema:
     def with_unknowns(self, columns: list[Column]) -> "Schema":
         """For columns that differ only in their categories, so that the layout is not redone."""
         schema = self.with_columns(columns)
-        vars(schema).update({name: getattr(self, name) for name in _LAYOUT})
+        if schema is not self:
+            vars(schema).update({name: getattr(self, name) for name in _LAYOUT})
         return schema
 
     @cached_property
@@ -126,12 +144,13 @@ class Schema:
     @cached_property
     def number_columns(self) -> np.ndarray:
         """The position of each numeric attribute's column."""
-        return np.repeat(np.arange(len(self.columns)), [c.n_numbers for c in self.columns])
+        return np.arange(len(self.columns)).repeat([column.n_numbers for column in self.columns])
 
     @cached_property
     def category_columns(self) -> np.ndarray:
         """The position of each categorical attribute's column."""
-        return np.flatnonzero([column.kind == "categorical" for column in self.columns])
+        places = [at for at, column in enumerate(self.columns) if column.kind == "categorical"]
+        return np.array(places, dtype=np.intp)
 
     @cached_property
     def attribute_columns(self) -> np.ndarray:
@@ -181,24 +200,29 @@ class Schema:
     @cached_property
     def is_date(self) -> np.ndarray:
         """Which numeric attributes are dates."""
-        return np.array([self.columns[at].unit == "date" for at in self.number_columns], bool)
+        return np.array(
+            [self.columns[at].unit == "date" for at in self.number_columns.tolist()], bool
+        )
 
     is_moment = property(lambda self: self.is_date)
 
     @cached_property
     def only_plain_numbers(self) -> bool:
-        used = [column for column in self.columns if column.kind != "ignored"]
-        return all(c.kind == "numeric" and c.unit == "number" and not c.offset for c in used)
+        return all(column.is_plain for column in self.columns if column.kind != "ignored")
+
+    @cached_property
+    def has_constants(self) -> bool:
+        return any(column.constant is not None for column in self.columns)
 
     @cached_property
     def constants(self) -> tuple[np.ndarray, np.ndarray]:
         """Each numeric attribute's `constant`, or NaN, and its `noise`."""
-        columns = [self.columns[position] for position in self.number_columns]
+        columns = [self.columns[position] for position in self.number_columns.tolist()]
         return np.array([c.constant for c in columns], float), np.array([c.noise for c in columns])
 
     def sum_by_column(self, by_attribute: np.ndarray) -> np.ndarray:
         """Add up an array's first axis, from attributes to input columns."""
         by_column = np.zeros((len(self.columns), *by_attribute.shape[1:]))
-        for position, values in zip(self.attribute_columns, by_attribute, strict=True):
+        for position, values in zip(self.attribute_columns.tolist(), by_attribute, strict=True):
             by_column[position] += values
         return by_column

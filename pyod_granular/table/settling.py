@@ -19,10 +19,12 @@ CellsOf = Callable[[int], Any]  # the user's cells, by the column's position in 
 def settle_precision(table: Table, before: Schema, cells_of: CellsOf) -> Schema:
     """Columns with their first values may get an offset or a constant. Others may lose theirs."""
     low, high, columns = table.ranges.low, table.ranges.high, list(table.schema.columns)
-    size, (constants, noise) = np.maximum(high, -low).clip(0), table.schema.constants
+    size, varies = np.maximum(np.maximum(high, -low), 0), np.zeros(len(low), dtype=bool)
     huge, narrow = size >= LARGEST_EXACT, high - low <= rounding_noise(size, SINGLE_NOISE)
-    varies = (high > constants + noise) | (low < constants - noise)
-    for attribute in np.flatnonzero(varies | ((huge | narrow) & (size > 0))):
+    if table.schema.has_constants:
+        constants, noise = table.schema.constants
+        varies = (high > constants + noise) | (low < constants - noise)
+    for attribute in (varies | ((huge | narrow) & (size > 0))).nonzero()[0]:
         position = table.schema.number_columns[attribute]
         column = columns[position]
         if varies[attribute]:
@@ -39,6 +41,8 @@ def settle_precision(table: Table, before: Schema, cells_of: CellsOf) -> Schema:
 
 def without_noise(table: Table, ranges: Ranges) -> Table:
     """The table with exact constants."""
+    if not table.schema.has_constants:
+        return table
     (constants, noise), low, high = table.schema.constants, ranges.low, ranges.high
     near = (low <= constants + noise) & (high >= constants - noise)
     exact = {}
@@ -52,7 +56,7 @@ def find_row_numbers(table: Table, before: Schema, cells_of: CellsOf) -> list[in
     """The positions of the columns, open until now, whose integers number the rows."""
     ranges, found = table.ranges, []
     possible = may_number_rows(table.n_rows - ranges.n_missing, ranges.high - ranges.low)
-    for attribute in np.flatnonzero(possible & (ranges.extremes.counts <= 1).all(axis=1)):
+    for attribute in (possible & (ranges.extremes.counts <= 1).all(axis=1)).nonzero()[0]:
         position = int(table.schema.number_columns[attribute])
         is_open = before.columns[position].kind is None
         if (

@@ -57,7 +57,7 @@ class Summary:
         rest = self.without_strays
         return self.ranges.extremes.within(rest.low, rest.high, inclusive=True)
 
-    @property
+    @cached_property
     def n_strays(self) -> np.ndarray:
         return (self.ranges.extremes.counts - self.ordinary_extremes.counts).sum(axis=1)
 

@@ -71,10 +71,13 @@ class Table:
 
     def numbers(self, rows: Rows = ALL, attributes: slice = ALL) -> np.ndarray:
         """A read-only float64 block, with NaN for missing cells."""
-        if isinstance(self.stored_numbers, np.ndarray):
-            block = self.stored_numbers[rows, attributes].astype(np.float64, copy=False)
+        stored = self.stored_numbers
+        if not isinstance(stored, np.ndarray):
+            block = self._gather(stored[attributes], rows, np.float64)
+        elif attributes is ALL and isinstance(rows, np.ndarray) and stored.flags.c_contiguous:
+            block = stored.take(rows, axis=0).astype(np.float64, copy=False)  # the quicker way
         else:
-            block = self._gather(self.stored_numbers[attributes], rows, np.float64)
+            block = stored[rows, attributes].astype(np.float64, copy=False)
         block.flags.writeable = False
         return block
 

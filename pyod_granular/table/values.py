@@ -51,6 +51,8 @@ def read_value(value: Any) -> Reading:
     """Raises `TypeError` for a type that no table may hold."""
     if isinstance(value, str):
         return _read_text(value.strip())
+    if type(value) in (int, float):  # the general test for a number is slow
+        return Reading("number", float(value), float(value))
     if isinstance(value, bytes):
         return read_value(value.decode(errors="backslashreplace"))
     if isinstance(value, bool | np.bool_):
@@ -112,6 +114,8 @@ def category_name(value: Any) -> str:
     """The text by which a category is known, so that 1, 1.0 and "1" are the same one."""
     if isinstance(value, str):
         return value[:-2] if value.endswith(".0") and _WHOLE_FLOAT.fullmatch(value) else str(value)
+    if type(value) is int:
+        return str(value)
     if isinstance(value, bytes):
         return category_name(value.decode(errors="backslashreplace"))
     reading = read_value(value)

@@ -27,25 +27,28 @@ def range_without_strays(
     extremes: Extremes, n_present: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The attributes that have strays, with the least and greatest of their other values."""
-    n_held = np.count_nonzero(extremes.counts, axis=1)
-    able = np.flatnonzero(n_held > _LEAST_REST)
-    least, greatest, inner_low, inner_high = (
-        extremes.values[able, slot]
-        for slot in (0, n_held[able] - 1, _MOST_STRAYS, n_held[able] - 1 - _MOST_STRAYS)
-    )
-    able = able[greatest - least > _STRAY_GAP * (inner_high - inner_low)]
+    n_held = (extremes.counts > 0).sum(axis=1)
+    able = (n_held > _LEAST_REST).nonzero()[0]
+    steps = np.arange(_MOST_STRAYS + 1)
+    # Attributes by the number of strays at that end.
+    low = extremes.values[able, : len(steps)]
+    high = extremes.values[able[:, None], n_held[able, None] - 1 - steps]
+    gaps = np.maximum(low[:, 1:] - low[:, :-1], high[:, :-1] - high[:, 1:]).max(axis=1)
+    is_wide = gaps > _STRAY_GAP * (high[:, -1] - low[:, -1])
+    able = able[is_wide]
     if not len(able):
         return able, np.empty(0), np.empty(0)
-    steps = np.arange(_MOST_STRAYS + 1)
     from_top = able[:, None], n_held[able, None] - 1 - steps
     # Attributes by the number of strays at the low end by the number at the high end.
-    low, high = extremes.values[able, : len(steps), None], extremes.values[from_top][:, None]
+    low, high = low[is_wide, :, None], high[is_wide, None]
     n_low, n_high = extremes.counts[able, : len(steps), None], extremes.counts[from_top][:, None]
     n_rows = (n_low.cumsum(axis=1) - n_low) + (n_high.cumsum(axis=2) - n_high)
     n_strays, span = steps[:, None] + steps, high - low
+    low_gaps, high_gaps = np.full_like(low, np.inf), np.full_like(high, np.inf)
+    low_gaps[:, 1:], high_gaps[..., 1:] = low[:, 1:] - low[:, :-1], high[..., :-1] - high[..., 1:]
     valid = (
-        (np.diff(low, axis=1, prepend=-np.inf) > _STRAY_GAP * span)
-        & (-np.diff(high, axis=2, prepend=np.inf) > _STRAY_GAP * span)
+        (low_gaps > _STRAY_GAP * span)
+        & (high_gaps > _STRAY_GAP * span)
         & (n_held[able, None, None] - n_strays >= _LEAST_REST)
         & (n_rows <= np.maximum(_MOST_STRAY_SHARE * n_present[able, None, None], _FEW_ROWS))
     )

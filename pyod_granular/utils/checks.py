@@ -11,11 +11,11 @@ import numpy as np
 
 
 def is_integer(value: Any) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool)
+    return isinstance(value, int | Integral) and not isinstance(value, bool)
 
 
 def is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    return isinstance(value, float | Real) and not isinstance(value, bool) and math.isfinite(value)
 
 
 def require(valid: bool, name: str, expected: str, value: Any) -> None:

@@ -18,6 +18,8 @@ _cpu_count = cache(joblib.cpu_count)
 def spans(length: int, step: int) -> list[slice]:
     """Cut `range(length)` into slices of at most `step`."""
     step = max(int(step), 1)
+    if 0 < length <= step:
+        return [slice(0, length)]
     return [slice(start, min(start + step, length)) for start in range(0, length, step)]
 
 

@@ -7,9 +7,11 @@ import numpy as np
 
 from ...table import Table, read_next
 from ...table.sampling import draw_sample, extend_sample, sample_size
+from ...table.summary import Summary
 from ...utils.checks import Constraint, draw_seed, is_number, require
 from ..detector import Detector, Summariser
 from .density import Densities, KernelSummary
+from .profile import DeferredProfile
 from .strays import masked_strays
 
 _SMALLEST_DELTA = 1e-4  # the number of bins grows like 1 / sqrt(delta)
@@ -116,7 +118,13 @@ class HKFD(Detector):
         self._weights = self._weights / self._weights.sum()
         self.feature_weights_ = summary.columns.schema.sum_by_column(self._weights)
         self.n_samples_seen_ = summary.columns.n_rows
-        self._masked_strays = masked_strays(summary.columns, table)
+        is_kept = sample.n_rows == table.n_rows  # then `p_values` can find these later
+        self._masked_strays = None if is_kept else masked_strays(summary.columns, table)
+
+    def _make_profile(self, summary: Summary, sample: Table, table: Table) -> Any:
+        if sample.n_rows == table.n_rows:
+            return DeferredProfile(summary, sample)
+        return super()._make_profile(summary, sample, table)
 
     def _score(self, table: Table) -> np.ndarray:
         one_total = np.zeros(table.n_attributes, dtype=np.intp)
@@ -126,7 +134,9 @@ class HKFD(Detector):
         """Without the row itself, Den is (n Den - 1) / (n - 1), so 1 - Den grows by n / (n - 1)."""
         n_rows = self.n_samples_seen_
         scores = self.decision_scores_ * (n_rows / max(n_rows - 1, 1))
-        np.add.at(scores, self._masked_strays, 1)
+        if (masked := self._masked_strays) is None:
+            masked = masked_strays(self._summary.columns, self._sample)
+        np.add.at(scores, masked, 1)
         return scores
 
     def _explain(self, table: Table) -> np.ndarray:

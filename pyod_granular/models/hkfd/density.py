@@ -86,9 +86,10 @@ class Densities:
             density, share = of_count(np.maximum(counts, 1), total), counts / total
             return [(share * density).sum(axis=0), (share * np.log(density)).sum(axis=0)]
 
-        n_equal = np.where(constant, n_rows - n_missing, 0)
+        n_equal, averages = (n_rows - n_missing) * constant, np.zeros((len(constant), 2))
         from_missing = n_missing * mismatch / n_rows
-        averages = np.column_stack(means_over(np.array([n_missing, n_equal]), n_rows))
+        if n_missing.any() or n_equal.any():
+            averages.T[:] = means_over(np.array([n_missing, n_equal]), n_rows)
         n_bins, extremes = grid.n_bins + 2 * grid.margin, columns.ordinary_extremes
         polynomials = aligned_zeros((len(constant), n_bins + 2, N_TERMS))
 
@@ -96,8 +97,7 @@ class Densities:
             bins = grid.take(span)
             moments = gauss.rebinned(summary.moments[span], summary.grid.take(span), bins)
             gauss.add_extremes(extremes.take(span), bins, moments)
-            sums = gauss.polynomials(moments, bins)
-            np.divide(sums[:, :n_bins], n_rows[span, None, None], out=polynomials[span, :n_bins])
+            polynomials[span, :n_bins] = gauss.polynomials(moments, bins, n_rows[span])[:, :n_bins]
             polynomials[span, :, 0] += from_missing[span, None]
             totals = np.empty((len(moments), 2))
             gauss.sum_values_and_logs(polynomials[span], grid.margin, moments, bins.width, totals)
@@ -105,8 +105,9 @@ class Densities:
 
         workers.run(expand, spans(len(constant), 2**13 // n_bins))
         polynomials[:, -1, 0] = of_count(n_missing, n_rows)
-        polynomials[constant, :-1] = np.eye(1, N_TERMS) * mismatch
-        polynomials[constant, grid.margin, 0] = of_count(n_equal, n_rows)[constant]
+        if constant.any():
+            polynomials[constant, :-1] = np.eye(1, N_TERMS) * mismatch
+            polynomials[constant, grid.margin, 0] = of_count(n_equal, n_rows)[constant]
         totals = averages[:, 0] * n_rows
         for a in columns.dates.attributes:  # all plausible values get the same, mean density
             of_values = totals[a] - n_missing[a] * polynomials[a, -1, 0]

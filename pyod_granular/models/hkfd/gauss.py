@@ -26,6 +26,7 @@ from ...utils.simd.polynomials import N_TERMS, add_powers
 # A long block adds into several copies of each bin, so that no row waits for the one before it.
 _COPIES, _ROWS_WORTH_COPIES = 4, 4096
 _REACH = 5  # bandwidths; the kernel is exp(-25) there
+_HIGHEST_FREQUENCY = 1.6  # radians per bin; a kernel 8 bins wide keeps exp(-41) of it
 _FACTORIALS = np.array([factorial(power) for power in range(N_TERMS)], dtype=float)
 
 
@@ -96,22 +97,29 @@ def rebinned(moments: np.ndarray, old: Grid, new: Grid) -> np.ndarray:
     return moved
 
 
-def polynomials(moments: np.ndarray, grid: Grid) -> np.ndarray:
-    """Taylor coefficients of G by attribute, bin and power. Bin 0 is `margin` before the start."""
+def polynomials(moments: np.ndarray, grid: Grid, n_rows: np.ndarray) -> np.ndarray:
+    """Taylor coefficients of G / n by attribute, bin and power. Bin `margin` is the grid's 0."""
     length = fft.next_fast_len(grid.n_bins + 2 * grid.margin, real=True)
-    frequency, taylor = _derivatives(length)
-    spectrum = (fft.rfft(moments, length, axis=1) * taylor.conj()).sum(axis=2)
+    frequency, analysis, synthesis = _derivatives(length, grid.margin)
+    by_power = fft.rfft(moments.transpose(0, 2, 1), length)[..., : len(frequency)]
     bandwidth = grid.bandwidth[:, None]
-    spectrum *= sqrt(pi) * bandwidth * np.exp(-((frequency * bandwidth / 2) ** 2))
-    spectrum *= np.exp(-1j * frequency * grid.margin)
-    return fft.irfft(spectrum[:, :, None] * taylor, length, axis=1)
+    spectrum = (by_power * analysis).sum(axis=1)
+    spectrum *= sqrt(pi) * bandwidth / n_rows[:, None] * np.exp(-((frequency * bandwidth / 2) ** 2))
+    padded = np.zeros((len(moments), N_TERMS, length // 2 + 1), complex)
+    np.multiply(spectrum[:, None], synthesis, out=padded[..., : len(frequency)])
+    return fft.irfft(padded, length).transpose(0, 2, 1)
 
 
 @lru_cache(maxsize=8)
-def _derivatives(length: int) -> tuple[np.ndarray, np.ndarray]:
-    """The frequencies, and (i * frequency)^k / k!, which gives a k-th Taylor coefficient."""
+def _derivatives(length: int, margin: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The frequencies that the kernel lets through, and their factors from and to each power.
+
+    (i * frequency)^k / k! gives a k-th Taylor coefficient. The second also shifts by the margin.
+    """
     frequency = 2 * pi * fft.rfftfreq(length)
-    return frequency, (1j * frequency[:, None]) ** np.arange(N_TERMS) / _FACTORIALS
+    frequency = frequency[frequency < _HIGHEST_FREQUENCY]
+    taylor = (1j * frequency) ** np.arange(N_TERMS)[:, None] / _FACTORIALS[:, None]
+    return frequency, taylor.conj(), taylor * np.exp(-1j * frequency * margin)
 
 
 @fused_kernel
