@@ -2,11 +2,12 @@
 
 import re
 
-# Joiners are spelling in emoji and in scripts such as Persian, and tags spell a region's flag.
+_BEYOND_ASCII = r"[^\x00-\x7f\u200c\u200d]"
 _SPELLING = re.compile(
-    "((?<=[^\x00-\x7f\u200c\u200d])[\u200c\u200d](?=[^\x00-\x7f\u200c\u200d])"
-    "|(?<=\U0001f3f4)[\U000e0020-\U000e007e]{2,6}\U000e007f)"
-)
+    rf"((?<={_BEYOND_ASCII})[\u200c\u200d](?={_BEYOND_ASCII})"  # joiners, in emoji and in Persian
+    r"|(?<=\U0001f3f4)[\U000e0020-\U000e007e]{2,6}\U000e007f"  # the tags of a region's flag
+    r"|(?<=\d)[\xa0\u2009\u202f](?=\S)|(?<=[$\xa2-\xa5\u20a0-\u20c0])[\xa0\u2009\u202f](?=\d))"
+)  # the last: the spaces in numbers and amounts, as in "1 234,50 €"
 
 
 def printable(value: object) -> str:

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from ...saving.state import pack
 from ...table import Table, read_next
 from ...table.sampling import draw_sample, extend_sample, sample_size
 from ...table.summary import Summary
@@ -134,10 +135,20 @@ class HKFD(Detector):
         """Without the row itself, Den is (n Den - 1) / (n - 1), so 1 - Den grows by n / (n - 1)."""
         n_rows = self.n_samples_seen_
         scores = self.decision_scores_ * (n_rows / max(n_rows - 1, 1))
-        if (masked := self._masked_strays) is None:
-            masked = masked_strays(self._summary.columns, self._sample)
-        np.add.at(scores, masked, 1)
+        np.add.at(scores, self._find_masked_strays(), 1)
         return scores
+
+    def _find_masked_strays(self) -> np.ndarray:
+        if self._masked_strays is None:
+            return masked_strays(self._summary.columns, self._sample)
+        return self._masked_strays
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A later release may find other strays, so a saved model has them all."""
+        found = (
+            {"_masked_strays": self._find_masked_strays()} if self.__sklearn_is_fitted__() else {}
+        )
+        return pack(self._state() | found)
 
     def _explain(self, table: Table) -> np.ndarray:
         schema = self._schema
