@@ -193,3 +193,29 @@ def test_suspect_cells_are_the_detectors():
     assert len(found)
     assert not hasattr(GuidedOD(HKFD()), "suspect_cells")
     assert not hasattr(GuidedOD(IForest(5)).fit(X), "suspect_cells")
+
+
+@pytest.mark.filterwarnings("ignore:.*never came near")
+def test_a_reference_alone_trains_the_detector():
+    old, new = people(400), people(60, seed=1).rename(index="n{}".format)
+    new.loc[["n0", "n1"], "job"], new.loc["n2", "job"] = "pilot", "diver"
+    new.loc[["n0", "n1"], "age"] = 41
+    model = GuidedOD().fit(new, verdicts(60, [0], [2]), reference=old)
+    assert_array_equal(model.detector_.decision_scores_, MixedOD().fit(old).decision_scores_)
+    assert_array_equal(model.decision_function(old), model.decision_scores_)
+    assert 0.05 < (model.p_values(people(1000, seed=2)) <= 0.1).mean() < 0.15
+
+    reasons = model.top_outliers(new, 60).reason
+    assert reasons.index[0] == "n0"
+    assert reasons["n1"].startswith("like confirmed outlier n0 (")
+    assert reasons.index[-1] == "n2"
+    assert model.predict(new)[[0, 2]].tolist() == [1, 0]
+    # Alone, "pilot" would be the first unknown category, as "diver" is in the whole table.
+    alone = [model.decision_function(new[row : row + 1])[0] for row in range(3)]
+    assert_array_equal(alone, model.decision_function(new)[:3])
+
+
+def test_a_reference_without_verdicts_gives_the_detectors_scores():
+    new = people(40, seed=1)
+    expected = MixedOD().fit(TRAIN).decision_function(new)
+    assert_array_equal(GuidedOD().fit(new, reference=TRAIN).decision_function(new), expected)

@@ -8,7 +8,7 @@ from pyod.models.base import BaseDetector
 from sklearn.base import clone
 from sklearn.utils.metaestimators import available_if
 
-from ...table import Schema, Table
+from ...table import Schema, Table, read_new
 from ...table.declarations import Declaration
 from ...utils.checks import Constraint, is_integer
 from ..detector import Detector, Summariser, rounded
@@ -89,7 +89,7 @@ class GuidedOD(Detector):
         self.verbose = verbose
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, reference: Any = None) -> Self:
         """Fit on a table and the verdicts so far, and score its rows.
 
         Parameters
@@ -99,18 +99,25 @@ class GuidedOD(Detector):
         y : array-like of shape (n_samples,), default=None
             In the order of X's rows: 1 or True for a confirmed outlier, 0 or False for a confirmed
             normal row, and -1 or a missing value for the rest.
+        reference : table, default=None
+            Earlier rows with X's columns. The detector then learns what is usual from these alone,
+            and X serves only for its verdicts. `decision_scores_`, `labels_`, `threshold_` and
+            `p_values` rest on the reference's rows.
 
         Returns
         -------
         self
         """
-        table = self.read_training(X)
-        verdicts = read_verdicts(y, table.row_labels())
+        training = self.read_training(X if reference is None else reference)
+        reviewed = training
+        if reference is not None:
+            reviewed = read_new(X, training.schema, type(self).__name__, self._workers)
+        verdicts = read_verdicts(y, reviewed.row_labels())
         has_verdicts = bool((verdicts != UNREVIEWED).any())
-        with self._draft(table.schema) as draft:
-            draft.fit_table(table, quiet=has_verdicts)
+        with self._draft(training.schema) as draft:
+            draft.fit_table(training, quiet=has_verdicts)
             if has_verdicts:
-                draft._guide(table, verdicts)
+                draft._guide(training, reviewed, verdicts)
         return self
 
     def fit_predict(self, X: Any, y: Any = None) -> np.ndarray:
@@ -164,18 +171,31 @@ class GuidedOD(Detector):
         self.detector_ = detector.fit_summary(summary, table, detector.random_state, quiet=True)
         self._review: Review | None = None
 
-    def _guide(self, table: Table, verdicts: np.ndarray) -> None:
-        self._review, scores = Review.fit(
-            self.detector_, self._profile.summary, table, verdicts, self._seed, self._workers
+    def _guide(self, training: Table, table: Table, verdicts: np.ndarray) -> None:
+        """The verdicts are on `table`, which is the training table unless there is a reference."""
+        detector, workers = self.detector_, self._workers
+        first = (
+            detector.decision_scores_ if table is training else detector.decision_function(table)
         )
-        self._set_scores(rounded(scores), quiet=False)
+        review, scores = Review.fit(
+            detector, self._profile.summary, table, first, verdicts, self._seed, workers
+        )
+        scores, rows = rounded(scores), review.reviewed
+        if table is training:
+            self._set_scores(scores, quiet=False)
+        else:
+            review = review.on_other_rows()
+            self._set_scores(rounded(review.scores(detector, training, workers)), quiet=False)
+            # The review knows categories by their codes, so new ones must keep theirs.
+            columns = [c.changed(categories=tuple(c.categories)) for c in table.schema.columns]
+            self._schema = table.schema.with_columns(columns)
+        self._review = review
         # A verdict outweighs `contamination`.
-        rows = self._review.reviewed
-        settled = self._review.confirmed.verdicts_of(keys_of(table.take(rows)))
+        settled = review.confirmed.verdicts_of(keys_of(table.take(rows)))
         least = scores[rows[settled == NORMAL]].max(initial=-np.inf)
         most = np.nextafter(scores[rows[settled == OUTLIER]].min(initial=np.inf), -np.inf)
         self.threshold_ = float(np.clip(self.threshold_, least, most))
-        self.labels_ = (scores > self.threshold_).astype(int)
+        self.labels_ = (self.decision_scores_ > self.threshold_).astype(int)
 
     def _training_scores(self, table: Table) -> np.ndarray:
         return self.detector_.decision_scores_.copy()

@@ -1,6 +1,6 @@
 """All that GuidedOD keeps of a review: it scores rows, and says which verdict they owe it to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -48,12 +48,13 @@ class Review:
         detector: Detector,
         summary: Summary,
         table: Table,
+        scores: np.ndarray,
         verdicts: np.ndarray,
         seed: int,
         workers: Workers,
     ) -> tuple["Review", np.ndarray]:
-        """Also the scores of `table`, on which the detector was fitted."""
-        prior, scores = Prior.fit(detector), detector.decision_scores_
+        """From the detector's `scores` of the table. Also returns its guided scores."""
+        prior = Prior.fit(detector)
         teachers, few = _teachers(verdicts, seed), sample_rows(table.n_rows, _SAMPLE_ROWS, seed)
         taught, sample = (
             Judged.of(table.take(rows), scores[rows], detector, prior) for rows in (teachers, few)
@@ -78,6 +79,10 @@ class Review:
             (own_parts + shifts)[reviewed] - confirmed.shifts(keys[reviewed], fewest=2),
         )
         return review, log_odds + shifts
+
+    def on_other_rows(self) -> "Review":
+        """The same, where the reviewed rows are not the training rows."""
+        return replace(self, reviewed=self.reviewed[:0], own_parts=self.own_parts[:0])
 
     def scores(self, detector: Detector, table: Table, workers: Workers) -> np.ndarray:
         scores = detector.decision_function(table)
