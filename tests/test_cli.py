@@ -146,12 +146,12 @@ def test_cell_text_stays_text(capsys):
 
 
 def test_a_failed_write_leaves_the_old_file(monkeypatch, tmp_path):
-    def fail(_, path, **__):
+    def fail(path, _):
         path.write_text("half")
         raise OSError("No space left on device")
 
     write("old", "out.csv")
-    monkeypatch.setattr(pd.DataFrame, "to_csv", fail)
+    monkeypatch.setattr(Path, "write_bytes", fail)
     assert main(["detect", write(CSV), "-o", "out.csv"]) == 1
     assert {path.name for path in tmp_path.iterdir()} == {"in.csv", "out.csv"}
     assert (tmp_path / "out.csv").read_text() == "old"

@@ -1,14 +1,12 @@
-"""Write results whole or not at all."""
+"""Write each row's results as CSV or Parquet."""
 
-import csv
 from pathlib import Path
 
 import pandas as pd
 from pandas.api.types import infer_dtype
 
 from ..utils.files import PARQUET, replacing
-
-_FORMULA = r"^(?![+-]?[\d.,]*(?:\d[eE][+-]?\d+)?$)\s*[=+@-]|^[\t\r]"
+from ..writing.export import inert_csv
 
 
 def write_results(results: pd.DataFrame, kept: pd.DataFrame, path: Path) -> None:
@@ -25,14 +23,5 @@ def write_results(results: pd.DataFrame, kept: pd.DataFrame, path: Path) -> None
     with replacing(path) as draft:
         if path.suffix.lower() in PARQUET:
             results.to_parquet(draft, index=False)
-            return
-        for name in results.select_dtypes(exclude=["number", "bool", "datetime"]):
-            results[name] = _inert(results[name].dropna())
-        header = _inert(results.columns.to_series()).tolist()
-        results.to_csv(draft, index=False, header=header, quoting=csv.QUOTE_NONNUMERIC)
-
-
-def _inert(cells: pd.Series) -> pd.Series:
-    """A leading apostrophe keeps a spreadsheet from running the cell."""
-    text = cells.astype(object).map(str).astype(object)
-    return text.mask(text.str.contains(_FORMULA), "'" + text)
+        else:
+            draft.write_bytes(inert_csv(results))

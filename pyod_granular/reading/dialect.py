@@ -8,7 +8,7 @@ import clevercsv
 from ..utils.messages import refusal
 
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 100, 200_000
-_GAP = r"[ \t]{2,}|\t"
+GAP = r"[ \t]{2,}|\t"
 _DELIMITERS = {",": ",", ";": ";", "\t": "\t", "|": r"\|", " ": r"[^\s,;|] {2,}[^\s,;|]"}
 
 
@@ -67,12 +67,12 @@ def without_alignment(text: str) -> tuple[str, str]:
     text = re.sub(r"(?m)^[ \t]+|(?<![ \t])[ \t]+$", "", text)
     aligned = [line for line in _first_lines(text) if "  " in line]
     cells_hold_spaces = (
-        len({len(re.findall(_GAP, line)) for line in aligned}) == 1
+        len({len(re.findall(GAP, line)) for line in aligned}) == 1
         and len({len(line.split()) for line in aligned}) > 1
         and not re.search(r"\s[-\d.]+ [-\d.]+\s", "\n".join(["", *aligned, ""]))
     )
     separator = "\t" if cells_hold_spaces else " "
-    return re.sub(_GAP, separator, text), separator
+    return re.sub(GAP, separator, text), separator
 
 
 def has_quoted_cells(text: str, delimiter: str, padded: bool) -> bool:
@@ -83,15 +83,15 @@ def has_quoted_cells(text: str, delimiter: str, padded: bool) -> bool:
     return re.search(rf'{opening}{content}" *(?![^"{edge}])', text) is not None
 
 
-def cell_pattern(gap: str, quote: str) -> re.Pattern[str]:
+def cell_pattern(gap: str, quote: str, padded: bool) -> re.Pattern[str]:
     """Finds a line's cells, each with the `gap` before it. Quotes count where they wrap a cell."""
     end = rf"(?={gap}|\Z)"
-    inner = rf"[^{quote}]|{quote * 2}|(?!{gap}).{quote}(?!{quote}| *{end})"
-    quoted = rf" *{quote}(?:{inner})*{quote} *?{end}|" if quote else ""
-    return re.compile(rf"(?:\A|{gap})(?P<cell>{quoted}.*?{end})", re.DOTALL)
+    inner = rf"[^{quote}]|{quote * 2}|(?!{gap})[^{quote}]{quote}(?!{quote}| *{end})"
+    quoted = rf"{' *' * padded}{quote}(?:{inner})*{quote} *?{end}|" if quote else ""
+    return re.compile(rf"(?:\A|{gap})(?P<cell>(?>{quoted}.*?{end}))", re.DOTALL)
 
 
 def unquoted(cell: str, quote: str) -> str:
-    inner = cell.strip(" ")
+    inner = cell.rstrip(" ")
     is_quoted = len(inner) > 1 and inner[0] == inner[-1] == quote
     return inner[1:-1].replace(quote * 2, quote) if is_quoted else cell

@@ -116,6 +116,10 @@ def read_typed(content: bytes, origin: Origin) -> pd.DataFrame:
 
 
 def read_json(text: str, path: Path) -> pd.DataFrame:
+    return pd.DataFrame(list(map(_flat, json_records(text, path))), dtype=object)
+
+
+def json_records(text: str, path: Path) -> list[dict[str, Any]]:
     """A list of records, alone or in an object, or a record on each line."""
     lines = [line for line in text.split("\n") if line.strip()]
     is_lined = lines[0].lstrip().startswith("{") and lines[0].rstrip().endswith("}")
@@ -126,7 +130,7 @@ def read_json(text: str, path: Path) -> pd.DataFrame:
     lists = list(filter(_are_records, found.values() if isinstance(found, dict) else [found]))
     if len(lists) != 1:
         raise ValueError(f"{path} is JSON, but not one list of records. {ADVICE}")
-    return pd.DataFrame(list(map(_flat, lists[0])), dtype=object)
+    return lists[0]
 
 
 def _are_records(found: object) -> bool:

@@ -51,7 +51,7 @@ class Origin:
 
     path: Path
     strict: bool = False
-    stamp: tuple[int, int] = (0, 0)  # the file's size and time, which show a later change
+    stamp: tuple[int, int] = (0, 0)
     format: str = "text"
     notes: list[str] = field(default_factory=list)
     places: dict[str, int] = field(default_factory=dict)  # of the columns, from 0
@@ -62,6 +62,7 @@ class Origin:
     delimiter: str = ""  # a space stands for any run of blanks
     separator: str = ""  # the same, but a tab where single spaces are within cells
     quote: str = ""
+    padded: bool = False  # as in "a, b"
     # Of a workbook:
     sheet: str | None = None
     merges: list[tuple[int, int, int, int]] = field(default_factory=list)  # lines, then places

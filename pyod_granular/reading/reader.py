@@ -3,7 +3,8 @@
 import os
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass, field
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import pyarrow as pa
 from pandas.api.types import infer_dtype
 
 from ..table.values import read_value
+from ..utils.files import stamp_of
 from ..utils.messages import Message
 from ..utils.notation import Notation, notation_of
 from .body import table_in
@@ -48,6 +50,7 @@ class InputFile:
     unchecked: list[str]  # the columns whose values could not be read
     ragged: list[int]  # the rows with too many or too few cells
     origin: Origin
+    reader: "Reader"
     _notations: dict[str, Notation] = field(default_factory=dict, repr=False)
 
     def written(self, column: str, value: Any) -> str:
@@ -56,6 +59,13 @@ class InputFile:
             cells = spread_sample(self.cells[column])
             self._notations[column] = notation_of(cells, self.values[column][cells.index])
         return self._notations[column](value)
+
+    def value_of(self, column: str, text: str) -> Any:
+        """What the text would be read as in that column. Ambiguous text is a `ValueError`."""
+        is_text = self.values[column].dtype.kind == "U" or column in self.unchecked
+        origin = replace(self.origin, strict=True, notes=[], unchecked=[])
+        cells = pd.DataFrame({column: [text]}, dtype=TEXT)
+        return deepcopy(self.reader).values_of(cells, [column] * is_text, origin).iloc[0, 0]
 
 
 def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
@@ -121,7 +131,7 @@ class Reader:
     ) -> InputFile:
         """If `strict`, what is ambiguous is an error; otherwise it gets a note."""
         path = Path(path).expanduser()
-        origin = Origin(path, strict, (path.stat().st_size, path.stat().st_mtime_ns))
+        origin = Origin(path, strict, stamp_of(path))
         cells = self._cells(origin)
         if origin.format in TYPED:
             lines, values = None, cells.reset_index(drop=True)
@@ -131,13 +141,13 @@ class Reader:
         else:
             lines = None if origin.format == "json" else cells.index.to_numpy()
             cells = cells.reset_index(drop=True)
-            values = self._values(cells, left_as_text, origin)
+            values = self.values_of(cells, left_as_text, origin)
         if self.options.missing:
             values = values.apply(without_markers, markers=self.options.missing)
         words = {name for name, column in values.items() if _holds_words(column)}
         self.word_columns |= words - set(origin.unchecked)
         found = origin.notes, lines, origin.sheet, origin.unchecked, origin.ragged
-        return InputFile(path, cells, values, *found, origin)
+        return InputFile(path, cells, values, *found, origin, self)
 
     def _cells(self, origin: Origin) -> pd.DataFrame:
         options, (content, origin.format) = self.options, unpack(origin.path)
@@ -155,7 +165,7 @@ class Reader:
             return read_json(text, origin.path)
         return table_in(split_text(text, origin, options), origin, options)
 
-    def _values(
+    def values_of(
         self, cells: pd.DataFrame, left_as_text: Collection[str], origin: Origin
     ) -> pd.DataFrame:
         options = self.options

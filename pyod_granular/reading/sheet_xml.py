@@ -29,7 +29,7 @@ def unsaved_formulas(archive: ZipFile, sheet: str) -> list[tuple[int, int]]:
     xml = archive.read(sheet_parts(archive)[sheet])
     found = _FORMULA.findall(xml) if b"</f>" in xml else []
     are_stand_ins = b"fullCalcOnLoad" in archive.read("xl/workbook.xml") and all(
-        result == b"0" for *_, result in found
+        result in (b"0", b"") for *_, result in found
     )
     return [
         (int(line), place_of(letters))

@@ -55,14 +55,14 @@ def decode(content: bytes, origin: Origin, encoding: str | None, pages: tuple[st
 def split_text(text: str, origin: Origin, options: Options) -> pd.DataFrame:
     origin.delimiter = mark = options.delimiter or delimiter_of(text, origin.path)
     text, mark = without_alignment(text) if mark == " " else (text, mark)
-    padded = 2 * text.count(mark + " ", 0, 10**5) > text.count(mark, 0, 10**5)  # "a, b"
+    padded = 2 * text.count(mark + " ", 0, 10**5) > text.count(mark, 0, 10**5)
     quote = options.quote or ('"' if has_quoted_cells(text, mark, padded) else "none")
-    origin.separator, origin.quote = mark, quote.replace("none", "")
+    origin.separator, origin.quote, origin.padded = mark, quote.replace("none", ""), padded
     if not padded:
         with suppress(ValueError):
             return _regular_grid(text.encode(), mark, origin.quote)
     starts = array("q")
-    rows = _rows(io.StringIO(text).readlines(), starts, origin, padded, bool(options.quote))
+    rows = _rows(io.StringIO(text).readlines(), starts, origin, bool(options.quote))
     blocks = iter(lambda: list(islice(rows, 500)), [])  # Python's strings are bulky
     lists = pa.concat_arrays([pa.array(b, pa.large_list(TEXT.pyarrow_dtype)) for b in blocks])
     firsts, widths = lists.offsets.to_numpy()[:-1], lists.value_lengths().to_numpy()
@@ -91,14 +91,14 @@ def _regular_grid(content: bytes, mark: str, quote: str) -> pd.DataFrame:
 
 
 def _rows(
-    lines: list[str], starts: array, origin: Origin, padded: bool, trusts_quotes: bool
+    lines: list[str], starts: array, origin: Origin, trusts_quotes: bool
 ) -> Iterator[list[str]]:
     """Appends each row's line to `starts`. A stray quote spoils no more than its own line."""
     csv.field_size_limit(2**31 - 1)
-    path, mark, quote = origin.path, origin.separator, origin.quote
+    path, mark, quote, padded = origin.path, origin.separator, origin.quote, origin.padded
     form: dict = {"delimiter": mark, "quotechar": quote or None, "skipinitialspace": padded}
     width = max(multimode(map(len, filter(None, islice(csv.reader(lines, **form), 200)))) or [1])
-    pattern = cell_pattern(re.escape(mark), quote)
+    pattern = cell_pattern(re.escape(mark), quote, padded)
 
     def split(line: str) -> list[str]:
         cells = (found["cell"] for found in pattern.finditer(line.removesuffix("\n")))

@@ -11,6 +11,12 @@ PARQUET = (".parquet", ".pq")
 _IN_USE = "If it is open in another program, such as Excel, close it there."
 
 
+def stamp_of(path: Path) -> tuple[int, int]:
+    """The file's size and time, which show a later change."""
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns
+
+
 def require_writable(path: str | os.PathLike[str]) -> None:
     """Refuse a path that `replacing` would fail on, before the work that is to fill it."""
     target = Path(path).resolve()
