@@ -1,6 +1,6 @@
 """One column of the audited table, in the forms that the checks read."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -8,12 +8,15 @@ import numpy as np
 import pandas as pd
 
 from ..models.reasons import show_number, show_text
+from ..rules.rounding import Rounding, rounding_of
 from ..table import Column, Table
 from ..table.cells import as_coded, unwrap
 from ..table.values import category_name
 from ..utils.text import printable
 
 MISSING = -1  # the code of a missing cell
+DAY = 86_400  # seconds
+SEPARATOR = "\x1e"
 
 
 class Field:
@@ -33,9 +36,11 @@ class Field:
         self._table, self._notation = table, notation
         self._column = table.schema.columns[position] if table else Column(self.name, "ignored")
 
-    @property
+    @cached_property
     def kind(self) -> str:
-        """ "number", "date", "time", "duration", "interval" or "text"."""
+        """One of "number", "date", "time", "duration", "interval" or "text"."""
+        if self.is_compact_date:
+            return "date"
         if self._column.kind == "numeric" or self._column.numbers_rows:
             return self._column.unit
         return "interval" if self._column.kind == "interval" else "text"
@@ -43,6 +48,28 @@ class Field:
     @cached_property
     def numbers(self) -> np.ndarray:
         """NaN where a cell is missing or is a word. Dates and times are in seconds."""
+        return _compact_dates(self._stored) if self.is_compact_date else self._stored
+
+    @cached_property
+    def is_compact_date(self) -> bool:
+        """Whether it holds dates written as one number, such as 20240131."""
+        some = spread(self._stored[:100_000], 200)
+        some = some[~np.isnan(some)]
+        if self._column.unit != "number" or not (len(some) and 1.8e7 < np.median(some) < 2.2e7):
+            return False
+        return bool(np.isnan(_compact_dates(some)).mean() < 0.1)
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether it holds integers, but for a few slips."""
+        return self.kind == "number" and self.rounding.step == 1
+
+    @cached_property
+    def rounding(self) -> Rounding:
+        return rounding_of(self.numbers)
+
+    @cached_property
+    def _stored(self) -> np.ndarray:
         if self._table and self._column.kind == "numeric":
             return self._table.attribute(self._table.schema.places[self.position].start)
         if self._column.numbers_rows:
@@ -64,6 +91,19 @@ class Field:
         """The number of rows with each code."""
         return np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
 
+    def codes_of(self, rows: np.ndarray | slice) -> np.ndarray:
+        """Codes that hold among these rows only, and spare a long column of numbers the work."""
+        is_coded = self.kind in ("text", "interval")
+        return self.codes[rows] if is_coded else pd.factorize(self.numbers[rows])[0]
+
+    def rows_with(self, codes: Sequence[int] | np.ndarray) -> np.ndarray:
+        """The rows that hold one of these `words`, in the order of the codes given."""
+        of_rows, words = self.words
+        ranks = np.full(len(words) + 1, len(codes))
+        ranks[np.asarray(codes, np.intp)[::-1]] = np.arange(len(codes))[::-1]
+        rows = np.flatnonzero(ranks[of_rows] < len(codes)) if len(codes) else np.empty(0, np.intp)
+        return rows[np.argsort(ranks[of_rows[rows]], kind="stable")]
+
     @cached_property
     def gaps(self) -> np.ndarray:
         """Which cells are missing. A word among numbers is not."""
@@ -71,7 +111,7 @@ class Field:
             return self.codes == MISSING
         if self.kind == "interval":
             return self.cells.isna().to_numpy()
-        return np.isnan(self.numbers) & (self.words[0] == MISSING)
+        return np.isnan(self._stored) & (self.words[0] == MISSING)
 
     @cached_property
     def words(self) -> tuple[np.ndarray, list[str]]:
@@ -81,6 +121,15 @@ class Field:
         if self._table and (words := self._table.words.get(self.position)):
             return words.codes.astype(np.int32) - 1, list(words.texts)
         return np.broadcast_to(np.int32(MISSING), len(self.cells)), []
+
+    @cached_property
+    def joined(self) -> str:
+        """All of those texts, each between two separators, to be searched in one pass."""
+        texts = self.words[1]
+        whole = SEPARATOR.join(["", *texts, ""])
+        if whole.count(SEPARATOR) == len(texts) + 1:
+            return whole
+        return SEPARATOR.join(["", *(text.replace(SEPARATOR, "\x1f") for text in texts), ""])
 
     @cached_property
     def _coded(self) -> tuple[np.ndarray, list[str]]:
@@ -93,17 +142,26 @@ class Field:
         texts = [text if type(text) is str else category_name(text) for text in coded.values]
         return coded.codes.astype(np.int32), texts
 
+    def values_in(self, rows: np.ndarray, is_wanted: np.ndarray) -> list[Any]:
+        """The cells of these rows, or None where one is not wanted."""
+        pairs = zip(self.cells.iloc[rows].tolist(), is_wanted, strict=True)
+        return [value if wanted else None for value, wanted in pairs]
+
     def value_of(self, number: float) -> Any:
         """One of `numbers` as a value that the column could hold."""
+        if self.is_compact_date:
+            return int(f"{pd.Timestamp(round(number), unit='s'):%Y%m%d}")
         value = self._column.value_of(number)
         zone = getattr(self.cells.dtype, "tz", None)
         return value.tz_localize("UTC").tz_convert(zone) if zone else value
 
     def show_number(self, number: float) -> str:
         """One of `numbers`, in the file's own notation where there is one."""
+        if self.is_compact_date:
+            return str(self.value_of(number))
         if self._notation:
             return printable(self._notation(self.value_of(number)))
-        if getattr(self.cells.dtype, "tz", None):
+        if str(getattr(self.cells.dtype, "tz", None)) not in ("None", "UTC"):
             return str(self.value_of(number))
         return show_number(self._column, number, digits=12)
 
@@ -114,6 +172,8 @@ class Field:
             return show_text(words[codes[row]])
         if self.gaps[row]:
             return "missing"
+        if self.is_compact_date:
+            return f"{self._stored[row]:.0f}"
         if self.kind == "interval":
             return printable(self.cells.iat[row])
         return self.show_number(self.numbers[row])
@@ -121,3 +181,15 @@ class Field:
     def state(self, row: int) -> str:
         """Such as "job = pilot" or "income is missing"."""
         return f"{self.label} is missing" if self.gaps[row] else f"{self.label} = {self.show(row)}"
+
+
+def spread(items: Any, most: int) -> Any:
+    """At most so many, evenly spaced."""
+    return items[:: len(items) // most + 1]
+
+
+def _compact_dates(numbers: np.ndarray) -> np.ndarray:
+    parts = {"year": numbers // 10_000, "month": numbers // 100 % 100, "day": numbers % 100}
+    whole = pd.DataFrame(parts).where(pd.Series((numbers > 1.7e7) & (numbers < 2.25e7)), 0, axis=0)
+    dates = pd.to_datetime(whole, errors="coerce")
+    return (dates - pd.Timestamp(0)).dt.total_seconds().to_numpy()

@@ -1,7 +1,8 @@
 """What a check finds: issues, rules, changes and notes."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ import pandas as pd
 
 ERROR = "error"  # the table contradicts itself, or a cell is malformed
 DOUBT = "doubt"  # a value is only unlikely
+
+_MOST_WORDED = 5000  # cells of one issue
 
 
 class Plot(NamedTuple):
@@ -27,11 +30,22 @@ class Issue:
     kind: str
     level: str
     columns: tuple[Hashable, ...]
-    summary: str
+    title: str  # what its cells have in common
     cells: pd.DataFrame  # from `cell_list`, worst first
     urgency: float  # from 0 to 1: how sure it is that an owner would fix it. It orders a level
     detail: str = ""  # tells it from other issues of its kind and columns, in any batch
     plot: Plot | None = None
+    relies_on: tuple[Hashable, ...] = ()  # the columns that a row's verdict was drawn from
+    is_table_wide: bool = False  # one cause in whichever columns, so its id names none
+
+    @property
+    def summary(self) -> str:
+        reasons = self.cells.reason
+        first = reasons.iloc[0]
+        if (reasons == first).all():
+            return first
+        label, is_labelled, _ = self.title.partition(": ")
+        return f"{self.title}, such as {first.removeprefix(f'{label} = ' * bool(is_labelled))}"
 
 
 def cell_list(
@@ -47,6 +61,12 @@ def cell_list(
         for name, given in columns.items()
     }
     return pd.DataFrame({"row": np.asarray(rows, np.intp), **content})
+
+
+def worded(describe: Callable[..., str], rest: str, *columns: Any) -> list[str]:
+    """A reason from each set of items. Nobody reads thousands, so the later ones share `rest`."""
+    first = [describe(*items) for items in islice(zip(*columns, strict=True), _MOST_WORDED)]
+    return first + [rest] * (len(columns[0]) - len(first))
 
 
 class Rule(NamedTuple):
@@ -75,3 +95,9 @@ class Findings:
     rules: list[Rule] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    def listed(self, column: Hashable, level: str | None = None) -> np.ndarray:
+        """The rows in which an issue so far, of this level or of any, lists the column's cell."""
+        issues = (i for i in self.issues if column in i.columns and level in (None, i.level))
+        rows = [issue.cells.row[issue.cells.column.isin([column])] for issue in issues]
+        return np.concatenate([np.empty(0, np.intp), *rows])

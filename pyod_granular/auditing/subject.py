@@ -13,10 +13,14 @@ import pandas as pd
 from ..table import Table, read_training
 from ..table.declarations import Declaration
 from ..table.values import LARGEST_NUMBER
+from ..utils.text import printable
 from .fields import Field
+from .timeline import Timeline, find_timeline
 
 if TYPE_CHECKING:
     from ..reading import InputFile
+
+_MOST_POOLED = 100_000  # rows of the reference
 
 
 def as_frame(X: Any) -> pd.DataFrame:
@@ -78,6 +82,23 @@ class Subject:
                     Field(cells, self.table, position, written and partial(written, name))
                 )
         return fields
+
+    @cached_property
+    def pooled(self) -> "Subject":
+        """These rows and then the reference's, so that a small batch is held to its rules."""
+        if self.reference is None:
+            return self
+        earlier = self.reference.finite[-_MOST_POOLED:].reindex(columns=self.frame.columns)
+        frame = pd.concat([self.finite, earlier.dropna(axis=1, how="all")], ignore_index=True)
+        return Subject(frame, self.declaration, self.file)
+
+    @cached_property
+    def timeline(self) -> Timeline | None:
+        return find_timeline(self.fields)
+
+    def label(self, row: int) -> str:
+        """How the user knows a row."""
+        return printable(self.frame.index[row])
 
     def fields_of(self, *kinds: str) -> list[Field]:
         return [field for field in self.fields if field.kind in kinds]

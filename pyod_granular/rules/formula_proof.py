@@ -15,7 +15,6 @@ from .rounding import rounding_of
 
 FEWEST_ROWS = 8
 
-_FITTED_ROWS = 1000
 _LEAST_KEPT = 0.8
 _EXACT = 0.85  # two rounded parts add up to their rounded sum in only three rows of four
 _NEAR, _MOST_NEAR = 3, 0.02  # tolerances, and a share of the rows: more show a loose relation
@@ -70,7 +69,7 @@ class Prover:
     def _proof(self, form: str, members: np.ndarray, shift: float, fill: bool) -> Formula | None:
         view = linear_view(self.columns[members], form, shift)
         view = np.nan_to_num(view) if fill else view
-        view = view[:, np.isfinite(view).all(axis=0)][:, :_FITTED_ROWS]
+        view = view[:, np.isfinite(view).all(axis=0)]
         if view.shape[1] < max(FEWEST_ROWS, 2 * len(members)):
             return None
         centres, spread = spreads(view)

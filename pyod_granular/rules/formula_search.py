@@ -42,7 +42,7 @@ def find_formulas(columns: np.ndarray) -> list[Formula]:
             if not any({target, source} == set(each.members) for each in found):
                 tries = (prover.prove(LOGARITHM, [target, source], shift) for shift in (0, 1))
                 found += sorted(filter(None, tries), key=_looseness)[:1]
-        return _shortened(found, prover)
+        return _shortened([_completed(each, prover) for each in found], prover)
 
 
 def _looseness(formula: Formula) -> tuple[int, bool]:
@@ -136,6 +136,20 @@ def _monotone_pairs(columns: np.ndarray) -> Iterator[tuple[int, int]]:
             tried[target] += 1
             if tried[target] <= 4:  # running totals all rise together
                 yield target, source
+
+
+def _completed(formula: Formula, prover: Prover) -> Formula:
+    """With a term that is 0 in so many rows that the search did not see it."""
+    values = formula.values(prover.columns)
+    rows = np.flatnonzero(formula.misses(values) > 1)
+    if formula.form != SUM or not len(rows):
+        return formula
+    excess = np.abs(values[0] - formula.solve(values, 0))[rows]
+    is_equal = np.abs(np.abs(prover.columns[:, rows]) - excess) <= formula.tolerance(values)[rows]
+    is_equal[formula.members] = False
+    term = int(is_equal.sum(axis=1).argmax())
+    is_term = is_equal[term].sum() >= max(len(rows) / 2, 2)
+    return (is_term and prover.prove(SUM, [*formula.members.tolist(), term])) or formula
 
 
 def _shortened(formulas: list[Formula], prover: Prover) -> list[Formula]:

@@ -5,11 +5,76 @@ carry their own kind, level, wording and plot.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from ..findings import Findings
 from ..subject import Subject
-from . import infinity
+from . import (
+    bounds,
+    characters,
+    copies,
+    dependencies,
+    extra_rows,
+    formulas,
+    gaps,
+    groups,
+    infinity,
+    keys,
+    lags,
+    orders,
+    parts,
+    placeholders,
+    punctuation,
+    sequences,
+    series,
+    shapes,
+    shifts,
+    spaces,
+    steps,
+    words,
+)
 
 Check = Callable[[Subject, Findings], None]
 
-CHECKS: list[Check] = [infinity.check]
+
+def _pooled(check: Check, needs_timeline: bool = False) -> Check:
+    """Learn from the reference's rows too, but list only the batch's."""
+
+    def run(subject: Subject, found: Findings) -> None:
+        # A reference that covers the same days is not the batch's past.
+        is_apart = needs_timeline and not subject.pooled.timeline
+        n_before = len(found.issues)
+        check(subject if is_apart else subject.pooled, found)
+        own = (
+            replace(i, cells=i.cells[i.cells.row < subject.n_rows]) for i in found.issues[n_before:]
+        )
+        found.issues[n_before:] = [issue for issue in own if len(issue.cells)]
+
+    return run
+
+
+# A check that must choose among several cells comes after those that judge cells singly.
+CHECKS: list[Check] = [
+    infinity.check,
+    extra_rows.check,
+    copies.check,
+    keys.check,
+    shifts.check,
+    spaces.check,
+    characters.check,
+    gaps.check,
+    sequences.check,
+    _pooled(words.check),
+    _pooled(shapes.check),
+    _pooled(punctuation.check),
+    _pooled(placeholders.check),
+    _pooled(bounds.check),
+    _pooled(series.check, needs_timeline=True),
+    _pooled(steps.check, needs_timeline=True),
+    _pooled(groups.check),
+    _pooled(formulas.check),
+    _pooled(orders.check),
+    _pooled(lags.check),
+    _pooled(dependencies.check),
+    _pooled(parts.check),
+]

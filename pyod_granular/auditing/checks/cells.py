@@ -31,18 +31,16 @@ def issues_of(suspects: pd.DataFrame) -> Iterator[Issue]:
 
 
 def _issue(name: Hashable, fault: str, value: str, cells: pd.DataFrame) -> Issue:
-    worst, label = next(cells.itertuples()), printable(name)
-    summary = worst.reason
-    if cells.reason.nunique() > 1:
-        summary = f"{label}: {fault}, such as {summary.removeprefix(f'{label} = ')}"
+    worst = next(cells.itertuples())
     evidence = worst.score + log(len(cells))
     return Issue(
         kind=fault,
         level=ERROR if np.mean(cells.level == ERROR) > 0.5 else DOUBT,
         columns=(name,),
-        summary=summary,
+        title=f"{printable(name)}: {fault}",
         cells=cell_list(cells.row, name, cells.reason.tolist(), cells.expected.tolist()),
         urgency=evidence / (evidence + _HALF_URGENT),
         detail=value,
         plot=Plot("scatter", name, worst.context[0]) if worst.context else Plot("values", name),
+        relies_on=worst.context,
     )

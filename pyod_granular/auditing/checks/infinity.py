@@ -14,4 +14,6 @@ def check(subject: Subject, found: Findings) -> None:
                 f"{field.label} = {printable(value)}; not a finite number" for value in values
             ]
             cells = cell_list(rows, field.name, reasons)
-            found.issues.append(Issue("infinity", ERROR, (field.name,), reasons[0], cells, 0.9))
+            found.issues.append(
+                Issue("infinity", ERROR, (field.name,), f"{field.label}: infinity", cells, 0.9)
+            )
