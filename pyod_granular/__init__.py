@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .auditing import audit
     from .models.adaptive_hfsc import AdaptiveHFSC
     from .models.guided_od import GuidedOD
     from .models.hfsc import HFSC
@@ -26,6 +27,7 @@ __all__ = [
     "MixedEncoder",
     "MixedEnsemble",
     "MixedOD",
+    "audit",
     "read_table",
 ]
 
@@ -40,6 +42,7 @@ _MODULES = {
     "HFSC": "models.hfsc",
     "AdaptiveHFSC": "models.adaptive_hfsc",
     "HybridMetric": "models.hybrid_metric",
+    "audit": "auditing",
     "read_table": "reading",
 }
 

@@ -287,7 +287,7 @@ def test_help_imports_nothing_heavy():
 def test_reasons_land_on_their_rows(n_rows, capsys):
     X = people(n_rows)[["age", "income"]]
     X.loc[80, "age"] = 500
-    found = detect(write(X.to_csv(index=False)))
+    found = detect(write(X.to_csv(index=False)), "--contamination", "0.1")
     assert found.reason.notna().equals(found.label == 1)
     assert "500" in found.reason[80]
     assert capsys.readouterr().out.split("reason\n")[1].split()[0] == "81"

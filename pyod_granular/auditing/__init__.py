@@ -1,65 +1,140 @@
 """`audit`: read a table, check it, and group what was found into issues."""
 
-import os
 import warnings
-from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
-import pandas as pd
-from sklearn.base import clone
-
-from ..models.mixed_od import MixedOD
-from .checks import CHECKS, cells
+from .checks import CHECKS
+from .checks.cells import issues_of
+from .checks.changes import differences, without_repeats
+from .coverage import coverage_notes
 from .findings import Findings
+from .judging import Judge, as_detector
 from .merging import merged
+from .opening import Columns, listed, open_sources, subject_of
 from .result import AuditResult
-from .subject import Subject, as_frame
+from .review import outcome_of, read_review
 
 __all__ = ["AuditResult", "audit"]
+
+Names = Hashable | Sequence[Hashable]
 
 
 def audit(
     X: Any,
     reference: Any = None,
     *,
-    key: Hashable | Sequence[Hashable] = None,
+    key: Names = None,
+    target: Hashable = None,
+    verdicts: Any = None,
+    ignore: Names = None,
+    categorical: Names = None,
+    numeric: Names = None,
     detector: Any = None,
+    quota: int | float | None = None,
     **reading: Any,
 ) -> AuditResult:
-    """Say what is wrong in a table."""
-    detector = MixedOD() if detector is None else clone(detector)
-    found, opener = Findings(), _Opener(detector, reading)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        old = None if reference is None else opener.open(reference, found)
-        keys = () if key is None else tuple(key) if isinstance(key, list | tuple) else (key,)
-        subject = replace(opener.open(X, found), reference=old, key=keys)
+    """Say what is wrong in a table, with nothing to declare.
+
+    It learns the rules that the table keeps, lists the cells that break them or are unlikely, and
+    groups those by cause. Print the result, show it in a notebook, or write it as a report.
+
+    Parameters
+    ----------
+    X : path, data frame, Arrow table, array or list of rows
+        A path is read as by `read_table`, and its rows count from 1.
+    reference : the same, default=None
+        Earlier rows that are known to be good. X is then a batch: its cells are judged by these
+        rows, and `changes` says how it differs from them as a whole.
+    key : column name or list of names, default=None
+        Columns that together must tell every row from the others. Keys are also found unasked.
+    target : column name, default=None
+        A column of class labels, to be checked against the rest of each row.
+    verdicts : path, data frame or a list of those, default=None
+        A review: a workbook from `to_excel` that someone has filled in, or rows of `cells` or of
+        `issues` with a column `verdict` ("yes" if it is wrong, "no" if it is fine) or `correction`
+        (the right value, or "accept" for the expected one). What is fine is no longer listed, and
+        `corrected` applies the corrections.
+    ignore, categorical, numeric : column name or list of names, default=None
+        Columns to leave out, to take as categories whatever their values, and to take as numbers
+        although they look like codes or row numbers.
+    detector : PyOD detector, default=None
+        It is cloned, and ranks the rows. None is `MixedOD`, the only one that also judges cells.
+        Its `interval_features` and other declared columns hold for the whole audit.
+    quota : int or float, default=None
+        A number or a share of the rows to flag as the most unusual, for the reports to list.
+        Without one they show a few. With a reference, a share is one of the reference's rows.
+    **reading
+        Options of `read_table`, such as `sheet` or `decimal`, for X and `reference` alike.
+
+    Returns
+    -------
+    AuditResult
+        With `ok`, `issues`, `cells`, `changes`, `rules` and `notes`, and the reports `to_html`,
+        `to_excel` and `to_json`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from pyod_granular import audit
+    >>> X = pd.DataFrame({"amount": [n * 37 % 101 / 4 for n in range(200)], "paid": "card"})
+    >>> X.loc[::3, "paid"] = "cash"
+    >>> X.loc[7, "paid"] = "crad"
+    >>> result = audit(X)
+    >>> result.ok
+    False
+    >>> result.cells[["row", "column", "value", "expected"]]
+       row column value expected
+    0    7   paid  crad     card
+    >>> audit(X, verdicts=result.cells.assign(correction="accept")).corrected().paid[7]
+    'card'
+    """
+    columns = Columns(listed(ignore), listed(categorical), listed(numeric))
+    source, old_source = open_sources(X, reference, columns, reading)
+    found = Findings(notes=[*(old_source.notes if old_source else ()), *source.notes])
+    review, detector = read_review(verdicts, source), as_detector(detector)
+    keys = source.named("key", listed(key))
+    source.named("target", listed(target))
+    opened = partial(subject_of, old_source or source, columns, detector.declaration())
+    old = old_source and opened(old_source)
+    subject = opened(source, reference=old, key=keys, target=target)
+
+    with _warnings_as(found.notes):
+        judge = Judge(subject, detector, quota)
+        changed = differences(subject, judge.table, judge.retyped, found) if old else []
+        found.changes += [each.change for each in changed]
         for check in CHECKS:
             check(subject, found)
-        if training := (old or subject).table:
-            detector.fit(training)
-            if hasattr(detector, "suspect_cells"):
-                table = detector.read(subject.finite) if old else training
-                suspects = detector.suspect_cells(replace(table, index=None), causes=True)
-                found.issues += cells.issues_of(suspects)
-    found.notes += dict.fromkeys(str(each.message) for each in caught)
-    return AuditResult(subject, found, merged(found.issues), detector)
+        ranking, suspects = judge.judge(changed, review.labels)
+    if suspects is not None:
+        found.issues += issues_of(suspects)
+    unreviewed = merged(list(without_repeats(found.issues, changed)))
+    by_id, corrections, notes = outcome_of(review, unreviewed)
+    found.notes += [*coverage_notes(judge, changed), *review.notes, *notes]
+    return AuditResult(
+        subject,
+        source,
+        old_source,
+        found,
+        by_id,
+        changed,
+        ranking,
+        quota,
+        review,
+        unreviewed,
+        corrections,
+    )
 
 
-class _Opener:
-    def __init__(self, detector: Any, reading: dict[str, Any]) -> None:
-        self.declaration, self.reading, self.reader = detector.declaration(), reading, None
-
-    def open(self, X: Any, found: Findings) -> Subject:
-        if not isinstance(X, str | os.PathLike):
-            frame = as_frame(X)
-            found.notes += frame.attrs.get("notes", [])
-            return Subject(frame, self.declaration)
-        from ..reading import Reader
-
-        self.reader = self.reader or Reader(**self.reading)
-        file = self.reader.read(X)
-        found.notes += file.notes
-        frame = file.values.set_axis(pd.RangeIndex(1, len(file.values) + 1))
-        return Subject(frame, self.declaration, file)
+@contextmanager
+def _warnings_as(notes: list[str]) -> Iterator[None]:
+    """So that they reach whoever reads a report."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        yield
+    notes += dict.fromkeys(str(each.message) for each in caught if each.category is UserWarning)
+    for each in caught:
+        if each.category is not UserWarning:
+            warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)

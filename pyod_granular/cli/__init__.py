@@ -9,9 +9,11 @@ from importlib import import_module
 from .arguments import parse
 from .terminal import note, worded
 
+FOUND = 3  # the exit status of an audit that fails the table; 1 is a failed run, 2 a wrong option
+
 
 def main(argv: Sequence[str] | None = None) -> int:
-    options = parse(argv)
+    options, status = parse(argv), 0
     seen: set[str] = set()
 
     def show_once(message: Warning | str, *_: object, **__: object) -> None:
@@ -23,7 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = show_once
             import_module(".checks", __name__).check_files(options)
-            import_module(f".{options.command}", __name__).run(options)
+            status = import_module(f".{options.command}", __name__).run(options) or 0
             sys.stdout.flush()
     except BrokenPipeError:  # the reader has seen enough, as `head` does
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -38,4 +40,4 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (OSError, TypeError, ValueError) as error:
         note(f"error: {worded(error)}")
         return 1
-    return 0
+    return status

@@ -49,8 +49,11 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         options.new = Path(rest.pop(0))
     if rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
-    if options.keep and not options.output:
+    options.output = options.outputs[-1] if options.outputs else None
+    if options.keep and not options.outputs:
         parser.error("--keep needs --output")
+    if options.corrected and not options.verdicts:
+        parser.error("--corrected needs --verdicts")
     return options
 
 
@@ -60,10 +63,11 @@ def _build_parser() -> argparse.ArgumentParser:
         description="Find unusual rows in, or classify, a table: CSV, workbook, Parquet or JSON.",
     )
     parser.add_argument("--version", action="version", version=__version__)
-    parser.set_defaults(new=None, reference=None, verdicts=[], plot=None)  # each is one command's
+    # Each of these is one command's.
+    parser.set_defaults(new=None, reference=None, verdicts=[], corrected=None, plot=None)
     commands = parser.add_subparsers(dest="command", required=True)
 
-    about = "print the suspect cells and the most unusual rows, with reasons"
+    about = "say what is wrong in a table, and which rows are unusual"
     detect = commands.add_parser("detect", help=about, description=about)
     detect.add_argument("file", type=Path, metavar="FILE")
     _add_method(detect, DETECTORS)
@@ -71,7 +75,20 @@ def _build_parser() -> argparse.ArgumentParser:
         "--reference",
         type=Path,
         metavar="OLD",
-        help="learn from OLD, and give FILE's rows p-values",
+        help="judge FILE by the earlier rows in OLD, and say what has changed",
+    )
+    detect.add_argument(
+        "--key",
+        action="append",
+        default=[],
+        metavar="COLUMNS",
+        help="columns that together must tell every row from the others",
+    )
+    detect.add_argument("--target", metavar="COLUMN", help="a column of class labels to check")
+    detect.add_argument(
+        "--fail-on",
+        choices=["error", "doubt"],
+        help="exit with status 3 on a change, or on an issue of this level or worse",
     )
     detect.add_argument(
         "--verdicts",
@@ -79,19 +96,26 @@ def _build_parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="REPORT",
-        help="learn from the verdicts filled into an .xlsx report on FILE; may be repeated",
+        help="take the verdicts and corrections in an .xlsx report; may be repeated",
+    )
+    detect.add_argument(
+        "--corrected", type=Path, metavar="PATH", help="write a copy of FILE with those corrections"
     )
     amount = detect.add_mutually_exclusive_group()
     amount.add_argument(
         "--contamination",
         type=share,
-        default=0.1,
         metavar="SHARE",
-        help="share of rows to flag (default: 0.1)",
+        help="share of rows to flag and list as the most unusual",
     )
-    amount.add_argument("--count", type=whole_number, metavar="N", help="number of rows to flag")
+    amount.add_argument(
+        "--count", type=whole_number, metavar="N", help="the same as a number of rows"
+    )
     detect.add_argument(
-        "--top", type=whole_number, metavar="N", help="rows to print (default: --count, or 10)"
+        "--top",
+        type=whole_number,
+        metavar="N",
+        help="unusual rows to show (default: --count, or a few)",
     )
     detect.add_argument(
         "--plot",
@@ -99,7 +123,7 @@ def _build_parser() -> argparse.ArgumentParser:
         metavar="PATH",
         help="draw the scores and the worst row (.png, .svg, .pdf)",
     )
-    _add_shared(detect, "a report (.xlsx, .html), or every row's score, label and reason")
+    _add_shared(detect, "a report (.html, .xlsx, .json), or every row's score, label and reason")
 
     about = "cross-validate a classifier, or predict the rows of NEW"
     classify = commands.add_parser("classify", help=about, description=about)
@@ -128,7 +152,14 @@ def _add_method(parser: argparse.ArgumentParser, methods: dict[str, str]) -> Non
 
 def _add_shared(parser: argparse.ArgumentParser, written: str) -> None:
     parser.add_argument(
-        "-o", "--output", type=Path, metavar="PATH", help=f"write {written} (.csv, .parquet)"
+        "-o",
+        "--output",
+        dest="outputs",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="PATH",
+        help=f"write {written} (.csv, .parquet); may be repeated",
     )
     columns = parser.add_argument_group("columns", "Repeat an option, or join names with commas.")
     for option, meaning in {

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..utils.files import PARQUET, require_writable
 
-WORKBOOK, PAGE = ".xlsx", ".html"  # the reports
+WORKBOOK, PAGE, RECORDS = REPORTS = ".xlsx", ".html", ".json"
 
 
 def check_files(options: Namespace) -> None:
@@ -13,17 +13,19 @@ def check_files(options: Namespace) -> None:
     for path in [*inputs, *options.verdicts]:
         if not path.is_file():
             raise ValueError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
-    reports = (WORKBOOK, PAGE) if options.command == "detect" else ()
-    _check_output("--output", options.output, (*reports, ".csv", *PARQUET), inputs)
-    _check_output("--plot", options.plot, (".png", ".svg", ".pdf"), inputs)
+    reports = REPORTS if options.command == "detect" else ()
+    for path in options.outputs:
+        _check_output("--output", path, (*reports, ".csv", *PARQUET), inputs)
+    if options.plot:
+        _check_output("--plot", options.plot, (".png", ".svg", ".pdf"), inputs)
+    if corrected := options.corrected:
+        _check_output("--corrected", corrected, (), [*inputs, *options.verdicts])
+        if corrected.resolve() in [path.resolve() for path in options.outputs]:
+            raise ValueError(f"--corrected and --output both name {corrected}. Rename one.")
 
 
-def _check_output(
-    option: str, path: Path | None, suffixes: tuple[str, ...], inputs: list[Path]
-) -> None:
-    if path is None:
-        return
-    if path.suffix.lower() not in suffixes:
+def _check_output(option: str, path: Path, suffixes: tuple[str, ...], inputs: list[Path]) -> None:
+    if suffixes and path.suffix.lower() not in suffixes:
         raise ValueError(f"{option} must end in one of {', '.join(suffixes)}; got {path}.")
     require_writable(path)
     if path.exists() and any(map(path.samefile, inputs)):

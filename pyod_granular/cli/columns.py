@@ -21,11 +21,16 @@ def model_input(table: pd.DataFrame, options: Namespace) -> tuple[pd.DataFrame, 
     for name in named_columns("--numeric", options.numeric, table):
         if is_integer_dtype(table[name]):  # only integers can be taken for row numbers
             table[name] = table[name].astype(float)
+    return table, declarations(table, options)
+
+
+def declarations(table: pd.DataFrame, options: Namespace) -> dict[str, Any]:
+    """An estimator's parameters for the table."""
     intervals: dict[str, Any] = {}
     for name in split_names(options.interval, table):
         ends = named_columns("--interval", [name] if name in table else name.split(":", 1), table)
         intervals[name] = ends if len(ends) == 2 else name
-    return table, {
+    return {
         "categorical_features": named_columns("--categorical", options.categorical, table),
         "interval_features": intervals,
         "verbose": len(table) >= _ROWS_WORTH_PROGRESS and sys.stderr.isatty(),

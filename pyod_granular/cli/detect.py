@@ -1,118 +1,127 @@
-"""`pyod-granular detect`."""
+"""`pyod-granular detect`: a shell around `audit`."""
 
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
 import pyod_granular
 
-from ..reading import InputFile, Reader
+from ..auditing import AuditResult, audit
+from ..auditing.findings import DOUBT
+from ..auditing.report.printed import report_lines
+from ..auditing.source import Source
+from ..reading import Reader
 from ..utils.files import replacing
+from ..utils.text import counted
+from . import FOUND
 from .arguments import DETECTORS
-from .checks import PAGE, WORKBOOK
-from .columns import model_input, named_columns, new_input
+from .checks import PAGE, RECORDS, WORKBOOK
+from .columns import declarations, named_columns, require_column
 from .output import write_results
 from .reading import read_aloud, reading_options
-from .report.findings import Findings
-from .report.printed import say_findings
-from .report.verdicts import read_verdicts, refuse_to_lose_work
-from .summary import say_kinds
-from .terminal import note
+from .terminal import note, say, worded
 
 
-def run(options: Namespace) -> None:
+def run(options: Namespace) -> int:
     reader = Reader(**reading_options(options))
-    reference = read_aloud(reader, options.reference) if options.reference else None
+    old = read_aloud(reader, options.reference) if options.reference else None
     file = read_aloud(reader, options.file)
+    source, table, training = Source.of_file(file), file.values, (old or file).values
     kept = file.cells[named_columns("--keep", options.keep, file.cells)]
-    verdicts, output = read_verdicts(options.verdicts, file), options.output
-    if output and output.suffix.lower() == WORKBOOK:
-        refuse_to_lose_work(output, verdicts, file)
+    if options.target:
+        require_column("--target", options.target, table)
+    if options.count is not None and not 1 <= options.count <= len(table) // 2:
+        most = f"{len(table) // 2:,}, half of the rows"
+        raise ValueError(f"--count must be from 1 to {most}; got {options.count}.")
+    _check_workbooks(options, source)
+    if options.corrected:
+        from ..writing import require_correctable
 
-    findings = _find(file, reference or file, verdicts, options)
-    if output:
-        _write(findings, kept, output, max(options.top or 0, options.count or 0))
-    if options.plot:
-        _plot(findings, options.plot)
-    say_kinds(file, findings.detector.feature_kinds_)
-    say_findings(findings, (options.count or 10) if options.top is None else options.top)
+        require_correctable(file, options.corrected)
 
-
-def _find(
-    file: InputFile, training: InputFile, verdicts: pd.DataFrame, options: Namespace
-) -> Findings:
-    n_rows, count, method = len(file.values), options.count, DETECTORS[options.method]
-    if count is not None and not 1 <= count <= n_rows // 2:
-        raise ValueError(
-            f"--count must be from 1 to {n_rows // 2:,}, half of the rows; got {count}."
-        )
-    X, parameters = model_input(training.values, options)
-    contamination = count / n_rows if count and training is file else options.contamination
-    detector = getattr(pyod_granular, method)(contamination=contamination, **parameters)
-    checks_cells, labels = hasattr(detector, "suspect_cells"), verdicts.label.dropna()
-    if training is file:
-        detector = _fitted(detector, X, labels)
-    else:
-        new = new_input(file.values, file.path, X, detector.fit(X).feature_kinds_)
-        if extra := file.values.columns.difference(training.values.columns, sort=False).tolist():
-            note(f"Left out the columns {extra} of {file.path}, which {training.path} lacks.")
-        if len(labels):  # the reviewed rows join the reference
-            joined = pd.concat([X, new.iloc[labels.index - 1]], ignore_index=True)
-            detector = _fitted(detector, joined, labels.set_axis(joined.index[len(X) :] + 1))
-        X = new
-
-    rows = pd.RangeIndex(1, n_rows + 1)
-    table, threshold = detector.read(X.set_axis(rows)), detector.threshold_
-    scores = detector.decision_scores_ if training is file else detector.decision_function(table)
-    if count and training is not file:
-        threshold = np.partition(scores, -count - 1)[-count - 1]
-    results = pd.DataFrame({"score": scores, "label": (scores > threshold).astype(int)}, rows)
-    if training is not file:
-        results["p_value"] = detector.p_values(table)
-    return Findings(
-        file, training, method, detector, table, results, threshold, verdicts, checks_cells
+    result = audit(
+        source,
+        old and Source.of_file(old),
+        key=named_columns("--key", options.key, table),
+        target=options.target,
+        verdicts=options.verdicts,
+        ignore=named_columns("--ignore", options.ignore, pd.concat([training[:0], table[:0]])),
+        numeric=named_columns("--numeric", options.numeric, training),
+        detector=getattr(pyod_granular, DETECTORS[options.method])(
+            **declarations(training, options)
+        ),
+        quota=options.count or options.contamination,
     )
+    result.notes[:] = map(worded, result.notes)
+    for path in options.outputs:
+        _write(result, path, kept, options.top)
+    if options.corrected:
+        result.write_corrected(options.corrected)
+    if options.plot:
+        _plot(result, options.plot)
+    status = _status(result, options)
+    said = [worded(line) for each in (old, file) if each for line in each.notes]
+    lines = report_lines(result, options.top, said)
+    if options.corrected:
+        lines += [
+            "",
+            f"Wrote {options.corrected}, with {counted(len(result.corrections), 'correction')}.",
+        ]
+    with suppress(BrokenPipeError):  # the status holds even if nobody reads on
+        for line in lines:
+            say(line)
+    return status
 
 
-def _fitted(detector: Any, X: pd.DataFrame, labels: pd.Series) -> Any:
-    """`labels` has the verdicts, by the rows' numbers."""
-    if labels.empty:
-        return detector.fit(X)
-    y = labels.reindex(range(1, len(X) + 1)).to_numpy()
-    return pyod_granular.GuidedOD(detector, detector.contamination).fit(X, y)
+def _check_workbooks(options: Namespace, source: Source) -> None:
+    """Before the audit, so that nobody waits for a refusal."""
+    paths = [path for path in options.outputs if path.suffix.lower() == WORKBOOK and path.exists()]
+    if paths:
+        from ..auditing.review import read_review
+        from ..auditing.review.guard import require_nothing_lost
+
+        review = read_review(options.verdicts, source)
+        for path in paths:
+            require_nothing_lost(path, review)
 
 
-def _write(findings: Findings, kept: pd.DataFrame, path: Path, n_asked: int) -> None:
-    if path.suffix.lower() == WORKBOOK:
-        from .report.workbook import write_workbook
+def _status(result: AuditResult, options: Namespace) -> int:
+    if options.fail_on:
+        return FOUND if not result.ok or (options.fail_on == DOUBT and result.by_id) else 0
+    table = result.subject.reference and result.subject.reference.table
+    used = (
+        [column.name for column in table.schema.columns if column.kind != "ignored"]
+        if table
+        else []
+    )
+    if absent := [name for name in used if name not in result.source.frame]:
+        note(f"error: {options.file} lacks the columns {absent}.")
+        return FOUND
+    return 0
 
-        with replacing(path) as draft:
-            write_workbook(findings, draft, n_asked)
-            # The reviewer may have saved more while the detector ran.
-            refuse_to_lose_work(path, findings.verdicts, findings.file)
-    elif path.suffix.lower() == PAGE:
-        from .report.page import write_page
 
-        with replacing(path) as draft:
-            write_page(findings, draft, n_asked)
+def _write(result: AuditResult, path: Path, kept: pd.DataFrame, top: int | None) -> None:
+    suffix = path.suffix.lower()
+    if suffix == WORKBOOK:
+        result.to_excel(path, top)
+    elif suffix == PAGE:
+        result.to_html(path, top)
+    elif suffix == RECORDS:
+        result.to_json(path)
     else:
-        results = findings.results.copy()
-        results.insert(2, "reason", findings.explained(results.index[results.label == 1]).reason)
-        write_results(results, kept, path)
+        write_results(result.scores, kept, path)
 
 
-def _plot(findings: Findings, path: Path) -> None:
+def _plot(result: AuditResult, path: Path) -> None:
     from matplotlib.figure import Figure
 
     from ..plotting import plot_explanation, plot_scores
 
-    figure = Figure(figsize=(13, 4.5), layout="constrained")
+    figure, ranking = Figure(figsize=(13, 4.5), layout="constrained"), result.ranked()
     left, right = figure.subplots(1, 2)
-    detector, table = findings.detector, findings.table
-    plot_scores(detector, None if findings.training is findings.file else table, ax=left)
-    plot_explanation(detector, table, findings.results.score.idxmax(), ax=right)
+    plot_scores(ranking.detector, ranking.table if ranking.is_batch else None, ax=left)
+    plot_explanation(ranking.detector, ranking.table, int(ranking.scores.argmax()) + 1, ax=right)
     with replacing(path) as draft:
         figure.savefig(draft)

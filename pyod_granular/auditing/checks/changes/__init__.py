@@ -1,0 +1,141 @@
+"""How a batch differs from its reference: beyond chance, and by enough to matter."""
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ....table import Table
+from ....utils.text import counted, printable
+from ...fields import MISSING, Field
+from ...findings import Change, Findings, Issue
+from ...subject import Subject
+from . import measures
+from .measures import FEWEST_ROWS, Measure, Sign, present
+from .periods import Timeline, labels_move_on
+from .wording import Difference, Pair
+
+__all__ = ["Difference", "differences", "without_repeats"]
+
+_FALSE_ALARMS = 0.01  # the share of fair batches that may show a change
+_TESTS_PER_COLUMN = 4
+_MOST_ROWS = 50_000  # more would only find differences that are too small to matter
+_SHORT = 30  # rows
+
+
+def differences(
+    subject: Subject, table: Table | None, retyped: list[Hashable], found: Findings
+) -> list[Difference]:
+    """`table` is the batch, read as its reference was, without the `retyped` columns' values."""
+    reference = subject.reference
+    assert reference is not None
+    everywhere, whole, pairs = np.ones(subject.n_rows, bool), [], []
+    for before in reference.fields:
+        if before.name not in subject.frame:
+            whole.append(Change(before.name, "absent", f"The column {before.label} is absent"))
+        elif before.name in retyped:
+            example = printable(subject.frame[before.name].dropna().iloc[0])
+            summary = f"{before.label} no longer holds {before.kind}s, but such as {example}"
+            whole.append(Change(before.name, "type", summary))
+        else:
+            notation = partial(subject.file.written, str(before.name)) if subject.file else None
+            now = Field(subject.finite[before.name], table, before.position, notation)
+            pairs.append(Pair(before, now))
+    if (n_rows := min(subject.n_rows, reference.n_rows)) < _SHORT:
+        extent = "no change in a column's values" if n_rows < FEWEST_ROWS else "only a gross change"
+        found.notes.append(f"With {counted(n_rows, 'row')} to compare, {extent} can be seen.")
+    comparison = _Comparison(pairs, reference, subject)
+    changed = [each for pair in pairs if n_rows >= FEWEST_ROWS for each in comparison.of(pair)]
+    return [Difference(change, everywhere) for change in whole] + changed
+
+
+def without_repeats(issues: list[Issue], changed: list[Difference]) -> Iterator[Issue]:
+    """Leave out the cells that only repeat a change: those of an issue about a changed column,
+    in the rows that show the change."""
+    for issue in issues:
+        repeats = np.zeros(len(issue.cells), bool)
+        for each in changed:
+            if each.change.column in issue.columns:
+                shows = each.rows[issue.cells.row.to_numpy()]
+                # A check that has learned from the batch itself finds the few that stand out in it.
+                if not each.rows.all() or each.change.kind in ("gaps", "stuck", "new", "type"):
+                    repeats |= shows & issue.cells.column.notna().to_numpy()
+        if not repeats.all():
+            yield replace(issue, cells=issue.cells[~repeats])
+
+
+class _Comparison:
+    """Runs the measures on samples of both tables."""
+
+    def __init__(self, pairs: list[Pair], reference: Subject, subject: Subject) -> None:
+        self.old_rows, self.new_rows = reference.sample(_MOST_ROWS), subject.sample(_MOST_ROWS)
+        self.chance = _FALSE_ALARMS / _TESTS_PER_COLUMN / max(len(pairs), 1)
+        kinds = {pair.now.name: pair.before.kind for pair in pairs}
+        self.timeline = Timeline.of(
+            {p.now.name: self._sampled(p) for p in pairs if p.before.kind in ("number", "date")},
+            {name for name, kind in kinds.items() if kind == "date"},
+            subject.n_rows / reference.n_rows,
+        )
+
+    def of(self, pair: Pair) -> Iterator[Difference]:
+        """Its gaps, and the one change that best describes its values."""
+        gaps = self._marks(pair.before.gaps, pair.now.gaps)
+        if (sign := self._sure(measures.gaps, *gaps)) and self._are_many(*gaps):
+            yield pair.gaps(sign)
+        if pair.before.kind != "text":
+            words = self._marks(*(each.words[0] != MISSING for each in (pair.before, pair.now)))
+            was, now = (np.isnan(each).mean() for each in words)
+            if now > max(was, 0.5) and (sign := self._sure(measures.gaps, *words)):
+                yield pair.words(sign)
+                return
+        old, new = self._sampled(pair)
+        if min(len(present(old)), len(present(new))) >= FEWEST_ROWS:
+            of_values = self._of_texts if pair.before.kind == "text" else self._of_numbers
+            yield from of_values(pair, old, new)
+
+    def _of_numbers(self, pair: Pair, old: np.ndarray, new: np.ndarray) -> list[Difference]:
+        if sign := self._sure(measures.stuck, old, new):
+            return [pair.stuck(sign)]
+        is_clock = self.timeline and pair.now.name in self.timeline.clocks
+        if is_clock or (pair.before.kind == "date" and np.nanmedian(new) >= np.nanmedian(old)):
+            return []
+        if len(np.unique(present(np.append(old, new)))) == 2 and np.nanstd(old):  # a flag
+            return self._first(old, new, (measures.gone, pair.gone), (measures.mix, pair.mix))
+        return self._first(old, new, (measures.shift, pair.shift))
+
+    def _of_texts(self, pair: Pair, old: np.ndarray, new: np.ndarray) -> list[Difference]:
+        if labels_move_on(old, new):
+            return []
+        stuck = self._sure(measures.stuck, old, new)
+        if stuck and np.ptp(present(new)) == 0:
+            return [pair.stuck(stuck)]
+        found = self._first(old, new, (measures.gone, pair.gone)) + self._first(
+            old, new, (measures.strangers, pair.arrived), (measures.arrived, pair.arrived)
+        )
+        return found or self._first(old, new, (measures.mix, pair.mix))
+
+    def _first(
+        self, old: np.ndarray, new: np.ndarray, *tried: tuple[Measure, Callable[[Sign], Difference]]
+    ) -> list[Difference]:
+        for measure, worded in tried:
+            if sign := self._sure(measure, old, new):
+                return [worded(sign)]
+        return []
+
+    def _sure(self, measure: Measure, old: np.ndarray, new: np.ndarray) -> Sign | None:
+        sign = measure(old, new)
+        if not sign.matters or sign.chance > self.chance:
+            return None
+        return None if self.timeline and self.timeline.explains(sign, measure, old, new) else sign
+
+    def _sampled(self, pair: Pair) -> tuple[np.ndarray, np.ndarray]:
+        return pair.old[self.old_rows], pair.new[self.new_rows]
+
+    def _marks(self, old: np.ndarray, new: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Two masks as columns that have their gaps where the masks are set."""
+        return np.where(old[self.old_rows], np.nan, 0), np.where(new[self.new_rows], np.nan, 0)
+
+    @staticmethod
+    def _are_many(old: np.ndarray, new: np.ndarray) -> bool:
+        return abs(np.isnan(new).mean() - np.isnan(old).mean()) * len(new) >= FEWEST_ROWS - 0.5

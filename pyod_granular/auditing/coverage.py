@@ -1,0 +1,43 @@
+"""Say what the audit left out or had to guess, so that no report gives a false all-clear."""
+
+from collections.abc import Hashable, Iterable, Iterator
+
+from ..utils.messages import Message
+from ..utils.text import counted, printable
+from .checks.changes import Difference
+from .judging import Judge, swamped
+
+_MOST_NAMES = 12
+_FEWEST_ROWS = 30  # below this, hardly a rule can be told from chance
+
+
+def coverage_notes(judge: Judge, changed: list[Difference]) -> Iterator[str]:
+    subject, training = judge.subject, judge.training
+    checked = {field.name for field in subject.fields}
+    if ignored := [name for name in subject.frame if name not in checked]:
+        yield f"Not checked, as asked: {named(ignored)}."
+    if unread := subject.file and subject.file.unchecked:
+        yield f"Not checked, since their values could not be read: {named(unread)}."
+    if training.n_rows < _FEWEST_ROWS:
+        rows = counted(training.n_rows, "row")
+        yield f"With {rows} to learn from, only the plainest errors can be found."
+    if added := [name for name in subject.frame if name in checked and name not in training.frame]:
+        yield f"Not compared, since the reference lacks them: {named(added)}."
+    if not judge.checks_cells:
+        yield (
+            f"{type(judge.detector).__name__} judges whole rows, so far, rare and unlikely values "
+            "were not listed. The default method lists them."
+        )
+    elif left_out := [name for name in swamped(changed) if name in subject.frame]:
+        yield f"Too changed for their cells to be judged by the reference: {named(left_out)}."
+    if training.table and training.table.words:
+        names = named(training.table.schema.names[place] for place in training.table.words)
+        yield Message(
+            f"Read as numbers or dates, although they also hold words: {names}.",
+            "If those are codes, name the column in categorical=.",
+        )
+
+
+def named(names: Iterable[Hashable], most: int = _MOST_NAMES) -> str:
+    shown = list(map(printable, names))
+    return ", ".join(shown[:most]) + f" and {len(shown) - most:,} more" * (len(shown) > most)

@@ -1,0 +1,93 @@
+"""From what the user passed to the tables that the checks see."""
+
+import os
+import warnings
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import pandas as pd
+from pandas.api.types import is_integer_dtype, is_list_like
+
+from ..table.declarations import Declaration, declared_columns
+from .source import Source
+from .subject import Subject, as_frame
+
+
+class Columns(NamedTuple):
+    """What the user said of some columns."""
+
+    ignore: list[Hashable]
+    categorical: list[Hashable]
+    numeric: list[Hashable]
+
+
+def listed(names: Any) -> list[Hashable]:
+    return [] if names is None else list(names) if is_list_like(names) else [names]
+
+
+def open_sources(
+    X: Any, reference: Any, columns: Columns, reading: dict[str, Any]
+) -> tuple[Source, Source | None]:
+    """The reference is read first, so that X follows it wherever it could be read two ways."""
+    if any(isinstance(each, str | os.PathLike) for each in (X, reference)):
+        from ..reading import Reader
+
+        reader = Reader(**reading, **columns._asdict())
+    elif reading:
+        raise TypeError(f"audit takes {list(reading)} only as options for reading a file.")
+
+    def opened(table: Any) -> Source:
+        if isinstance(table, str | os.PathLike):
+            return Source.of_file(reader.read(table))
+        source = table if isinstance(table, Source) else Source(as_frame(table))
+        if source.frame.columns.has_duplicates:
+            names = source.frame.columns[source.frame.columns.duplicated()].tolist()
+            raise ValueError(f"The table repeats the column names {names}. Rename them.")
+        return source
+
+    old = None if reference is None else opened(reference)
+    return opened(X), old
+
+
+def quietly() -> warnings.catch_warnings:
+    """Reading warns of what an estimator cannot use. The audit has its own notes on that."""
+    return warnings.catch_warnings(action="ignore", category=UserWarning)
+
+
+def subject_of(
+    training: Source, columns: Columns, declared: Declaration, source: Source, **rest: Any
+) -> Subject:
+    """`declared` is a detector's, and is about the columns of `training`."""
+    frame = source.frame
+    if whole := [n for n in columns.numeric if n in frame and is_integer_dtype(frame[n])]:
+        frame = frame.astype(dict.fromkeys(whole, float))  # only integers number rows
+    declaration = _declaration(frame.columns, training, columns, declared)
+    subject = Subject(frame, declaration, source.file, **rest)
+    with quietly():
+        _ = subject.table
+    return subject
+
+
+def _declaration(
+    names: pd.Index, training: Source, columns: Columns, declared: Declaration
+) -> Declaration:
+    """By name, and only of those names, since a batch may lack a column or have another order."""
+    training.named("categorical", columns.categorical)
+    training.named("numeric", columns.numeric)
+    training.named("ignore", [name for name in columns.ignore if name not in names])
+    kinds: dict[str | None, list[Hashable]] = {
+        "ignored": [name for name in columns.ignore if name in names],
+        "categorical": [name for name in columns.categorical if name in names],
+        "interval": [],
+    }
+    pairs: dict[Hashable, list[Hashable]] = {}
+    for column in declared_columns(training.frame.columns.tolist(), declared):
+        if column.end is not None:
+            pairs.setdefault(column.pair, [None, None])[column.end] = column.name
+        elif column.declared and column.name in names:
+            kinds[column.kind].append(column.name)
+    pairs = {pair: ends for pair, ends in pairs.items() if all(end in names for end in ends)}
+    if set(kinds["ignored"]) == set(names) and len(names):
+        raise ValueError("No column is left to work on.")
+    intervals = [Declaration(intervals=pairs)]
+    return Declaration(kinds["categorical"], kinds["interval"], kinds["ignored"], intervals)

@@ -1,0 +1,85 @@
+"""A result as lines of text."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from ...utils.text import counted, printable
+from .overview import Overview
+
+if TYPE_CHECKING:
+    from ..result import AuditResult
+
+_MOST_ISSUES, _MOST_RULES, _ROWS_NAMED, _FLAGGED_ROWS = 20, 5, 3, 10
+_FORMATS = {"score": "{:.3f}", "p_value": "{:.2g}"}
+
+
+def report_lines(result: "AuditResult", top: int | None, said: Collection[str] = ()) -> list[str]:
+    """`said` has the notes that the user has already seen."""
+    overview, file = Overview(result), result.source.file
+    notes = [f"  {note}" for note in result.notes if note not in said]
+    sections = [
+        [f"{f'{file.path}: ' if file else ''}{overview.size}", *(f"  {k}" for k in overview.kinds)],
+        [f"{overview.verdict} {overview.extent}".rstrip()],
+        list(_changes(overview)),
+        list(_issues(overview)),
+        list(_rules(overview)),
+        ["Notes:", *notes] * bool(notes),
+        list(_rows(overview, top)),
+    ]
+    return [printable(line) for lines in sections if lines for line in (*lines, "")][:-1]
+
+
+def aligned(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
+    """A table in which all columns but the last are aligned to the right."""
+    lines = [header, *rows]
+    widths = [max(len(line[place]) for line in lines) for place in range(len(header) - 1)]
+    return ("  ".join([*map(str.rjust, line, widths), line[-1]]) for line in lines)
+
+
+def _changes(overview: Overview) -> Iterator[str]:
+    changes = overview.result.found.changes
+    if overview.comparison:
+        yield overview.comparison + (":" if changes else ".")
+    yield from (f"  {change.summary}" for change in changes)
+
+
+def _issues(overview: Overview) -> Iterator[str]:
+    issues = list(overview.result.by_id.values())
+    lines = [
+        (
+            each.level,
+            f"{each.cells.row.nunique():,}",
+            overview.first_rows(each, _ROWS_NAMED),
+            each.summary,
+        )
+        for each in issues[:_MOST_ISSUES]
+    ]
+    if lines:
+        yield from aligned(("level", "rows", "such as", "issue"), lines)
+    if rest := issues[_MOST_ISSUES:]:
+        cells = counted(sum(len(issue.cells) for issue in rest), "cell")
+        yield f"And {counted(len(rest), 'more issue')}, with {cells}. A report lists them."
+
+
+def _rules(overview: Overview) -> Iterator[str]:
+    if rules := overview.result.found.rules:
+        yield "Rules that the table keeps:"
+    for rule in rules[:_MOST_RULES]:
+        yield f"  {rule.summary}" + f" (but for {counted(rule.n_broken, 'row')})" * bool(
+            rule.n_broken
+        )
+    if rules[_MOST_RULES:]:
+        yield f"  and {len(rules) - _MOST_RULES:,} more"
+
+
+def _rows(overview: Overview, top: int | None) -> Iterator[str]:
+    result = overview.result
+    rows = overview.unusual_rows(top, (result.ranking and result.ranking.count) or _FLAGGED_ROWS)
+    if len(rows) or (result.quota and result.ranking):
+        yield overview.about_rows
+    if len(rows):
+        figures = {
+            name: rows[name].map(form.format) for name, form in _FORMATS.items() if name in rows
+        }
+        lines = zip(result.source.labels(rows.index), *figures.values(), rows.reason, strict=True)
+        yield from aligned(("row", *figures, "reason"), list(lines))

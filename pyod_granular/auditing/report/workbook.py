@@ -1,0 +1,273 @@
+"""A result as a workbook, in which a reviewer gives verdicts and corrections."""
+
+from collections.abc import Hashable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from xlsxwriter import Workbook
+from xlsxwriter.exceptions import FileCreateError
+
+from ...utils.text import counted, printable
+from ..review import ALL_CELLS, layout
+from ..review.entries import Entry
+from ..review.layout import (
+    ACCEPT,
+    COLUMN,
+    CORRECTION,
+    EMPTY,
+    EXPECTED,
+    FINGERPRINT,
+    ISSUE,
+    ISSUE_FINGERPRINT,
+    NOTE,
+    REASON,
+    ROW,
+    VALUE,
+    VERDICT,
+    Line,
+)
+from ..source import cell_text
+from .markup import anchored, with_excerpts
+from .overview import Overview, allowance
+from .sheets import Look, Sheet
+
+if TYPE_CHECKING:
+    from ..result import AuditResult
+
+_MOST_LINES, _MOST_COLUMNS, _MOST_CELLS = 5000, 500, 250_000
+_MOST_ISSUES, _FLAGGED_ROWS, _ROWS_NAMED = 1000, 1000, 5
+_LINES_OF_A_SHEET = 2**20 - 1  # Excel's limit
+_SUMMARY_WIDTH = 120
+_COLUMN_TEXTS: dict[Hashable, str] = {None: layout.WHOLE_ROW, ALL_CELLS: ""}
+_TYPED = {VERDICT: Look("typed", 10), CORRECTION: Look("typed", 14)}
+_HOW_TO = [
+    "The sheet Issues has a line for each cause, and the sheet Review a line for each cell, with "
+    "its whole row. Fill in the blue columns of either.",
+    "verdict: yes if it is really wrong, and no if it is fine. A no in Issues silences that issue, "
+    "in later batches too.",
+    f"correction: {ACCEPT} to take the expected value, {EMPTY} to clear the cell, or the right "
+    "value, written as in the table. In Review you may also type over the table's own cells.",
+    "Then pass this workbook back: --verdicts with its name, and --corrected with a name for the "
+    "corrected table. In Python, that is audit(..., verdicts=...) and write_corrected.",
+]
+
+
+class Item(NamedTuple):
+    """What one line of the sheet Review is about."""
+
+    row: int
+    column: Hashable
+    reason: str = ""
+    issue_id: str = ""
+    expected: Any = None
+
+
+def write_workbook(result: "AuditResult", path: Path, top: int | None) -> None:
+    overview, names = Overview(result), result.source.cells.columns
+    items, n_omitted = _items(overview, top)
+    listed = {item.column for item in items}
+    shown = names[
+        np.sort(np.argsort([name not in listed for name in names], kind="stable")[:_MOST_COLUMNS])
+    ]
+    omitted = {
+        "cell": n_omitted,
+        "column": len(names) - len(shown),
+        "issue": len(result.by_id) - _MOST_ISSUES,
+    }
+    book = Workbook(path)
+    _write_summary(Sheet(book, layout.SUMMARY), overview, omitted)
+    _write_issues(Sheet(book, layout.ISSUES), overview)
+    _write_review(Sheet(book, layout.REVIEW), result, items, list(shown))
+    if gone := list(result.review.gone.values()):
+        headings = dict.fromkeys(
+            [ROW, *_TYPED, *(heading for line in gone for heading in line)], Look()
+        )
+        Sheet(book, layout.EARLIER).put_table(headings | _TYPED, gone)
+    try:
+        book.close()
+    except FileCreateError as error:
+        raise OSError(str(error)) from None
+
+
+def _items(overview: Overview, top: int | None) -> tuple[list[Item], int]:
+    """What is still to review comes first. Also the number of listed cells that are left out."""
+    result, reviewed = overview.result, overview.result.review.on_cells
+    n_columns = min(result.source.cells.shape[1], _MOST_COLUMNS)
+    room = max(min(_MOST_LINES, _MOST_CELLS // n_columns), top or 0)
+    issues = list(result.by_id.items())[:_MOST_ISSUES]
+    most, items = allowance([len(issue.cells) for _, issue in issues], room), []
+    known: dict[Any, Item] = {}
+    for issue_id, issue in result.unreviewed.items():
+        for cell in issue.cells[issue.cells.row.isin([row for row, _ in reviewed])].itertuples():
+            known[cell.row, cell.column] = Item(
+                cell.row, cell.column, cell.reason, issue_id, cell.expected
+            )
+    n_omitted = sum(len(issue.cells) for issue in result.by_id.values())
+    for issue_id, issue in issues:
+        cells = issue.cells[: most + len(reviewed)].itertuples()
+        of_issue = [
+            Item(cell.row, cell.column, cell.reason, issue_id, cell.expected) for cell in cells
+        ]
+        fresh = [item for item in of_issue if item[:2] not in reviewed][:most]
+        n_omitted -= len(fresh) + sum(item[:2] in reviewed for item in of_issue)
+        items += fresh
+    count = result.ranking and result.ranking.count
+    taken = {item.row for item in items} | {row for row, _ in reviewed}
+    unusual = overview.unusual_rows(top, max(count or 0, _FLAGGED_ROWS)).reason
+    items += [
+        Item(row, ALL_CELLS, f"Unusual row: {why}")
+        for row, why in unusual.items()
+        if row not in taken
+    ]
+    items = items[: _LINES_OF_A_SHEET - len(reviewed)]
+    return items + [known.get(place, Item(*place)) for place in reviewed], n_omitted
+
+
+def _write_summary(sheet: Sheet, overview: Overview, omitted: dict[str, int]) -> None:
+    result = overview.result
+    left_out = [counted(count, noun) for noun, count in omitted.items() if count > 0]
+    notes = result.notes + [
+        f"Left out, to keep this short: {', '.join(left_out)}. A JSON report has every cell."
+    ] * bool(left_out)
+    by_column = [
+        f"{'whole rows' if each.name is None else each.name}: "
+        + ", ".join(
+            [f"{each.n_errors:,} wrong"] * bool(each.n_errors)
+            + [f"{each.n_doubts:,} doubtful"] * bool(each.n_doubts)
+        )
+        for each in overview.by_column
+    ]
+    sections = {
+        overview.verdict: [f"{overview.size}. {overview.extent}"],
+        overview.comparison: [change.summary for change in result.found.changes],
+        "Notes" * bool(notes): notes,
+        "How to review": _HOW_TO,
+        "Cells by column" * bool(by_column): by_column,
+        "Rules that the table keeps" * bool(result.found.rules): [
+            r.summary for r in result.found.rules
+        ],
+        "How the columns were read": overview.kinds,
+    }
+    lines = [(result.source.name if result.source.file else "Audit of a table", "title")]
+    for title, paragraphs in sections.items():
+        if title:
+            lines += [(title, "strong"), *((text, "prose") for text in paragraphs), ("", "plain")]
+    lines = [(anchored(printable(text)), style) for text, style in lines]
+    lines.append((layout.summary_seal(text for text, _ in lines), "faint"))
+    sheet.native.hide_gridlines(2)
+    sheet.native.fit_to_pages(1, 0)
+    sheet.native.set_column(0, 0, _SUMMARY_WIDTH)
+    for line, (text, style) in enumerate(lines):
+        sheet.put(line, 0, text, style)
+        sheet.make_room(line, (text, _SUMMARY_WIDTH))
+
+
+def _write_issues(sheet: Sheet, overview: Overview) -> None:
+    result, lines = overview.result, []
+    review, source = result.review, result.source
+    carried = dict(review.on_issues)
+    for number, (issue_id, issue) in enumerate(list(result.by_id.items())[:_MOST_ISSUES], 1):
+        first, key = issue.cells.iloc[0], layout.digest(issue_id)
+        value = "" if first.column is None else source.texts([first.row], first.column)[0]
+        summary = with_excerpts(issue.summary, value, source.written(first.column, first.expected))
+        line = {
+            "number": number,
+            "level": issue.level,
+            "rows": issue.cells.row.nunique(),
+            "what is wrong": anchored(summary),
+            "such as": overview.first_rows(issue, _ROWS_NAMED),
+            ISSUE: issue_id,
+        }
+        stamp = f"i{key}-{layout.cells_digest(result.unreviewed[issue_id], source)}"
+        entry = carried.pop(key).entry if key in carried else None
+        lines.append(_stamped(line, entry, ISSUE_FINGERPRINT, stamp))
+    for key, (entry, of_cells, old) in carried.items():
+        line = {name: old[name] for name in ("what is wrong", ISSUE) if name in old}
+        lines.append(
+            _stamped(
+                line | {"level": "not listed"}, entry, ISSUE_FINGERPRINT, f"i{key}-{of_cells or 0}"
+            )
+        )
+    looks = {
+        "number": Look("centred", 10),
+        **_TYPED,
+        "level": Look("plain", 10),
+        "rows": Look("centred", 8),
+    }
+    looks |= {
+        "what is wrong": Look("prose", 70),
+        "such as": Look("prose", 24),
+        NOTE: Look("typed", 20),
+    }
+    sheet.put_table(looks | {ISSUE: Look("faint"), ISSUE_FINGERPRINT: Look("faint", 42)}, lines)
+    sheet.offer(
+        1, len(lines), ["yes", "no"], "yes: these are really wrong\nno: never list this issue again"
+    )
+    sheet.offer(
+        2,
+        len(lines),
+        [ACCEPT, EMPTY],
+        f"{ACCEPT}: take every expected value\nOr type one value for all its cells.",
+    )
+
+
+def _write_review(
+    sheet: Sheet, result: "AuditResult", items: list[Item], names: list[Hashable]
+) -> None:
+    source, rows = result.source, np.array([item.row for item in items], int)
+    headings = layout.headings(source.cells.columns)
+    contents = {headings[name]: layout.contents(source, rows, name) for name in names}
+    labels = (
+        source.frame.index[rows].tolist()
+        if source.frame.index.dtype.kind in "iu"
+        else source.labels(rows)
+    )
+    prints, lines = layout.fingerprints(source.cells.iloc[rows]), []
+    for at, (item, label, fingerprint) in enumerate(zip(items, labels, prints, strict=True)):
+        line = {heading: cells[at] for heading, cells in contents.items()}
+        value = expected = ""
+        if item.column in headings:
+            value, expected = (
+                cell_text(source.cells[item.column].iloc[item.row]),
+                source.written(item.column, item.expected),
+            )
+        line |= {
+            ROW: label,
+            COLUMN: _COLUMN_TEXTS.get(item.column, str(item.column)),
+            VALUE: value,
+            EXPECTED: expected,
+            REASON: anchored(with_excerpts(item.reason, value, expected)),
+            ISSUE: item.issue_id,
+        }
+        if source.lines is not None:
+            line[source.line_heading] = int(source.lines[item.row])
+        entry = result.review.on_cells.get(item[:2])
+        lines.append(_stamped(line, entry, FINGERPRINT, f"r{item.row + 1}-{fingerprint}"))
+    looks = {ROW: Look("centred", 9), **_TYPED, COLUMN: Look(), VALUE: Look(), EXPECTED: Look()}
+    looks |= {REASON: Look("prose", 60), NOTE: Look("typed", 14)}
+    looks |= {source.line_heading: Look("centred", 11)} if source.lines is not None else {}
+    looks |= dict.fromkeys(contents, Look()) | {
+        ISSUE: Look("faint"),
+        FINGERPRINT: Look("faint", 38),
+    }
+    marked = {
+        (at, h)
+        for at, item in enumerate(items)
+        if item.issue_id and item.column in headings
+        for h in (VALUE, headings[item.column])
+    }
+    sheet.put_table(looks, lines, marked)
+    sheet.offer(1, len(lines), ["yes", "no"], "yes: it is really wrong\nno: it is fine")
+    sheet.offer(
+        2, len(lines), [ACCEPT, EMPTY], f"{ACCEPT}: take the expected value\nOr type the right one."
+    )
+
+
+def _stamped(line: dict[str, Any], entry: Entry | None, heading: str, stamp: str) -> Line:
+    line[heading] = f"{stamp}-{layout.seal(line)}"
+    if entry:
+        line |= {VERDICT: entry.verdict, NOTE: entry.note}
+        if entry.correction is not None:
+            line[CORRECTION] = EMPTY if entry.correction == "" else entry.correction
+    return line

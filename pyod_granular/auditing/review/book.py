@@ -1,0 +1,168 @@
+"""Read a review workbook as lines, however it was sorted, renamed or saved."""
+
+import re
+import zipfile
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..source import cell_text
+from . import layout
+from .layout import (
+    CORRECTION,
+    FINGERPRINT,
+    ISSUE,
+    ISSUE_FINGERPRINT,
+    NOTE,
+    OWN,
+    OWN_UNSEALED,
+    ROW,
+    VERDICT,
+)
+
+_MOST_TITLE_LINES = 20
+_PARTS = {"comments": "a comment", "threadedComments": "a comment", "drawings": "a picture"}
+_NEVER_SAVED = re.compile(rb"<cp:lastModifiedBy></.*created[^>]*>([^<]+)<.*modified[^>]*>\1<", re.S)
+
+
+@dataclass(frozen=True)
+class StampedLine:
+    """A line that a report wrote, as it is now."""
+
+    path: Path
+    where: str  # in that workbook
+    headings: list[str]
+    cells: dict[str, Any]  # those that are filled, by heading
+    number: int  # of its row, from 1, when it was written; 0 for an issue
+    fingerprint: str
+    seal: str  # "" for a line of release 0.2.0
+    of_cells: str = ""  # an issue's `cells_digest`
+
+    def typed(self, heading: str) -> Any:
+        """What one of the report's own columns holds. Only a correction keeps its type."""
+        cell = self.cells.get(heading, "") if self.seal or heading in OWN_UNSEALED else ""
+        return cell if heading == CORRECTION else cell_text(cell).strip()
+
+    @property
+    def place(self) -> str:
+        return f"{self.where} in {self.path}"
+
+    @property
+    def is_reviewed(self) -> bool:
+        return any(self.typed(heading) != "" for heading in (VERDICT, CORRECTION, NOTE))
+
+    @cached_property
+    def is_intact(self) -> bool:
+        """Whether it is known that nothing was typed outside the columns that are meant for it."""
+        return self.seal == layout.seal(self.cells)
+
+
+@dataclass
+class Book:
+    """`additions` names what is in the workbook but on no stamped line."""
+
+    path: Path
+    lines: list[StampedLine] = field(default_factory=list)
+    additions: list[str] = field(default_factory=list)
+    is_report: bool = False
+    takes_verdicts: bool = False
+
+    @classmethod
+    def read(cls, path: Path) -> "Book":
+        from ...reading.workbook import read_sheets
+
+        book, grids = cls(path), read_sheets(path)
+        others = {name: grid for name, grid in grids.items() if not book._add(name, grid)}
+        is_sealed = any(line.seal for line in book.lines)
+        for name, grid in others.items():
+            texts = [text for text in map(layout.plain, grid.to_numpy().ravel()) if text]
+            has_seal = any(text.startswith(layout.SUMMARY_SEAL) for text in texts[-1:])
+            if has_seal or (name == layout.SUMMARY and is_sealed):
+                if texts and texts[-1] != layout.summary_seal(texts[:-1]):
+                    book.additions.append(f"changes in the sheet {name!r}")
+            elif texts and name != layout.SUMMARY:
+                book.additions.append(f"a sheet {name!r}")
+        return book
+
+    def attachments(self) -> list[str]:
+        """What a workbook can hold beside its cells' values. Reports have none of it."""
+        with zipfile.ZipFile(self.path) as archive:
+            parts = [name.split("/") for name in archive.namelist()]
+            found = [_PARTS.get(part[1].rstrip(".xml0123456789")) for part in parts if part[1:]]
+            sheets = ["/".join(part) for part in parts if part[:2] == ["xl", "worksheets"]]
+            if any(re.search(rb"<f[ >]", archive.read(name)) for name in sheets):
+                found.append("a formula")
+        return list(filter(None, found))
+
+    @cached_property
+    def was_saved_again(self) -> bool:
+        """Whether another program has had it. Without seals, nothing else tells."""
+        with zipfile.ZipFile(self.path) as archive:
+            name = "docProps/core.xml"
+            return not (name in archive.namelist() and _NEVER_SAVED.search(archive.read(name)))
+
+    def _add(self, sheet: str, grid: pd.DataFrame) -> bool:
+        """Take the lines of a sheet, if it has a column of stamps."""
+        rows = grid.to_numpy(object).tolist()
+        for start, row in enumerate(rows[:_MOST_TITLE_LINES]):
+            names = [cell_text(cell).strip() for cell in row]
+            names = [each.lower() if each.lower() in OWN else each for each in names]
+            if stamps := {FINGERPRINT, ISSUE_FINGERPRINT} & set(names):
+                self._add_lines(sheet, names, stamps.pop(), rows[start + 1 :], start + 2)
+                if any(layout.plain(cell) for above in rows[:start] for cell in above):
+                    self.additions.append(f"lines above the headings of {sheet!r}")
+                return True
+        return False
+
+    def _add_lines(self, sheet: str, names: list[str], key: str, rows: list, first: int) -> None:
+        self.is_report = True
+        self.takes_verdicts |= VERDICT in names and key == FINGERPRINT
+        for name in {ROW, FINGERPRINT, VERDICT, NOTE, CORRECTION} & set(names):
+            if names.count(name) > 1:
+                where = f"Sheet {sheet!r} of {self.path}"
+                raise ValueError(f"{where} has two columns {name!r}. Rename one.")
+        # A column without a heading, or with another's, must not hide what it holds.
+        names = [
+            name if name and name not in names[:place] else f"{name} (column {place + 1})".strip()
+            for place, name in enumerate(names)
+        ]
+        for number, row in enumerate(rows, first):
+            cells = {name: cell for name, cell in zip(names, row, strict=True) if cell != ""}
+            where = f"line {number} of {sheet!r}"
+            if found := layout.STAMP.fullmatch(cell_text(cells.get(key, "")).strip()):
+                self.lines.append(_stamped(self.path, where, names, cells, found))
+            elif any(cell_text(cells.get(name, "")).strip() for name in (VERDICT, CORRECTION)):
+                raise ValueError(
+                    f"The verdict on {where} in {self.path} has no {key!r} beside it. Was the "
+                    "sheet sorted without all its columns? Undo that, or clear the line."
+                )
+            elif cells:
+                self.additions.append(f"a line {number} in {sheet!r}")
+
+
+def _stamped(
+    path: Path, where: str, names: list[str], cells: dict[str, Any], stamp: re.Match[str]
+) -> StampedLine:
+    number, fingerprint, seal, of_id, of_cells, issue_seal = stamp.groups("")
+    line = StampedLine(
+        path,
+        where,
+        names,
+        cells,
+        int(number or 0),
+        fingerprint or of_id,
+        seal or issue_seal,
+        of_cells,
+    )
+    label = cells.get(ROW if number else ISSUE)
+    if label is not None and line.is_reviewed:
+        fits = line.seal.startswith(layout.seal_start(cells)) if line.seal else None
+        if not (layout.plain(label) == number if fits is None else fits):
+            raise ValueError(
+                f"On {line.place}, the fingerprint is not that of {cell_text(label)!r}. Was the "
+                "sheet sorted without all its columns? Undo that, or clear the line."
+            )
+    return line

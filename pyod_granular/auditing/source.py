@@ -1,0 +1,83 @@
+"""A table as its owner knows it: its name, its lines, and its cells as they are written."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ..table.values import category_name
+
+if TYPE_CHECKING:
+    from ..reading import InputFile
+
+
+@dataclass(frozen=True)
+class Source:
+    """Rows are known by their positions."""
+
+    frame: pd.DataFrame  # the values, with the labels by which the user knows the rows
+    file: "InputFile | None" = None
+
+    @classmethod
+    def of_file(cls, file: "InputFile") -> "Source":
+        return cls(file.values.set_axis(pd.RangeIndex(1, len(file.values) + 1)), file)
+
+    @property
+    def name(self) -> str:
+        return self.file.path.name if self.file else "the table"
+
+    @property
+    def notes(self) -> list[str]:
+        """What was guessed in reading."""
+        return list(self.file.notes if self.file else self.frame.attrs.get("notes", ()))
+
+    @property
+    def cells(self) -> pd.DataFrame:
+        return self.file.cells if self.file else self.frame
+
+    @property
+    def lines(self) -> np.ndarray | None:
+        """Where an editor or a spreadsheet program shows each row."""
+        return self.file.lines if self.file else None
+
+    @property
+    def line_heading(self) -> str:
+        return "sheet row" if self.file and self.file.sheet is not None else "file line"
+
+    @cached_property
+    def by_text(self) -> dict[str, Hashable]:
+        """The columns' names, by the text that a workbook has for them."""
+        return {str(name).strip(): name for name in self.cells.columns}
+
+    def named(self, parameter: str, names: Sequence[Hashable]) -> tuple[Hashable, ...]:
+        """The names, if all are columns."""
+        for name in names:
+            if name not in self.frame:
+                known = self.frame.columns[:40].tolist()
+                raise ValueError(f"{parameter} names {name!r}, which is not among {known}.")
+        return tuple(names)
+
+    def labels(self, rows: Any) -> list[str]:
+        return list(map(cell_text, self.frame.index[rows]))
+
+    def texts(self, rows: Any, name: Hashable) -> list[str]:
+        """Some of a column's cells, as they are written."""
+        return list(map(cell_text, self.cells[name].iloc[rows].tolist()))
+
+    def written(self, name: Hashable, value: Any) -> str:
+        """A value as that column would have it. None is no value."""
+        if value is None or isinstance(value, str):
+            return value or ""
+        if self.file:
+            return self.file.written(str(name), value)
+        return f"{value:.12g}" if isinstance(value, float) else category_name(value)
+
+
+def cell_text(cell: Any) -> str:
+    """An input cell of any type, as its file shows it."""
+    if isinstance(cell, str):
+        return cell
+    return "" if pd.isna(cell) is True else str(cell).removesuffix(" 00:00:00")
