@@ -5,7 +5,18 @@ import pkgutil
 import warnings
 from pathlib import Path
 
-from . import audits, classifiers, cluster, detectors, drift, papers, review, scaling, speed
+from . import (
+    audits,
+    changes,
+    classifiers,
+    cluster,
+    detectors,
+    drift,
+    papers,
+    review,
+    scaling,
+    speed,
+)
 from .run import Run
 
 BENCHMARKS = {
@@ -17,6 +28,7 @@ BENCHMARKS = {
     "planted": audits.planted,
     "dirty": audits.dirty_table,
     "fresh": audits.fresh_rows,
+    "changes": changes.broken_batches,
     "drift": drift.later_month,
     "alarms": review.false_alarms,
     "review": review.simulated_review,

@@ -110,22 +110,9 @@ def audit(
         ranking, suspects = judge.judge(changed, review.labels)
     if suspects is not None:
         found.issues += issues_of(suspects)
-    unreviewed = merged(list(without_repeats(found.issues, changed)))
-    by_id, corrections, notes = outcome_of(review, unreviewed)
-    found.notes += [*coverage_notes(judge, changed), *review.notes, *notes]
-    return AuditResult(
-        subject,
-        source,
-        old_source,
-        found,
-        by_id,
-        changed,
-        ranking,
-        quota,
-        review,
-        unreviewed,
-        corrections,
-    )
+    outcome = outcome_of(review, merged(list(without_repeats(found.issues, changed))))
+    found.notes += [*coverage_notes(judge, source, changed), *review.notes, *outcome.notes]
+    return AuditResult(subject, source, old_source, found, changed, ranking, review, outcome)
 
 
 @contextmanager

@@ -6,17 +6,18 @@ from ..utils.messages import Message
 from ..utils.text import counted, printable
 from .checks.changes import Difference
 from .judging import Judge, swamped
+from .source import Source
 
 _MOST_NAMES = 12
 _FEWEST_ROWS = 30  # below this, hardly a rule can be told from chance
 
 
-def coverage_notes(judge: Judge, changed: list[Difference]) -> Iterator[str]:
+def coverage_notes(judge: Judge, source: Source, changed: list[Difference]) -> Iterator[str]:
     subject, training = judge.subject, judge.training
     checked = {field.name for field in subject.fields}
     if ignored := [name for name in subject.frame if name not in checked]:
         yield f"Not checked, as asked: {named(ignored)}."
-    if unread := subject.file and subject.file.unchecked:
+    if unread := source.unchecked:
         yield f"Not checked, since their values could not be read: {named(unread)}."
     if training.n_rows < _FEWEST_ROWS:
         rows = counted(training.n_rows, "row")

@@ -29,7 +29,11 @@ class Ranking:
     detector: Any
     table: Table
     is_batch: bool
-    count: int | None  # of the rows to flag, if the user gave one
+    quota: float | None  # as the user gave it
+
+    @property
+    def count(self) -> int | None:
+        return _count(self.quota, self.table.n_rows)
 
     @cached_property
     def scores(self) -> np.ndarray:
@@ -64,10 +68,10 @@ class Judge:
 
     def __init__(self, subject: Subject, detector: Detector, quota: float | None) -> None:
         self.subject, self.training = subject, subject.reference or subject
-        self.quota, self.count = quota, _count(quota, subject.n_rows)
+        self.quota, count = quota, _count(quota, subject.n_rows)
         self.detector = clone(detector)
-        if quota is not None and not (self.count and subject.reference):
-            self.detector.contamination = self.count / subject.n_rows if self.count else quota
+        if quota is not None and not (count and subject.reference):
+            self.detector.contamination = count / subject.n_rows if count else quota
         self.retyped: list[Hashable] = []  # columns that no longer hold their kind of value
         self.table = self.training.table and self._read(self.training.table)
 
@@ -84,7 +88,7 @@ class Judge:
             return None, None
         detector = self._fitted(*tables, labels)
         ranking = Ranking(
-            detector, self._as_written(tables[1]), bool(self.subject.reference), self.count
+            detector, self._as_written(tables[1]), bool(self.subject.reference), self.quota
         )
         if not self.checks_cells:
             return ranking, None

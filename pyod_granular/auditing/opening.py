@@ -38,7 +38,7 @@ def open_sources(
 
     def opened(table: Any) -> Source:
         if isinstance(table, str | os.PathLike):
-            return Source.of_file(reader.read(table))
+            return Source.of_file(reader.read(table, strict=reference is not None))
         source = table if isinstance(table, Source) else Source(as_frame(table))
         if source.frame.columns.has_duplicates:
             names = source.frame.columns[source.frame.columns.duplicated()].tolist()

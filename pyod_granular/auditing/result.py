@@ -1,7 +1,6 @@
 """What an audit found. Every report is a view of this."""
 
 import os
-from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +13,7 @@ from ..utils.files import replacing
 from .checks.changes import Difference
 from .findings import ERROR, Change, Findings, Issue, Rule, cell_list
 from .judging import Ranking
-from .review import Review
+from .review import Outcome, Review
 from .source import Source
 from .subject import Subject
 
@@ -56,13 +55,15 @@ class AuditResult:
     source: Source
     reference: Source | None
     found: Findings
-    by_id: dict[str, Issue]
     changed: list[Difference]
     ranking: Ranking | None  # None if no column is left for a detector
-    quota: float | None
     review: Review
-    unreviewed: dict[str, Issue]  # `by_id` before the review cleared anything
-    new_values: dict[tuple[int, Hashable], Any]  # the corrections, by position and column
+    outcome: Outcome
+
+    @property
+    def by_id(self) -> dict[str, Issue]:
+        """The issues that are listed, most important first."""
+        return self.outcome.issues
 
     @cached_property
     def issues(self) -> pd.DataFrame:
@@ -145,7 +146,7 @@ class AuditResult:
         frame = self.source.frame
         rows = [
             (frame.index[row], name, frame[name].iloc[row], value)
-            for (row, name), value in self.new_values.items()
+            for (row, name), value in self.outcome.corrections.items()
         ]
         return pd.DataFrame(rows, columns=["row", "column", "value", "correction"], dtype=object)
 
@@ -153,7 +154,7 @@ class AuditResult:
         """A copy of the table with the review's corrections, and no other change."""
         from .review.correcting import corrected_frame
 
-        return corrected_frame(self.source, self.new_values)
+        return corrected_frame(self.source, self.outcome.corrections)
 
     def write_corrected(self, path: PathLike) -> None:
         """Copy the audited file with the review's corrections. All else stays as it was written."""
@@ -161,7 +162,9 @@ class AuditResult:
             raise ValueError("This audit was not of a file. `corrected()` gives the table to save.")
         from ..writing import write_corrected
 
-        changes = {(row, str(name)): value for (row, name), value in self.new_values.items()}
+        changes = {
+            (row, str(name)): value for (row, name), value in self.outcome.corrections.items()
+        }
         write_corrected(self.source.file, changes, self._output(path))
 
     def to_text(self, top: int | None = None) -> str:
@@ -193,7 +196,7 @@ class AuditResult:
 
         with replacing(target := self._output(path)) as draft:
             write_workbook(self, draft, top)
-            require_nothing_lost(target, self.review, self.unreviewed)
+            require_nothing_lost(target, self.review, self.outcome.unreviewed)
 
     def _write(self, text: str, path: PathLike | None) -> str | None:
         if path is None:

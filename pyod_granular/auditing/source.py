@@ -35,6 +35,12 @@ class Source:
         return list(self.file.notes if self.file else self.frame.attrs.get("notes", ()))
 
     @property
+    def unchecked(self) -> list[str]:
+        """The columns whose values could not be read."""
+        names = self.file.unchecked if self.file else self.frame.attrs.get("unchecked", ())
+        return [name for name in names if name in self.frame]
+
+    @property
     def cells(self) -> pd.DataFrame:
         return self.file.cells if self.file else self.frame
 

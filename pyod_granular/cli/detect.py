@@ -26,8 +26,9 @@ from .terminal import note, say, worded
 
 def run(options: Namespace) -> int:
     reader = Reader(**reading_options(options))
-    old = read_aloud(reader, options.reference) if options.reference else None
-    file = read_aloud(reader, options.file)
+    strict = bool(options.reference or options.fail_on)  # nobody reads the notes of a nightly run
+    old = read_aloud(reader, options.reference, strict=True) if options.reference else None
+    file = read_aloud(reader, options.file, strict=strict)
     source, table, training = Source.of_file(file), file.values, (old or file).values
     kept = file.cells[named_columns("--keep", options.keep, file.cells)]
     if options.target:

@@ -60,12 +60,14 @@ class Overview:
         found = " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
         if not result.ok:
             return f"{found}."
-        clear = f"No error was found, but {found}" if found else "Nothing is clearly wrong"
-        return (
-            f"{clear}; see the notes for what was left out or guessed."
-            if result.notes
-            else f"{clear}."
-        )
+        if unchecked := result.source.unchecked:
+            return (
+                f"{counted(len(unchecked), 'column')} could not be checked. No error in the rest."
+            )
+        if result.notes:
+            clear = f"No error and {found}" if found else "No error"
+            return f"{clear}, but see the notes on what was left out or guessed."
+        return f"No error, but {found}." if found else "Nothing is clearly wrong."
 
     @property
     def extent(self) -> str:
@@ -120,24 +122,32 @@ class Overview:
             return pd.DataFrame({"score": [], "reason": []})
         among = np.ones(result.subject.n_rows, bool)
         among[result.review.labels.index.to_numpy(int)] = False
-        if result.quota is not None:
+        if ranking.quota:
             among &= ranking.is_flagged | (top is not None)
-            return ranking.explained(ranking.top(most_flagged if top is None else top, among))
+            return ranking.explained(
+                ranking.top((ranking.count or most_flagged) if top is None else top, among)
+            )
         for shows in (self.rows_with(), *(each.rows for each in result.changed)):
             among &= ~shows
         among &= ranking.is_flagged | (top is not None)
         return ranking.explained(ranking.top(_FEW_ROWS if top is None else top, among))
 
     @property
+    def n_flagged(self) -> int | None:
+        """Only if the user set a quota, since it would read as the extent of the damage."""
+        ranking = self.result.ranking
+        return int(ranking.is_flagged.sum()) if ranking and ranking.quota else None
+
+    @property
     def about_rows(self) -> str:
         result = self.result
-        if result.quota is None or result.ranking is None:
-            about = "Unusual rows" + ", apart from the issues" * bool(result.by_id)
+        if self.n_flagged is None:
+            about = "These rows are unusual" + ", though in no issue" * bool(result.by_id)
         else:
-            n_flagged, rows = result.ranking.is_flagged.sum(), counted(result.subject.n_rows, "row")
-            about = f"As asked, flagged {n_flagged:,} of {rows} as the most unusual"
+            rows = counted(result.subject.n_rows, "row")
+            about = f"As asked, flagged {self.n_flagged:,} of {rows} as the most unusual"
         if len(labels := result.review.labels):
-            about += f", learning from {counted(len(labels), 'verdict')} ({labels.sum():,.0f} yes)"
+            about += f", going by {counted(len(labels), 'verdict')} ({labels.sum():,.0f} yes)"
         return f"{about}. They need not be wrong."
 
 

@@ -85,7 +85,6 @@ def page(result: "AuditResult", top: int | None) -> str:
             for each in result.changed[:_MOST_PICTURES]
         ]
         + [(each.change, None) for each in result.changed[_MOST_PICTURES:]],
-        n_flagged=result.ranking.is_flagged.sum() if result.quota and result.ranking else 0,
         counted=counted,
         percent=percent,
     )
@@ -170,9 +169,7 @@ def _unusual(overview: Overview, top: int | None) -> list[Line]:
     """The cells that a row's reason names come first."""
     result, lines = overview.result, []
     source = result.source
-    found = overview.unusual_rows(
-        top, max((result.ranking and result.ranking.count) or 0, _MOST_ROWS)
-    )
+    found = overview.unusual_rows(top, _MOST_ROWS)
     rows, names = found.index.to_numpy(int), source.cells.columns
     contents = source.cells.iloc[rows].to_numpy(object) if len(rows) else []
     for row, label, reason, cells in zip(

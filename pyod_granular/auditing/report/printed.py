@@ -73,9 +73,8 @@ def _rules(overview: Overview) -> Iterator[str]:
 
 
 def _rows(overview: Overview, top: int | None) -> Iterator[str]:
-    result = overview.result
-    rows = overview.unusual_rows(top, (result.ranking and result.ranking.count) or _FLAGGED_ROWS)
-    if len(rows) or (result.quota and result.ranking):
+    result, rows = overview.result, overview.unusual_rows(top, _FLAGGED_ROWS)
+    if len(rows) or overview.n_flagged is not None:
         yield overview.about_rows
     if len(rows):
         figures = {

@@ -98,7 +98,7 @@ def _items(overview: Overview, top: int | None) -> tuple[list[Item], int]:
     issues = list(result.by_id.items())[:_MOST_ISSUES]
     most, items = allowance([len(issue.cells) for _, issue in issues], room), []
     known: dict[Any, Item] = {}
-    for issue_id, issue in result.unreviewed.items():
+    for issue_id, issue in result.outcome.unreviewed.items():
         for cell in issue.cells[issue.cells.row.isin([row for row, _ in reviewed])].itertuples():
             known[cell.row, cell.column] = Item(
                 cell.row, cell.column, cell.reason, issue_id, cell.expected
@@ -112,9 +112,8 @@ def _items(overview: Overview, top: int | None) -> tuple[list[Item], int]:
         fresh = [item for item in of_issue if item[:2] not in reviewed][:most]
         n_omitted -= len(fresh) + sum(item[:2] in reviewed for item in of_issue)
         items += fresh
-    count = result.ranking and result.ranking.count
     taken = {item.row for item in items} | {row for row, _ in reviewed}
-    unusual = overview.unusual_rows(top, max(count or 0, _FLAGGED_ROWS)).reason
+    unusual = overview.unusual_rows(top, _FLAGGED_ROWS).reason
     items += [
         Item(row, ALL_CELLS, f"Unusual row: {why}")
         for row, why in unusual.items()
@@ -179,7 +178,7 @@ def _write_issues(sheet: Sheet, overview: Overview) -> None:
             "such as": overview.first_rows(issue, _ROWS_NAMED),
             ISSUE: issue_id,
         }
-        stamp = f"i{key}-{layout.cells_digest(result.unreviewed[issue_id], source)}"
+        stamp = f"i{key}-{layout.cells_digest(result.outcome.unreviewed[issue_id], source)}"
         entry = carried.pop(key).entry if key in carried else None
         lines.append(_stamped(line, entry, ISSUE_FINGERPRINT, stamp))
     for key, (entry, of_cells, old) in carried.items():

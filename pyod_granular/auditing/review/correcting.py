@@ -6,6 +6,7 @@ from functools import cache, partial
 from typing import Any
 
 import pandas as pd
+from pandas.api.types import is_object_dtype
 
 from ...table.values import read_value
 from ..source import Source
@@ -55,6 +56,6 @@ def _narrowed(cells: pd.Series, dtype: Any) -> pd.Series:
     with suppress(TypeError, ValueError):
         narrow, is_filled = cells.astype(dtype), cells.notna()
         is_same = dtype.kind == "f" or (narrow.astype(object)[is_filled] == cells[is_filled]).all()
-        if dtype != object and is_same and narrow.notna().equals(is_filled):
+        if not is_object_dtype(dtype) and is_same and narrow.notna().equals(is_filled):
             return narrow
     return cells.infer_objects()

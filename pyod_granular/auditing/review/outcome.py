@@ -12,6 +12,7 @@ from .entries import Entry, Place, Review, is_accept
 
 
 class Outcome(NamedTuple):
+    unreviewed: dict[str, Issue]
     issues: dict[str, Issue]  # without what is fine
     corrections: dict[Place, Any]  # "" empties a cell
     notes: list[str]
@@ -20,16 +21,14 @@ class Outcome(NamedTuple):
 def outcome_of(review: Review, issues: dict[str, Issue]) -> Outcome:
     n_stale = review.drop_stale_corrections(issues)
     if not (review.on_cells or review.on_issues):
-        return Outcome(issues, {}, [])
+        return Outcome(issues, issues, {}, [])
     kept, corrections, n_fine, n_silenced = {}, dict[Place, Any](), 0, 0
     for issue_id, issue in issues.items():
         entry = review.entry_on(issue_id) or Entry("")
         label, places = entry.label, zip(issue.cells.row, issue.cells.column, strict=True)
         is_kept = np.array([review.label_of(place, label) != 0 for place in places])
         if is_kept.any():
-            # The summary may cite the first cell.
-            summary = issue.summary if is_kept[0] else issue.cells.reason[is_kept].iloc[0]
-            kept[issue_id] = replace(issue, cells=issue.cells[is_kept], summary=summary)
+            kept[issue_id] = replace(issue, cells=issue.cells[is_kept])
             corrections.update(_corrections(kept[issue_id], entry))
         n_fine += int(np.count_nonzero(~is_kept))
         n_silenced += label == 0
@@ -45,7 +44,9 @@ def outcome_of(review: Review, issues: dict[str, Issue]) -> Outcome:
     if n_stale:
         stale = counted(n_stale, "issue")
         notes.append(f"Set aside the correction of {stale}, whose cells are not those reviewed.")
-    return Outcome(kept, dict(sorted(corrections.items(), key=lambda item: item[0][0])), notes)
+    return Outcome(
+        issues, kept, dict(sorted(corrections.items(), key=lambda item: item[0][0])), notes
+    )
 
 
 def _corrections(issue: Issue, entry: Entry) -> Iterator[tuple[Place, Any]]:

@@ -13,7 +13,7 @@ from ...findings import Change, Findings, Issue
 from ...subject import Subject
 from . import measures
 from .measures import FEWEST_ROWS, Measure, Sign, present
-from .periods import Timeline, labels_move_on
+from .periods import Progress, labels_move_on
 from .wording import Difference, Pair
 
 __all__ = ["Difference", "differences", "without_repeats"]
@@ -51,16 +51,13 @@ def differences(
 
 
 def without_repeats(issues: list[Issue], changed: list[Difference]) -> Iterator[Issue]:
-    """Leave out the cells that only repeat a change: those of an issue about a changed column,
-    in the rows that show the change."""
+    """Leave out what was listed because of a changed column, in the rows that show the change."""
     for issue in issues:
-        repeats = np.zeros(len(issue.cells), bool)
-        for each in changed:
-            if each.change.column in issue.columns:
-                shows = each.rows[issue.cells.row.to_numpy()]
-                # A check that has learned from the batch itself finds the few that stand out in it.
-                if not each.rows.all() or each.change.kind in ("gaps", "stuck", "new", "type"):
-                    repeats |= shows & issue.cells.column.notna().to_numpy()
+        repeats, rows = np.zeros(len(issue.cells), bool), issue.cells.row.to_numpy()
+        involved = issue.relies_on + (() if issue.is_table_wide else issue.columns)
+        for change, shows in changed:
+            is_about = issue.cells.column.isin([change.column]) | (change.column in involved)
+            repeats |= shows[rows] & is_about.to_numpy()
         if not repeats.all():
             yield replace(issue, cells=issue.cells[~repeats])
 
@@ -72,7 +69,7 @@ class _Comparison:
         self.old_rows, self.new_rows = reference.sample(_MOST_ROWS), subject.sample(_MOST_ROWS)
         self.chance = _FALSE_ALARMS / _TESTS_PER_COLUMN / max(len(pairs), 1)
         kinds = {pair.now.name: pair.before.kind for pair in pairs}
-        self.timeline = Timeline.of(
+        self.progress = Progress.of(
             {p.now.name: self._sampled(p) for p in pairs if p.before.kind in ("number", "date")},
             {name for name, kind in kinds.items() if kind == "date"},
             subject.n_rows / reference.n_rows,
@@ -97,7 +94,7 @@ class _Comparison:
     def _of_numbers(self, pair: Pair, old: np.ndarray, new: np.ndarray) -> list[Difference]:
         if sign := self._sure(measures.stuck, old, new):
             return [pair.stuck(sign)]
-        is_clock = self.timeline and pair.now.name in self.timeline.clocks
+        is_clock = self.progress and pair.now.name in self.progress.clocks
         if is_clock or (pair.before.kind == "date" and np.nanmedian(new) >= np.nanmedian(old)):
             return []
         if len(np.unique(present(np.append(old, new)))) == 2 and np.nanstd(old):  # a flag
@@ -127,7 +124,7 @@ class _Comparison:
         sign = measure(old, new)
         if not sign.matters or sign.chance > self.chance:
             return None
-        return None if self.timeline and self.timeline.explains(sign, measure, old, new) else sign
+        return None if self.progress and self.progress.explains(sign, measure, old, new) else sign
 
     def _sampled(self, pair: Pair) -> tuple[np.ndarray, np.ndarray]:
         return pair.old[self.old_rows], pair.new[self.new_rows]

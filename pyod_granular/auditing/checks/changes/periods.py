@@ -20,7 +20,7 @@ _MANY_VALUES = 20
 
 
 @dataclass(frozen=True)
-class Timeline:
+class Progress:
     """The order in time of the reference's rows, for a batch that comes after them."""
 
     clocks: list[Hashable]  # the columns that count time or rows
@@ -31,7 +31,7 @@ class Timeline:
     @classmethod
     def of(
         cls, columns: dict[Hashable, tuple[np.ndarray, np.ndarray]], dates: set, share: float
-    ) -> "Timeline | None":
+    ) -> "Progress | None":
         """From the columns of numbers and dates. None if nothing shows that the batch is later."""
         n_rows = max((len(old) for old, _ in columns.values()), default=0)
         values = {name: (present(old), present(new)) for name, (old, new) in columns.items()}

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,7 @@ _MOST_NAMED = 3
 _CLEAR_FACTOR = 1.2
 
 
-@dataclass(frozen=True)
-class Difference:
+class Difference(NamedTuple):
     """A change, with a mask of the batch's rows that show it."""
 
     change: Change
@@ -55,7 +55,7 @@ class Pair:
 
     def stuck(self, sign: Sign) -> Difference:
         rows, value = self.new == sign.values[0], self._named(sign.values)
-        is_stuck = rows.sum() >= 0.9 * len(present(self.new))
+        is_stuck = bool(rows.sum() >= 0.9 * len(present(self.new)))
         phrase = (
             f"is {'stuck at ' * is_stuck}{value} in {_against(rows, self.old == sign.values[0])}"
         )
