@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
-from sklearn.metrics import log_loss
+from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from pyod_granular import HFSC, AdaptiveHFSC, HybridMetric
@@ -74,8 +74,23 @@ def test_probabilities_follow_from_kneighbors():
     smooth = learned.witnesses.additive.probabilities(neighbours.space.points(model.read(X[300:])))
     (a, b, c), s = learned.shrinkage.powers, learned.shrinkage.smoothing
     odds = smooth**a * (observed + s) ** b * (expected + s) ** c
+    scale = learned.remoteness
+    remoteness = (
+        np.log(distances[:, :1].clip(*scale.limits) + scale.offset) - scale.mean
+    ) / scale.spread
+    odds *= np.exp(learned.shrinkage.slopes * remoteness)
     assert_allclose(model.predict_proba(X[300:]), odds / odds.sum(axis=1)[:, None], atol=0.002)
     assert b > 0.5  # so the neighbours do count
+
+
+def test_a_class_that_is_a_scatter_of_outliers():
+    """Each column is spread alike in both classes, and outliers are no nearer to each other."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 12))[rng.integers(0, 60, 2000)] + rng.normal(0, 0.3, (2000, 12))
+    y = rng.random(2000) < 0.05
+    X[y] = rng.permuted(X, axis=0)[y]
+    found = AdaptiveHFSC().fit(X[:1000], y[:1000]).predict_proba(X[1000:])
+    assert roc_auc_score(y[1000:], found[:, 1]) > 0.93  # 0.65 by votes alone
 
 
 def test_rows_that_repeat_get_their_own_frequencies():

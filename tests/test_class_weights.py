@@ -113,3 +113,11 @@ def test_calibrating_and_tuning_the_threshold(classifier):
 def test_bad_weights(classifier, class_weight, sample_weight, message):
     with pytest.raises(ValueError, match=message):
         classifier(class_weight=class_weight).fit([[0], [1]], ["a", "b"], sample_weight)
+
+
+@pytest.mark.parametrize("class_weight", ["balanced", {"old": 1.4, "young": 0.3}])
+def test_whole_weights_are_copies_beside_class_weights(classifier, class_weight):
+    weights = np.random.default_rng(0).integers(0, 4, 300)
+    rows, model = np.repeat(np.arange(300), weights), classifier(class_weight=class_weight)
+    copied = model.fit(TRAIN.iloc[rows], LABELS[rows]).predict_proba(QUERIES)
+    assert_allclose(model.fit(TRAIN, LABELS, weights).predict_proba(QUERIES), copied, atol=1e-8)

@@ -40,7 +40,7 @@ FIXED = {
         sums._SLOT_SHIFT distances._LANES distances._SPILL distances._SLOT_BITS
         distances._ROWS_AT_ONCE alarms._SLOT_WIDTH""",
     "the precision or the range of a type of number": """
-        TIE voters._NUDGE votes._TINY entropy._ZERO_TOTAL descent._LARGEST layout._CLIP
+        TIE voters._NUDGE TINY entropy._ZERO_TOTAL descent._LARGEST layout._CLIP
         bounds._MISSING_THRESHOLD distances._LARGEST
         cells._FARTHEST""",
     "compiled code reads it, but only while fitting": """

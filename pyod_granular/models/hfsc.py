@@ -42,6 +42,10 @@ class HFSC(NeighbourClassifier):
         The class labels, sorted.
     {table attributes}
 
+    References
+    ----------
+    "k-NN Classifier Based on Hybrid-Attribute Fuzzy Similarity" (in Chinese).
+
     Examples
     --------
     >>> from pyod_granular import HFSC
@@ -95,22 +99,28 @@ class HFSC(NeighbourClassifier):
 
         return self._neighbours.search(table, k, shares, self._workers)
 
-    @property
-    def _neighbours(self) -> Neighbours:  # type: ignore[override]
-        return self._voters.neighbours
-
     def _learn(
         self, table: Table, labels: np.ndarray, weights: np.ndarray, class_factors: np.ndarray
     ) -> None:
-        weights = weights * class_factors[labels]
-        # A light row still takes a whole place, or small weights would make every row a neighbour.
-        copies = np.clip(weights.round(), 1, _MOST_COPIES)
+        copies = _places(weights, class_factors[labels])
         copied = _with_copies(table, copies)
         space = named_space("hfsc", self.scaling, self.interval_metric, copied, self._workers)
         neighbours = Neighbours.of(space, table, copies)
-        self._voters = Voters.of(neighbours, labels, weights, len(self.classes_))
+        self._voters = Voters.of(
+            neighbours, labels, weights * class_factors[labels], len(self.classes_)
+        )
         self._n_neighbors = int(min(self.n_neighbors, copies.sum()))
         self._decay = float(self.p) if self.weights == "similarity" else 0.0
+
+
+def _places(weights: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    """How many of the k places each row takes. A whole weight is so many copies, each rounded.
+
+    A light row still takes a whole place, or small weights would make every row a neighbour.
+    """
+    n_copies = np.where(weights % 1 == 0, weights, 1)
+    each = np.maximum((weights / n_copies * factors).round(), 1)
+    return np.minimum(n_copies * each, _MOST_COPIES)
 
 
 def _with_copies(table: Table, copies: np.ndarray) -> Table:

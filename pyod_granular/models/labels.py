@@ -23,7 +23,7 @@ CLASS_WEIGHT = Constraint(
 def encode_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, and the position of each row's among them."""
     if y is None:
-        raise ValueError("fit requires y to be passed, but the target y is None.")
+        raise ValueError("The classifier requires y to be passed, but the target y is None.")
     if isinstance(y, list | tuple) and len(set(map(type, y))) > 1:
         y = pd.Series(y)  # NumPy would turn 1 and NaN among words into text
     y = column_or_1d(np.asarray(y), warn=True)
@@ -48,6 +48,18 @@ def encode_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     except TypeError:  # labels of several types
         order = np.argsort([repr(label) for label in classes])
     return classes[order], np.argsort(order)[labels]
+
+
+def find_labels(y: Any, n_rows: int, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's label, and its position among a fitted model's classes, or -1."""
+    given, labels = encode_labels(y, n_rows)
+    position_of = {label: position for position, label in enumerate(classes)}
+    positions = np.array([position_of.get(label, -1) for label in given])
+    if positions.max() < 0:
+        raise ValueError(
+            f"y holds {given[:10].tolist()}, but the classes are {classes[:10].tolist()}."
+        )
+    return given[labels], positions[labels]
 
 
 def read_sample_weight(sample_weight: Any, n_rows: int) -> np.ndarray:

@@ -57,3 +57,9 @@ class Voters:
             shares[tied] *= 1 - _NUDGE
             shares[tied, winners[tied]] += _NUDGE
         return shares
+
+
+def as_shares(totals: np.ndarray) -> np.ndarray:
+    """Rows that add up to 1, or to 0 where they did."""
+    sums = totals.sum(axis=1, keepdims=True)
+    return totals / np.where(sums > 0, sums, 1)

@@ -92,7 +92,7 @@ def _split_into_runs(members: np.ndarray, comparisons: np.ndarray) -> list[list[
 def _rough_medians(points: np.ndarray) -> np.ndarray:
     """Centring on these keeps float32 precise whatever the offset."""
     sample = np.sort(points[:: len(points) // 64 + 1], axis=0)  # NaN sorts last
-    return np.nan_to_num(sample[(sample == sample).sum(axis=0) // 2, np.arange(sample.shape[1])])
+    return np.nan_to_num(sample[(~np.isnan(sample)).sum(axis=0) // 2, np.arange(sample.shape[1])])
 
 
 @kernel
@@ -103,5 +103,5 @@ def _coordinates(
     for row in range(len(points)):
         for j, source in enumerate(sources):
             value = 0.0 if source == _PADDING else (points[row, source] - centre[j]) * factor[j]
-            coordinates[row, j] = min(max(value, -_CLIP), _CLIP) if value == value else _MISSING
+            coordinates[row, j] = _MISSING if np.isnan(value) else min(max(value, -_CLIP), _CLIP)
     return coordinates

@@ -6,6 +6,7 @@ has. Only its few members that share a rare category with the query are nearer t
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import isqrt
 from typing import Any, NamedTuple
 
@@ -35,8 +36,8 @@ class _RareCodes(NamedTuple):
 class Pools:
     """Pools are numbered after the points."""
 
-    searched: np.ndarray  # the coordinates of the points in no pool, then of the pools
-    numbers: np.ndarray  # of the same
+    coordinates: np.ndarray  # of all points, then of the pools
+    numbers: np.ndarray  # of those that are searched: the points in no pool, then the pools
     place_of_point: np.ndarray  # in `searched`: its own, or its pool's
     members: csr_array  # pools by points
     rare_codes: list[_RareCodes]
@@ -65,12 +66,16 @@ class Pools:
             holders = holders[np.argsort(points[holders, coordinate])]
             rare_codes.append(_RareCodes(coordinate, points[holders, coordinate], holders))
         return cls(
-            np.vstack([points[single], masked[examples[is_pool]]]),
+            np.vstack([points, masked[examples[is_pool]]]),
             np.append(single, n_points + np.arange(n_pools)),
             np.where(is_pooled, len(single) + pool_of_point, np.cumsum(~is_pooled) - 1),
             csr_array((ones, (pool_of_point[pooled], pooled)), (n_pools, n_points)),
             rare_codes,
         )
+
+    @cached_property
+    def searched(self) -> np.ndarray:
+        return self.coordinates[self.numbers]
 
     def append_totals(self, by_point: Any) -> Any:
         parts = [by_point, self.members @ by_point]

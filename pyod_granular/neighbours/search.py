@@ -74,6 +74,20 @@ class Neighbours:
         """A dense or sparse array by point, with a row added for each pool: its members' total."""
         return self.index.pools.append_totals(by_point) if self.index.pools else by_point
 
+    def take(self, points: np.ndarray) -> "Neighbours":
+        """Some of the points, as one row each."""
+        ones = np.ones(len(points), dtype=np.int64)
+        return Neighbours(self.space, self.points[points], np.arange(len(points)), ones)
+
+    def measured_points(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
+        """Coordinates, and for each pair the place among them that its distance is measured to."""
+        pools = self.index.pools
+        if not pools:
+            return self.points, pairs.points
+        places, removed = pairs.points.copy(), pairs.counts < 0
+        places[removed] = pools.numbers[pools.place_of_point[places[removed]]]
+        return pools.coordinates, places
+
     def search(
         self, queries: Table | np.ndarray, k: int, reduce: Reducer, workers: Workers
     ) -> np.ndarray:

@@ -11,6 +11,7 @@ from ...neighbours import Neighbours
 from ...table import Table
 from ...utils.blas import one_blas_thread
 from ..classifier import NeighbourClassifier
+from ..explainer import Calibrated
 from ..voters import Voters
 from .examples import Examples, row_weights
 from .ranks import RankBlend
@@ -29,6 +30,7 @@ class AdaptiveHFSC(NeighbourClassifier):
     class and are refined on the training rows' neighbourhoods. A vote fades to 0 at the query's
     (k + 1)-th neighbour. The votes are shrunk toward a logistic model with a curve for each
     number and a few pairwise rules, which makes the probabilities calibrated and never 0.
+    A row far from all others leans to the classes whose own rows are scattered.
     Leave-one-out votes choose k and the amount of shrinking.
 
     Parameters
@@ -80,8 +82,12 @@ class AdaptiveHFSC(NeighbourClassifier):
         return self._votes.probabilities(table, self._workers)
 
     @property
-    def _neighbours(self) -> Neighbours:  # type: ignore[override]
-        return self._votes.voters.neighbours
+    def _voters(self) -> Voters:  # type: ignore[override]
+        return self._votes.voters
+
+    @property
+    def _calibrated(self) -> Calibrated | None:  # type: ignore[override]
+        return self._votes if isinstance(self._votes, CalibratedVotes) else None  # not in 0.1.0
 
     def _learn(
         self, table: Table, labels: np.ndarray, weights: np.ndarray, class_factors: np.ndarray

@@ -34,6 +34,20 @@ class AdditiveModel:
     def probabilities(self, points: np.ndarray) -> np.ndarray:
         return softmax(self.terms.design(points) @ self.effects + self.intercepts, axis=1)
 
+    def mean_parts(self, points: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Classes by coordinates: each coordinate's effect on the average point."""
+        blocks = spans(len(points), _MOST_CELLS // points.shape[1])
+        mean = sum(weights[rows] @ self.terms.design(points[rows]) for rows in blocks)
+        return (self.effects.T * mean / weights.sum()) @ self.terms.owners(points.shape[1])
+
+    def parts(self, points: np.ndarray, classes: np.ndarray, rivals: np.ndarray) -> np.ndarray:
+        """Each coordinate's effect on the log odds of a point's class against its rival."""
+        design = self.terms.design(points)
+        rows = np.repeat(np.arange(len(points)), np.diff(design.indptr))
+        own, other = (self.effects[design.indices, each[rows]] for each in (classes, rivals))
+        design.data = design.data * (own - other)
+        return (design @ self.terms.owners(points.shape[1])).toarray()
+
 
 def fit_additive(examples: Examples) -> tuple[AdditiveModel, np.ndarray]:
     """The mean of the folds' models, and each point's probabilities under the one that lacks it."""

@@ -31,7 +31,7 @@ class Conditions:
         coordinates, low = [], []
         for coordinate in ranking[:_MOST_ATTRIBUTES]:
             column = points[:, coordinate]
-            values, counts = np.unique(column[column == column], return_counts=True)
+            values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
             if coordinate >= n_numbers:
                 most = _CONDITIONS_EACH if len(values) > 2 else 1
                 cuts = values[np.argsort(-counts, kind="stable")[:most]] - 1

@@ -32,7 +32,7 @@ class RankBlend(Scaling):
                 return np.empty((2, 0))
             one = slice(attribute, attribute + 1)
             scores = standard.apply(table.numbers(ALL, one), one)
-            values, counts = np.unique(scores[scores == scores], return_counts=True)
+            values, counts = np.unique(scores[~np.isnan(scores)], return_counts=True)
             running = np.cumsum(counts)
             ranks = running - (counts + running[-1]) / 2
             ranks /= np.sqrt(np.average(ranks**2, weights=counts)) or 1

@@ -23,10 +23,10 @@ def mutual_information(examples: Examples) -> np.ndarray:
     n_bins = int(np.clip(round(n_points ** (1 / 3)), 2, 16))
 
     def binned(values: np.ndarray) -> np.ndarray:
-        present = np.sort(values[values == values])
+        present = np.sort(values[~np.isnan(values)])
         ranks = np.arange(1, n_bins) * (len(present) - 1) // n_bins
         edges = present[ranks] if len(present) else present
-        return np.where(values == values, np.searchsorted(edges, values), n_bins)
+        return np.where(np.isnan(values), n_bins, np.searchsorted(edges, values))
 
     def entropy(codes: np.ndarray) -> tuple[float, int]:
         if codes.max() >= len(codes):

@@ -81,6 +81,15 @@ class Terms:
         arrays = all_cells.ravel(), np.hstack(columns).ravel(), edges
         return csr_array(arrays, (len(points), width))
 
+    def owners(self, n_coordinates: int) -> csr_array:
+        """The design's columns by coordinates. An interaction belongs half to each of its two."""
+        sizes = [self.curve_width] * len(self.numbers) + [len(codes) for codes in self.codes]
+        single = np.repeat(np.append(self.numbers, self.categories), sizes)
+        paired = np.repeat(self.interactions.coordinates.reshape(-1, 2), 4, axis=0)
+        halves = np.vstack([np.column_stack([single, single]), paired]).ravel()
+        cells = np.full(len(halves), 0.5), (np.arange(len(halves)) // 2, halves)
+        return csr_array(cells, (len(halves) // 2, n_coordinates))
+
 
 class Basis(NamedTuple):
     """Shapes whose coefficients are independent, with variance 1, under the prior."""

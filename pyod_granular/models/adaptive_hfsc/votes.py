@@ -6,85 +6,24 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.sparse import csr_array
-from scipy.special import softmax
 
 from ...neighbours import TIE, Pairs
 from ...saving import record
 from ...table import Table
 from ...utils.parallel import Workers
-from ..voters import Voters
+from ..explainer import Choice
+from ..voters import Voters, as_shares
 from .additive import AdditiveModel, fit_additive
 from .examples import Examples, Sample
+from .shrinkage import TINY, Evidence, Remoteness, Shrinkage
 
 _SIZES = (2, 5, 10, 20, 40, 56)
 _USUAL_SIZE, _SIZE_PULL = 20, 0.5  # a prior on log k, for tables too small to tell
 _MOST_ANCHORS, _MOST_CELLS = 2000, 200_000  # the cells are anchors times classes
 _FLOOR = 0.002  # the part of every answer that is the class shares
-_TINY = 1e-12
-
-
-class Evidence(NamedTuple):
-    """Queries by classes. Each row adds up to 1, or to 0 where there are no neighbours."""
-
-    additive: np.ndarray  # the additive model's probabilities
-    observed: np.ndarray  # the shares of the neighbours' votes
-    expected: np.ndarray  # the shares that the additive model expects of the same neighbours
-
-
-@record("shrinkage")
-@dataclass(frozen=True)
-class Shrinkage:
-    """Probabilities in proportion to additive**a * (observed + s)**b / (expected + s)**c.
-
-    The divisor keeps what both the neighbours and the additive model know from counting twice.
-    """
-
-    powers: np.ndarray  # a, b and -c
-    smoothing: float  # s
-
-    @classmethod
-    def fit(cls, evidence: Evidence, sample: Sample) -> tuple["Shrinkage", float]:
-        """The best for held-out evidence, and its loss."""
-        usual, spread = np.array([0.8, 0.7, -0.5, np.log(0.1)]), np.array([0.18, 0.18, 0.18, 0.7])
-        own = sample.labels, np.arange(len(sample.labels))
-        by_class = np.ascontiguousarray(np.transpose(evidence, (0, 2, 1)))
-
-        def loss(deviations: np.ndarray) -> tuple[float, np.ndarray]:
-            *powers, log_smoothing = usual + spread * deviations
-            smoothing = np.exp(log_smoothing)
-            bases = _smoothed(by_class, smoothing)
-            logs = np.log(bases)
-            errors = softmax(np.einsum("e,ecq", powers, logs), axis=0)
-            right = errors[own]
-            errors[own] -= 1
-            errors *= sample.weights * right / (right + 1e-4)  # hopeless rows do not steer
-            slopes = np.append(
-                np.einsum("ecq,cq", logs, errors),
-                smoothing * np.einsum("e,ecq->", powers[1:], errors / bases[1:]),
-            )
-            value = (deviations**2).sum() / 2 - (sample.weights * np.log(right + 1e-4)).sum()
-            return value, slopes * spread + deviations
-
-        limits = np.array([(0, 4), (0, 4), (-4, 0), (-12, 2)])
-        bounds = (limits - usual[:, None]) / spread[:, None]
-        best = minimize(
-            loss, np.zeros(4), jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-5}
-        )
-        found = usual + spread * best.x
-        return cls(found[:3], float(np.exp(found[3]))), best.fun
-
-    def probabilities(self, evidence: Evidence) -> np.ndarray:
-        logs = np.log(_smoothed(np.array(evidence), self.smoothing))
-        return softmax((self.powers[:, None, None] * logs).sum(axis=0), axis=1)
-
-
-def _smoothed(evidence: np.ndarray, smoothing: float) -> np.ndarray:
-    return evidence + np.array([_TINY, smoothing, smoothing])[:, None, None]
 
 
 @record("witnesses")
@@ -116,7 +55,7 @@ class Witnesses:
         for k in sizes:
             closeness = others.closeness(k)
             sums = (others.weighted_sums(closeness, m) for m in (self._observed, self._expected))
-            found.append(Evidence(additive, *map(_as_shares, sums)))
+            found.append(Evidence(additive, *map(as_shares, sums)))
         return found
 
     def matches(self, pairs: Pairs) -> np.ndarray:
@@ -129,6 +68,7 @@ class Witnesses:
 class CalibratedVotes:
     witnesses: Witnesses
     k: int
+    remoteness: Remoteness
     shrinkage: Shrinkage
     prior_rows: float  # how many equal rows the first step's answer is worth
     floor: np.ndarray  # added to each class's probability
@@ -144,18 +84,24 @@ class CalibratedVotes:
         sample = examples.sample(np.clip(_MOST_CELLS // voters.n_classes, 200, _MOST_ANCHORS))
 
         def gather(pairs: Pairs, queries: np.ndarray) -> np.ndarray:
-            return np.moveaxis(np.array(witnesses.evidence(pairs, queries, sizes)), 2, 0)
+            evidence = np.moveaxis(np.array(witnesses.evidence(pairs, queries, sizes)), 2, 0)
+            return np.column_stack([_nearest_other(pairs), evidence.reshape(len(queries), -1)])
 
         gathered = neighbours.search(
             neighbours.points[sample.points], sizes[-1] + 2, gather, workers
         )
+        remoteness = Remoteness.fit(gathered[:, 0])
+        remote = remoteness.of(gathered[:, 0])
+        gathered = gathered[:, 1:].reshape(len(remote), len(sizes), -1, voters.n_classes)
         by_size = [Evidence(*arrays) for arrays in np.moveaxis(gathered, 0, 2)]
-        shrinkages, losses = zip(*(Shrinkage.fit(each, sample) for each in by_size), strict=True)
+        fits = (Shrinkage.fit(evidence, remote, sample) for evidence in by_size)
+        shrinkages, losses = zip(*fits, strict=True)
         priors = _SIZE_PULL * np.log(np.divide(sizes, _USUAL_SIZE)) ** 2
         best = np.round(losses + priors, 6).argmin()
-        prior_rows = _prior_rows(shrinkages[best].probabilities(by_size[best]), voters, sample)
+        k, shrinkage = sizes[best], shrinkages[best]
+        prior_rows = _prior_rows(shrinkage.probabilities(by_size[best], remote), voters, sample)
         floor = _FLOOR * examples.class_shares
-        return cls(witnesses, sizes[best], shrinkages[best], prior_rows, floor, class_factors)
+        return cls(witnesses, k, remoteness, shrinkage, prior_rows, floor, class_factors)
 
     @property
     def voters(self) -> Voters:
@@ -163,13 +109,45 @@ class CalibratedVotes:
 
     def probabilities(self, table: Table, workers: Workers) -> np.ndarray:
         def answer(pairs: Pairs, queries: np.ndarray) -> np.ndarray:
-            (evidence,) = self.witnesses.evidence(pairs, queries, [self.k])
-            prior = self.prior_rows * self.shrinkage.probabilities(evidence)
-            posterior = _as_shares(prior + self.witnesses.matches(pairs))
-            return _as_shares((posterior + self.floor) * self.class_factors)
+            prior = self.prior_rows * self._first_step(pairs, queries)
+            posterior = as_shares(prior + self.witnesses.matches(pairs))
+            return as_shares((posterior + self.floor) * self.class_factors)
 
         # One more for the edge of the neighbourhood, and one for a point that equals the query.
         return self.voters.neighbours.search(table, self.k + 2, answer, workers)
+
+    def without_equals(self, queries: np.ndarray, workers: Workers) -> np.ndarray:
+        """The probabilities without the training rows that equal a query, or class weights."""
+        return self.voters.neighbours.search(queries, self.k + 2, self._first_step, workers)
+
+    def parts(self, queries: np.ndarray, choice: Choice, margins: np.ndarray) -> np.ndarray:
+        """Each coordinate's part in the log odds of a choice, beyond those of the average point.
+
+        The additive model's parts are exact. What the neighbours add to them is shared among the
+        coordinates whose margins point the same way.
+        """
+        additive, (classes, rivals, log_odds) = self.witnesses.additive, choice
+        power, means = self.shrinkage.powers[0], self._mean_parts
+        parts = power * (additive.parts(queries, classes, rivals) - means[classes] + means[rivals])
+        factors = np.log(self.class_factors.clip(TINY))
+        usual = power * (additive.intercepts + means.sum(axis=1)) + factors
+        rest = (log_odds - usual[classes] + usual[rivals] - parts.sum(axis=1))[:, None]
+        weights = self.voters.neighbours.space.weights  # they decide where no margin does
+        return parts + rest * as_shares(np.maximum(margins * np.sign(rest), 0) + 1e-6 * weights)
+
+    @cached_property
+    def _mean_parts(self) -> np.ndarray:
+        weights = np.bincount(self.voters.points, self.witnesses.vote_weights)
+        return self.witnesses.additive.mean_parts(self.voters.neighbours.points, weights)
+
+    def _first_step(self, pairs: Pairs, queries: np.ndarray) -> np.ndarray:
+        (evidence,) = self.witnesses.evidence(pairs, queries, [self.k])
+        return self.shrinkage.probabilities(evidence, self.remoteness.of(_nearest_other(pairs)))
+
+
+def _nearest_other(pairs: Pairs) -> np.ndarray:
+    """Each query's distance to the nearest point that does not equal it."""
+    return pairs.without_matches().kth_distance(1)[pairs.edges()[:-1]]
 
 
 def _prior_rows(first_step: np.ndarray, voters: Voters, sample: Sample) -> float:
@@ -177,7 +155,7 @@ def _prior_rows(first_step: np.ndarray, voters: Voters, sample: Sample) -> float
     at_points, own = voters.class_weights[sample.points].toarray(), np.arange(len(first_step))
     left_out = np.minimum(at_points[own, sample.labels], 1)
     agreeing, others = at_points[own, sample.labels] - left_out, at_points.sum(axis=1) - left_out
-    right = first_step[own, sample.labels] + _TINY
+    right = first_step[own, sample.labels] + TINY
 
     def loss(log_rows: float) -> float:
         rows = np.exp(log_rows)
@@ -186,8 +164,3 @@ def _prior_rows(first_step: np.ndarray, voters: Voters, sample: Sample) -> float
 
     grid = np.arange(-6, 8, 0.25)
     return float(np.exp(grid[np.round([loss(each) for each in grid], 6).argmin()]))
-
-
-def _as_shares(totals: np.ndarray) -> np.ndarray:
-    sums = totals.sum(axis=1, keepdims=True)
-    return totals / np.where(sums > 0, sums, 1)

@@ -1,0 +1,61 @@
+"""Tell a wrong label from one that is only hard to predict.
+
+Mistakes give a class's label to rows of every kind, also to those least like the class. So its
+share among those rows, the floor, estimates how often it is given by mistake. A label is doubtful
+where its held-out probability is little above that floor: mistakes then explain much of it.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit, logit
+
+from .settings import Settings
+
+
+@dataclass(frozen=True)
+class LabelNoise:
+    """Each array has a value for each class."""
+
+    edges: np.ndarray  # rows with lower log odds are the least like the class
+    floors: np.ndarray
+    ceilings: np.ndarray  # a lower bound on the class's share among the rows most like it
+    settings: Settings
+
+    @classmethod
+    def of(cls, held_out: np.ndarray, labels: np.ndarray, settings: Settings) -> "LabelNoise":
+        n_rows, n_classes = held_out.shape
+        log_odds, sizes = _log_odds(held_out), np.bincount(labels, minlength=n_classes)
+        rising, classes = np.sort(log_odds, axis=0), np.arange(n_classes)
+        low = rising[(settings.least_like * (n_rows - sizes)).astype(int), classes]
+        high = rising[-1 - (settings.most_like * sizes).astype(int), classes]
+        hits, totals = _tally(settings.sharpness * (log_odds - high), labels)
+        ceilings = (hits - 2 * np.sqrt(hits * (1 - hits / totals).clip(0))) / totals
+        usual = np.full(n_classes, settings.usual_noise / max(n_classes - 1, 1))
+        return cls(low, usual, ceilings, settings).updated(held_out, labels)
+
+    def updated(self, held_out: np.ndarray, labels: np.ndarray) -> "LabelNoise":
+        """With the floors of these rows, as far as there are enough of them to tell."""
+        hits, totals = _tally(self.settings.sharpness * (self.edges - _log_odds(held_out)), labels)
+        prior_rows = self.settings.usual_noise_rows
+        return replace(self, floors=(hits + prior_rows * self.floors) / (totals + prior_rows))
+
+    def scores(self, chances: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """From 0 to 1, for labels with these held-out probabilities."""
+        # A class whose ceiling is no higher than its floor cannot be predicted, and is let be.
+        contrast = 1 - (self.floors / np.maximum(self.ceilings, self.floors)) ** 2
+        most = self.settings.most_noise / max(len(self.floors) - 1, 1)
+        rates = np.minimum(self.floors, most) * contrast
+        wrong = self.settings.reach * rates[labels] * (1 - chances)
+        return wrong / (wrong + np.maximum(chances, 1e-12))
+
+
+def _log_odds(probabilities: np.ndarray) -> np.ndarray:
+    return logit(probabilities.clip(1e-6, 1 - 1e-6))
+
+
+def _tally(depths: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each class, how many of its own rows and of all rows lie inside a soft edge."""
+    inside = expit(depths)
+    own = inside[np.arange(len(labels)), labels]
+    return np.bincount(labels, own, depths.shape[1]), inside.sum(axis=0)
