@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from tqdm import tqdm
 
-from pyod_granular import HFSC, HKFD, MixedOD
+from pyod_granular import HFSC, HKFD, AdaptiveHFSC, MixedOD
 from pyod_granular.cli import main
 from pyod_granular.cli.arguments import parse
 from pyod_granular.cli.columns import model_input
@@ -272,6 +272,24 @@ def test_classify_reports_each_class(weight, capsys):
     assert f"AUC: {auc}\n" in printed
     expected = [str(is_rare.sum()), precision, f"{hits / is_rare.sum():.3f}", auc, "rare"]
     assert printed.splitlines()[-2].split() == expected
+
+
+@pytest.mark.parametrize("new", [[], ["in.csv"]])
+def test_classify_writes_reasons_and_prints_suspect_labels(new, capsys):
+    X = pd.DataFrame({"size": np.r_[0:150, 300:450] + 0.5}, index=range(1, 301))
+    y = np.where((X["size"] > 200) | (X.index == 21), "big", "small")
+    write(X.assign(group=y).to_csv(index=False))
+    assert main(["classify", "in.csv", *new, "--target=group", "-o", "a.csv", "-o", "b.csv"]) == 0
+    found = AdaptiveHFSC().fit(X, y).suspect_labels(X, y).squeeze()
+    printed = capsys.readouterr().out
+    assert "1 label in in.csv may be wrong." in printed
+    assert f" 21   {found.score:.2f}    big  {found.reason}\n" in printed
+    results = pd.read_csv("a.csv", index_col="row")
+    assert results.equals(pd.read_csv("b.csv", index_col="row"))
+    assert (results.reason.str.split().str[0] == results.prediction).all()
+    nearest = results.reason[100].split("Nearest rows: ")[1].split(" (")[0].split(", ")
+    assert ("100" in nearest) == bool(new)
+    assert all(abs(int(row) - 100) < 6 for row in nearest)
 
 
 def test_help_imports_nothing_heavy():

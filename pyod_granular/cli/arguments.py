@@ -49,7 +49,6 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         options.new = Path(rest.pop(0))
     if rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
-    options.output = options.outputs[-1] if options.outputs else None
     if options.keep and not options.outputs:
         parser.error("--keep needs --output")
     if options.corrected and not options.verdicts:
