@@ -25,7 +25,9 @@ def table(name: str) -> pd.DataFrame:
         return X.assign(wind_run=X.groupby("origin").wind.cumsum())
     X = real_tables.load(package, name)
     if name == "wa_churn":
-        X["n_flags"] = X[["partner", "dependents", "phone_service", "paperless_billing"]].sum(axis=1)
+        X["n_flags"] = X[["partner", "dependents", "phone_service", "paperless_billing"]].sum(
+            axis=1
+        )
     if name == "hotel_rates":
         nights = X.stays_in_week_nights + X.stays_in_weekend_nights
         left = pd.to_datetime(X.arrival_date) + pd.to_timedelta(nights, "D")
@@ -117,16 +119,32 @@ KINDS: dict[str, list[tuple[str, Callable]]] = {
     "count of flags": _changing(lambda count, *_: (count + 1) % 5, wa_churn="n_flags"),
     "step": _changing(lambda wind, *_: wind + 3, weather="wind"),
     "order": _changing(_earlier, hotel_rates="departure_date"),
-    "sign": _changing(lambda value, *_: -value, _is_positive, ames="Lot_Area", diamonds="price", birds="speed"),
+    "sign": _changing(
+        lambda value, *_: -value, _is_positive, ames="Lot_Area", diamonds="price", birds="speed"
+    ),
     "placeholder": _changing(lambda *_: -999, covid_testing="age", flights="dep_delay"),
     "dependency": _each(borrowed, gapminder="region", planes="type", birds="operator"),
     "running total": _changing(lambda total, *_: total - 200, weather="wind_run"),
-    "spike": _changing(lambda value, *_: value + 25, weather="pressure", gapminder="life_expectancy"),
-    "date out of sequence": _changing(lambda date, *_: f"{int(date[:4]) + 1}{date[4:]}", weather="time_hour", MplsStops="date"),
-    "misspelt word": _changing(_misspelt, _has_long_word, birds="operator", loans_full_schema="emp_title", MplsStops="neighborhood"),
-    "slip of case": _changing(lambda text, *_: text.lower(), gapminder="country", planes="manufacturer"),
+    "spike": _changing(
+        lambda value, *_: value + 25, weather="pressure", gapminder="life_expectancy"
+    ),
+    "date out of sequence": _changing(
+        lambda date, *_: f"{int(date[:4]) + 1}{date[4:]}", weather="time_hour", MplsStops="date"
+    ),
+    "misspelt word": _changing(
+        _misspelt,
+        _has_long_word,
+        birds="operator",
+        loans_full_schema="emp_title",
+        MplsStops="neighborhood",
+    ),
+    "slip of case": _changing(
+        lambda text, *_: text.lower(), gapminder="country", planes="manufacturer"
+    ),
     "stray space": _changing(lambda text, *_: text + " ", planes="tailnum", gapminder="region"),
-    "garbled letters": _changing(lambda text, *_: text[:2] + "Ã©" + text[3:], birds="remarks", ames="Neighborhood"),
+    "garbled letters": _changing(
+        lambda text, *_: text[:2] + "Ã©" + text[3:], birds="remarks", ames="Neighborhood"
+    ),
     "shifted": [("planes", moved("type", "year")), ("gapminder", moved("continent", "region"))],
 }
 
@@ -139,11 +157,8 @@ def rule_breaks(run: Run) -> None:
             for seed in range(run.seeds):
                 X, wrong = plant(table(name), np.random.default_rng(seed))
                 result = audit(X)
-                cells, alone = result.cells, MixedOD().fit(X).suspect_cells(X).row
-                # A repeated key names its twin in the reason.
-                twins = cells.reason.str.extract(r"also in row (\d+)")[0].dropna().astype(int)
-                listed = np.isin(wrong, [*cells.row, *twins]).sum()
-                rows.append((kind, name, listed, np.isin(wrong, alone).sum()))
+                lists = result.cells, MixedOD().fit(X).suspect_cells(X)
+                rows.append((kind, name, *(np.isin(wrong, each.row).sum() for each in lists)))
     if rows:
         results = pd.DataFrame(rows, columns=["kind", "table", "audit", "MixedOD alone"])
         results = results.groupby(["kind", "table"], sort=False).mean()

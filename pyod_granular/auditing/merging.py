@@ -1,9 +1,11 @@
 """Make one issue of each cause, and put first what an owner would fix first."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import replace
 from itertools import compress
+
+import pandas as pd
 
 from .findings import ERROR, Issue
 
@@ -14,7 +16,7 @@ def merged(issues: list[Issue]) -> dict[str, Issue]:
     A cell stays with the first issue that explains it. An issue explains the cells that it lists
     or relies on, and any cell that was judged by one that it lists.
     """
-    kept: list[Issue] = []
+    kept: dict[str, Issue] = {}
     listed: dict[Hashable, set[int]] = defaultdict(set)  # rows by column, and None for whole rows
     explained: dict[Hashable, set[int]] = defaultdict(set)
     for issue in sorted(issues, key=lambda each: (each.level != ERROR, -each.urgency)):
@@ -28,18 +30,17 @@ def merged(issues: list[Issue]) -> dict[str, Issue]:
             listed[column].add(row)
             for name in (column, *issue.relies_on):
                 explained[name].add(row)
-        if any(is_new):
-            kept.append(
-                replace(issue, cells=issue.cells[is_new].drop_duplicates(["row", "column"]))
-            )
-    return dict(zip(_ids(kept), kept, strict=True))
+        if not any(is_new):
+            continue
+        cells, name = issue.cells[is_new].drop_duplicates(["row", "column"]), _id(issue)
+        if name in kept and kept[name].level != issue.level:
+            name += " (less sure)"
+        if name in kept:  # two checks have seen one cause
+            issue, cells = kept[name], pd.concat([kept[name].cells, cells])
+        kept[name] = replace(issue, cells=cells)
+    return kept
 
 
-def _ids(issues: list[Issue]) -> list[str]:
-    ids, counts = [], Counter[str]()
-    for issue in issues:
-        columns = "" if issue.is_table_wide else ", ".join(map(str, issue.columns))
-        name = ": ".join(filter(None, [issue.kind, columns, issue.detail]))
-        counts[name] += 1
-        ids.append(name if counts[name] == 1 else f"{name} ({counts[name]})")
-    return ids
+def _id(issue: Issue) -> str:
+    columns = "" if issue.is_table_wide else ", ".join(map(str, issue.columns))
+    return ": ".join(filter(None, [issue.kind, columns, issue.detail]))

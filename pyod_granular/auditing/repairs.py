@@ -28,6 +28,8 @@ def is_typing_slip(number: float, right: float) -> bool:
     own, other = (f"{each:.12g}" for each in (number, right))
     if own.replace(".", "").strip("-0") == other.replace(".", "").strip("-0"):
         return True
+    if max(len(own), len(other)) < 3:  # any two short numbers are alike
+        return False
     if len(own) == len(other):
         return sorted(own) == sorted(other) and OSA.distance(own, other) <= 2
     return OSA.distance(own, other) == 1

@@ -15,7 +15,7 @@ from ..table.declarations import Declaration
 from ..table.values import LARGEST_NUMBER
 from ..utils.text import printable
 from .fields import Field
-from .timeline import Timeline, find_timeline
+from .timeline import Timeline, find_timeline, in_file_order
 
 if TYPE_CHECKING:
     from ..reading import InputFile
@@ -77,10 +77,8 @@ class Subject:
         for position, (name, cells) in enumerate(self.finite.items()):
             column = self.table.schema.columns[position] if self.table else None
             if not (column and column.kind == "ignored" and column.declared):
-                written = getattr(self.file, "written", None)
-                fields.append(
-                    Field(cells, self.table, position, written and partial(written, name))
-                )
+                notation = partial(self.file.written, str(name)) if self.file else None
+                fields.append(Field(cells, self.table, position, notation))
         return fields
 
     @cached_property
@@ -95,6 +93,12 @@ class Subject:
     @cached_property
     def timeline(self) -> Timeline | None:
         return find_timeline(self.fields)
+
+    @cached_property
+    def file_orders(self) -> list[Timeline]:
+        """The rows as they stand: within each series of the timeline, and as one series."""
+        entities = dict.fromkeys([self.timeline.entity if self.timeline else (), ()])
+        return [in_file_order(entity, self.n_rows) for entity in entities]
 
     def label(self, row: int) -> str:
         """How the user knows a row."""

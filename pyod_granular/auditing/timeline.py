@@ -1,14 +1,14 @@
 """The time column of a table, and the columns that tell its series apart."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
 from .fields import Field
-from .repeats import n_clashes, row_hash
+from .repeats import n_clashes, row_hash, shuffled
 
 _SEARCHED_ROWS = 20_000
 _SHORTEST = 6  # moments in the usual series
@@ -25,10 +25,12 @@ class Timeline:
 
     @property
     def summary(self) -> str:
-        if self.time is None:
-            return "from row to row"
         each = " and ".join(field.label for field in self.entity)
-        return f"by {self.time.label}" + f" for each {each}" * bool(each)
+        order = f"by {self.time.label}" if self.time else "from row to row"
+        return order + f" for each {each}" * bool(each)
+
+    def take(self, places: np.ndarray | slice) -> "Timeline":
+        return replace(self, order=self.order[places], series=self.series[places])
 
 
 def find_timeline(fields: list[Field]) -> Timeline | None:
@@ -46,10 +48,12 @@ def find_timeline(fields: list[Field]) -> Timeline | None:
             for entity in combinations(labels[:most], width):
                 series = sum((hashes[field] for field in entity), 0 * hashes[time])[known]
                 n_repeats = n_clashes(series + hashes[time][known])
+                if n_repeats > max(_MOST_REPEATS * n_rows, 1):
+                    continue
+                # In a true panel, other dates would put many rows of a series on one date.
+                by_chance = n_clashes(series + shuffled(hashes[time][known])) if entity else np.inf
                 n_series = n_rows - n_clashes(series)
-                if n_repeats <= max(_MOST_REPEATS * n_rows, 1) and n_rows >= _SHORTEST * max(
-                    n_series, 2
-                ):
+                if by_chance > 5 * (n_repeats + 1) and n_rows >= _SHORTEST * max(n_series, 2):
                     return _ordered(time, entity)
     return None
 
@@ -76,10 +80,22 @@ def _is_label(field: Field, rows: slice) -> bool:
     return 1 < len(np.unique(codes)) <= len(codes) / 2
 
 
-def _ordered(time: Field, entity: tuple[Field, ...]) -> Timeline:
-    series = np.zeros(len(time.numbers), np.int64)
+def in_file_order(entity: tuple[Field, ...], n_rows: int) -> Timeline:
+    """Each series with its rows as they stand."""
+    series = _series_of(entity, n_rows)
+    order = np.argsort(series, kind="stable")
+    return Timeline(None, entity, order, series[order])
+
+
+def _series_of(entity: tuple[Field, ...], n_rows: int) -> np.ndarray:
+    series = np.zeros(n_rows, np.int64)
     for field in entity:
         series = series * (len(field.counts) + 1) + field.codes + 1
+    return series.astype(np.min_scalar_type(series.max()))  # narrow integers sort fastest
+
+
+def _ordered(time: Field, entity: tuple[Field, ...]) -> Timeline:
+    series = _series_of(entity, len(time.numbers))
     rows = np.flatnonzero(~np.isnan(time.numbers))
     order = rows[np.lexsort((time.numbers[rows], series[rows]))]
     # Rows that share a moment have no order, and the check of keys reports them.

@@ -9,12 +9,14 @@ import numpy as np
 from ..chance import SURE, explaining_group
 from ..fields import MISSING, Field
 from ..findings import DOUBT, ERROR, Findings, Issue, Plot, Rule, cell_list, worded
+from ..repeats import shuffled
 from ..subject import Subject
 
 _MOST_COLUMNS, _SEARCHED_ROWS, _MOST_CONFIRMED = 100, 4000, 300
 _CONFIRMED_CELLS = 20_000_000
 _MOST_BROKEN, _MOST_MIXED = 0.01, 0.05  # of the rows and of the groups
 _FEWEST_GROUPS, _MOST_ALIKE = 3, 3
+_PURE = 20  # rows of a group for each that differs
 
 
 class _Dependency(NamedTuple):
@@ -62,7 +64,7 @@ def _candidates(fields: list[Field], n_rows: int) -> Iterator[tuple[float, int, 
         same = (own[order[1:]] == own[order[:-1]]) & (own[order[1:]] != MISSING)
         later, earlier = codes[:, order[1:][same]], codes[:, order[:-1][same]]
         n_changes = np.count_nonzero(later != earlier, axis=1)
-        others = earlier[:, np.random.default_rng(0).permutation(earlier.shape[1])]
+        others = shuffled(earlier)
         by_chance = np.count_nonzero(
             (later != others) & (later != MISSING) & (others != MISSING), axis=1
         )
@@ -85,7 +87,12 @@ def _tested(source: Field, target: Field) -> _Dependency | None:
     leader = leaders[groups]
     # Where the group has no value, a row that has one is no fault.
     is_odd = (keys != pairs[leader]) & (pairs[leader] % width > 0)
-    n_groups, n_mixed = np.count_nonzero(source.counts > 1), len(np.unique(groups[is_odd]))
+    # A large group may hold a slip and still be pure.
+    n_odd = np.bincount(groups[is_odd], minlength=len(source.counts))
+    n_groups, n_mixed = (
+        np.count_nonzero(source.counts > 1),
+        int(np.sum(_PURE * n_odd > source.counts)),
+    )
     is_kept = is_odd.sum() <= max(_MOST_BROKEN * len(rows), 2)
     n_varied = len(rows) - np.bincount(target.codes[rows] + 1).max(initial=0)
     is_kept &= 10 * is_odd.sum() <= n_varied
@@ -94,7 +101,7 @@ def _tested(source: Field, target: Field) -> _Dependency | None:
     if not is_kept or n_mixed > max(_MOST_MIXED * n_groups, 1) or n_groups < fewest:
         return None
     # Many rows of a group with one and the same other value are a group of their own.
-    is_odd &= counts[pairs.searchsorted(keys)] <= np.maximum(_MOST_ALIKE, counts[leader] / 20)
+    is_odd &= counts[pairs.searchsorted(keys)] <= np.maximum(_MOST_ALIKE, counts[leader] / _PURE)
     odd, leader = rows[is_odd], leader[is_odd]
     sizes = source.counts[source.codes[odd]]
     order = np.argsort(-counts[leader] / (sizes - counts[leader]), kind="stable")
@@ -127,8 +134,14 @@ def _issue(subject: Subject, dependency: _Dependency, is_mutual: bool) -> Issue:
     expected = target.values_in(models, is_clear)
     cells = cell_list(rows, target.name, worded(describe, title, range(len(rows))), expected)
     # Few exceptions among many groups are slips; whole subgroups are true exceptions.
-    rarity = log(n_rows / len(dependency.rows)) + log(n_groups / n_mixed)
-    is_sure = is_mutual and n_groups >= 10 * n_mixed and not target.gaps[rows].any()
+    rarity = log(n_rows / len(dependency.rows)) + log(n_groups / max(n_mixed, 1))
+    is_lone = (
+        not n_mixed
+        and source.kind == target.kind == "text"
+        and n_groups >= 10
+        and (n_members - n_alike).max() <= 2
+    )
+    is_sure = (is_lone or (is_mutual and n_groups >= 10 * n_mixed)) and not target.gaps[rows].any()
     level = ERROR if is_sure and not explaining_group(subject, rows) else DOUBT
     urgency = rarity / (rarity + 6) * (1 if is_clear[0] else 0.7)
     names, plot = (target.name, source.name), Plot("values", target.name, within=(source.name,))

@@ -11,6 +11,7 @@ from ..chance import explaining_group
 from ..fields import DAY, Field
 from ..findings import DOUBT, ERROR, Findings, Issue, Plot, Rule, cell_list, worded
 from ..repairs import is_typing_slip
+from ..repeats import shuffled
 from ..subject import Subject
 
 _SEARCHED_ROWS = 2000
@@ -30,7 +31,7 @@ def check(subject: Subject, found: Findings) -> None:
     if pairs[MOST_COLUMNS:]:
         found.notes.append(f"Formulas were sought among the first {MOST_COLUMNS} numbers only.")
     fields, columns = [field for field, _ in pairs], [values for _, values in pairs[:MOST_COLUMNS]]
-    sample = np.random.default_rng(0).permutation(subject.sample(_SEARCHED_ROWS))
+    sample = shuffled(subject.sample(_SEARCHED_ROWS))
     formulas = find_formulas(np.array([column[sample] for column in columns]))
     tested = [_Tested(each, each.misses(each.values(columns))) for each in formulas]
     tested = [t for t in tested if (t.misses > 1).sum() <= _MOST_BROKEN * (t.misses >= 0).sum()]

@@ -9,11 +9,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...utils.text import printable
 from ..chance import SURE, shortfall
 from ..fields import Field, spread
 from ..findings import DOUBT, ERROR, Findings, Issue, Rule, cell_list, worded
-from ..repeats import clash_chance, first_twins, n_clashes, row_hash
+from ..repeats import clash_chance, first_twins, n_clashes, row_hash, shuffled
 from ..subject import Subject
 
 _SEARCHED_ROWS, _FEWEST_ROWS = 20_000, 15
@@ -96,7 +95,6 @@ def _compound_keys(fields: list[Field], rows: np.ndarray) -> Iterator[_Key]:
     fields = fields[: _MOST_COLUMNS[2]]
     hashes = [row_hash([field], rows) for field in fields]
     chances = [clash_chance(field.codes_of(rows)) for field in fields]
-    order = np.random.default_rng(0).permutation(len(rows))
     distinct: list[set[int]] = []
     n_found = 0
     for width in (2, 3):
@@ -113,8 +111,9 @@ def _compound_keys(fields: list[Field], rows: np.ndarray) -> Iterator[_Key]:
                 continue
             distinct.append(set(places))
             # Each column must keep rows apart that would clash if it were shuffled.
-            n_expected = min(n_clashes(whole - hashes[p] + hashes[p][order]) for p in places)
-            if shortfall(n_repeats, n_expected) > least and n_expected > 10 * n_repeats:
+            n_expected = min(n_clashes(whole - hashes[p] + shuffled(hashes[p])) for p in places)
+            odds = 100 if n_found else 10  # a measurement can stand in for part of the first key
+            if shortfall(n_repeats, n_expected) > least and n_expected > odds * n_repeats:
                 yield _Key(tuple(fields[place] for place in places), True, not n_found)
                 if (n_found := n_found + 1) == _MOST_KEYS:
                     return
@@ -180,20 +179,22 @@ def _repeats(
     signs = (
         int(key.is_proven)
         + key.is_likely
-        + (agreement > _ALIKE or 1000 * len(rows) < subject.n_rows)
+        + (agreement > _ALIKE or 200 * len(rows) < subject.n_rows)
     )
     is_sure = is_stated or (is_few and signs >= 2 and (key.is_proven or key.is_likely))
 
     def describe(row: int, twin: int) -> str:
         stated = ", ".join(field.state(row) for field in fields)
         respelt = fields[0].show(row) != fields[0].show(twin)
-        also = (
-            f"also in row {printable(subject.label(twin))}"
-            + f", as {fields[0].show(twin)}" * respelt
-        )
+        also = f"also in row {subject.label(twin)}" + f", as {fields[0].show(twin)}" * respelt
         return f"{stated}; {also}, though other rows each have their own"
 
     title = f"{' and '.join(field.label for field in fields)}: repeated"
-    cells = cell_list(rows, names[-1], worded(describe, title, rows, twins))
+    # Both rows are listed, since either may be the wrong one.
+    listed, partners = (
+        np.column_stack([rows, twins]).ravel(),
+        np.column_stack([twins, rows]).ravel(),
+    )
+    cells = cell_list(listed, names[-1], worded(describe, title, listed, partners))
     level, urgency = (ERROR, 0.88) if is_sure else (DOUBT, 0.3 + 0.2 * signs)
     return [Issue("repeated key", level, names, title, cells, urgency, "", None, names)]

@@ -10,6 +10,7 @@ import numpy as np
 from ..chance import SURE, ends_abruptly, explaining_group, shortfall, stays_clear
 from ..fields import Field, spread
 from ..findings import DOUBT, ERROR, Findings, Issue, Plot, Rule, cell_list, worded
+from ..repeats import shuffled
 from ..subject import Subject
 
 _MOST_COLUMNS, _SEARCHED_ROWS, _JUDGED_ROWS = 100, 2000, 50_000
@@ -51,7 +52,7 @@ def check(subject: Subject, found: Findings) -> None:
 def _candidates(fields: list[Field], rows: np.ndarray) -> Iterator[tuple[float, int, int]]:
     """Pairs that are out of order far less often than two rows' values would be."""
     columns = np.array([field.numbers[rows] for field in fields])
-    others = columns[:, np.random.default_rng(0).permutation(len(rows))]
+    others = shuffled(columns)
     for low, values in enumerate(columns):
         n_both = np.count_nonzero(~np.isnan(values + columns), axis=1)
         n_broken = np.count_nonzero(values > columns, axis=1)

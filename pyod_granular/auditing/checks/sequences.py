@@ -8,6 +8,7 @@ from ..fields import Field
 from ..findings import DOUBT, ERROR, Findings, Issue, Rule, cell_list
 from ..repairs import date_between
 from ..subject import Subject
+from ..timeline import Series
 
 _FEWEST_STEPS, _PROBED_ROWS = 10, 5000
 _MOST_OUT, _FEW_OUT, _MOST_LISTED = 0.05, 0.003, 2000  # shares of the rows, and rows
@@ -15,16 +16,13 @@ _FAR = 10  # times the room between its neighbours
 
 
 def check(subject: Subject, found: Findings) -> None:
-    timeline = subject.timeline
     for field in subject.fields:
         if field.kind == "date" or (field.is_whole and _counts(field.numbers[:_PROBED_ROWS])):
-            rows = np.flatnonzero(~np.isnan(field.numbers))
-            series = np.zeros(subject.n_rows, np.int64)
-            if timeline and timeline.entity and not _direction(field.numbers[rows]):
-                series[timeline.order] = np.cumsum(np.append(0, np.diff(timeline.series) != 0))
-                rows = np.intersect1d(rows, timeline.order)
-                rows = rows[np.argsort(series[rows], kind="stable")]
-            _check_order(field, rows, series[rows], found)
+            for timeline in reversed(subject.file_orders):
+                if _direction(Series(field, timeline, _PROBED_ROWS * 20).steps) and _check_order(
+                    Series(field, timeline), found
+                ):
+                    break
             if field.kind == "number":
                 _check_gaps(field, found)
 
@@ -34,30 +32,32 @@ def _counts(numbers: np.ndarray) -> bool:
     return len(steps) >= _FEWEST_STEPS and np.mean(steps == 1) > 0.8
 
 
-def _direction(values: np.ndarray, series: np.ndarray | None = None) -> int:
+def _direction(steps: np.ndarray) -> int:
     """1 if they nearly always rise, -1 if they fall, or else 0."""
-    steps = np.diff(values) if series is None else np.diff(values)[np.diff(series) == 0]
     n_against, n_along = sorted([np.count_nonzero(steps < 0), np.count_nonzero(steps > 0)])
     if n_along < _FEWEST_STEPS or n_against > max(_MOST_OUT * n_along, 1):
         return 0
     return 1 if np.count_nonzero(steps > 0) == n_along else -1
 
 
-def _check_order(field: Field, rows: np.ndarray, series: np.ndarray, found: Findings) -> None:
-    if not (direction := _direction(field.numbers[rows], series)):
-        return
-    rows, series = rows[::direction], series[::direction]
-    values = field.numbers[rows]
+def _check_order(column: Series, found: Findings) -> bool:
+    """Whether the column was found to be in order."""
+    if not (direction := _direction(column.steps)):
+        return False
+    field = column.field
+    rows, series, values = (
+        each[::direction] for each in (column.rows, column.series, column.values)
+    )
     firsts = np.flatnonzero(np.append(True, series[1:] != series[:-1]))
     is_kept = np.concatenate([_longest_rise(part) for part in np.split(values, firsts[1:])])
     steps = np.diff(values[is_kept])[np.diff(series[is_kept]) == 0]
     if not (steps > 0).any():
-        return
+        return False
     usual = np.quantile(steps[steps > 0], 0.95)
     # Nothing follows the last row to show that it has jumped ahead.
     is_kept[-1] &= field.kind != "date" or values[-1] - values[-2] < _FAR * usual
     if (~is_kept).sum() > min(max(_MOST_OUT * len(rows), 1), _MOST_LISTED):
-        return
+        return False
     kept, names = np.flatnonzero(is_kept), (field.name,)
     summary = f"{field.label} {'rises' if direction > 0 else 'falls'} down the rows"
     found.rules.append(Rule("sequence", names, summary, len(kept), len(rows) - len(kept)))
@@ -89,8 +89,9 @@ def _check_order(field: Field, rows: np.ndarray, series: np.ndarray, found: Find
                 cell_list(listed, field.name, reasons, values_expected),
                 f"{field.label}: out of sequence",
             )
-            about = (0.9, "") if level == ERROR else (0.5, "perhaps")
-            found.issues.append(Issue("out of sequence", level, names, title, cells, *about))
+            urgency = 0.9 if level == ERROR else 0.5
+            found.issues.append(Issue("out of sequence", level, names, title, cells, urgency))
+    return True
 
 
 def _longest_rise(values: np.ndarray) -> np.ndarray:

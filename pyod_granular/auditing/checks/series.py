@@ -1,7 +1,6 @@
 """Numbers over time: a running total that falls or stalls, and a spike among its neighbours."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +39,7 @@ def check(subject: Subject, found: Findings) -> None:
         return
     named = timeline.time, *timeline.entity
     is_dated = ~np.isin(timeline.order, found.listed(timeline.time.name, ERROR))
-    timeline = replace(timeline, order=timeline.order[is_dated], series=timeline.series[is_dated])
+    timeline = timeline.take(is_dated)
     fields = [field for field in subject.fields_of("number") if field not in named]
     if fields[_MOST_COLUMNS:]:
         found.notes.append(f"Series were checked in the first {_MOST_COLUMNS} numbers only.")
@@ -167,10 +166,5 @@ def _issue(breaks: list[_Break], timeline: Timeline) -> Issue:
     cells = cell_list(rows, [field.name for field in fields], reasons)
     plot = Plot("series", first.field.name, named[0].name, tuple(f.name for f in timeline.entity))
     urgency = 0.85 if level == ERROR else 0.4 + 0.5 * size / (size + _SPIKE)
-    names, detail = (
-        tuple(cells.column.unique()),
-        "perhaps" * (level == DOUBT and kind == "falling total"),
-    )
-    return Issue(
-        kind, level, names, _TITLES[kind], cells, urgency, detail, plot, is_table_wide=True
-    )
+    names = tuple(cells.column.unique())
+    return Issue(kind, level, names, _TITLES[kind], cells, urgency, "", plot, is_table_wide=True)

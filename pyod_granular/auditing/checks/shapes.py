@@ -29,7 +29,7 @@ def check(subject: Subject, found: Findings) -> None:
         names = (field.name,)
         faults, is_sure = _odd_shapes(field)
         if faults:
-            about = f"{field.label}: in an odd form", fault_cells(faults), 0.6
+            about = f"{field.label}: in an odd form", fault_cells(faults), 0.48
             found.issues.append(Issue("odd form", ERROR if is_sure else DOUBT, names, *about))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from ..fields import Field
 from ..findings import DOUBT, ERROR, Findings, Issue, Rule, cell_list, worded
 from ..subject import Subject
-from ..timeline import Series, Timeline
+from ..timeline import Series
 
 _MOST_COLUMNS, _MOST_PAIRED, _SEARCHED_ROWS = 100, 12, 500
 _FEWEST_VALUES, _LEAST_KEPT, _SURELY_BROKEN = 6, 0.8, 0.05
@@ -16,16 +16,23 @@ _Terms = tuple[tuple[Field, int], ...]  # each with its sign
 
 
 def check(subject: Subject, found: Findings) -> None:
-    fields, rows = subject.fields_of("number")[:_MOST_COLUMNS], np.arange(subject.n_rows)
-    in_file = [Timeline(None, (), order, 0 * rows) for order in (rows, rows[::-1])]
-    timelines = list(filter(None, [subject.timeline, *in_file]))
+    fields = subject.fields_of("number")[:_MOST_COLUMNS]
+    backwards = [each.take(slice(None, None, -1)) for each in subject.file_orders]
+    timelines = list(filter(None, [subject.timeline, *subject.file_orders, *backwards]))
     for total in fields:
         others = [field for field in fields if field is not total]
         tries = ((line, _terms(Series(total, line, _SEARCHED_ROWS), others)) for line in timelines)
-        for timeline, terms in tries:
-            if terms:
-                _report(Series(total, timeline), terms, found)
-                break
+        rules = [(Series(total, timeline), terms) for timeline, terms in tries if terms]
+        if rules:  # a wrong date breaks the steps in time, but not those from row to row
+            _report(
+                *min(rules, key=lambda rule: np.sum(np.abs(_excess(*rule)) > _slack(rule[0]))),
+                found,
+            )
+
+
+def _excess(series: Series, terms: _Terms) -> np.ndarray:
+    parts = np.array([sign * field.numbers[series.rows] for field, sign in terms])
+    return series.steps - np.where(np.isnan(parts).all(axis=0), np.nan, np.nansum(parts, axis=0))
 
 
 def _terms(series: Series, others: list[Field]) -> _Terms:
@@ -57,9 +64,7 @@ def _slack(series: Series) -> np.ndarray:
 
 def _report(series: Series, terms: _Terms, found: Findings) -> None:
     total, (first, sign) = series.field, terms[0]
-    parts = np.array([sign * field.numbers[series.rows] for field, sign in terms])
-    made = np.where(np.isnan(parts).all(axis=0), np.nan, np.nansum(parts, axis=0))
-    excess, slack = series.steps - made, _slack(series)
+    excess, slack = _excess(series, terms), _slack(series)
     is_broken, n_kept = np.abs(excess) > slack, int(np.count_nonzero(np.abs(excess) <= slack))
     if is_broken.sum() > (1 - _LEAST_KEPT) * (n_kept + is_broken.sum()):
         return

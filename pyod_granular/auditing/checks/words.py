@@ -71,10 +71,7 @@ def check(subject: Subject, found: Findings) -> None:
                 if chosen := [slip for slip in ranked if low <= slip[0] < high]:
                     cells, evidence = fault_cells(fault for _, fault in chosen), chosen[0][0]
                     about = (own.field.name,), f"{own.field.label}: {kind}", cells
-                    detail = "" if level == ERROR else "perhaps"
-                    found.issues.append(
-                        Issue(kind, level, *about, evidence / (evidence + 3), detail)
-                    )
+                    found.issues.append(Issue(kind, level, *about, evidence / (evidence + 3)))
 
 
 def _misspelt(own: _Vocabulary, others: list[_Vocabulary]) -> Iterator[tuple[float, Fault]]:
