@@ -57,6 +57,9 @@ def _labelled(field: Field) -> np.ndarray:
 
 def _sums(field: Field, labelled: np.ndarray) -> set[int]:
     """The rows that add up all the others, or those since the last labelled row."""
+    ends = np.fmin.reduce(field.numbers), np.fmax.reduce(field.numbers)
+    if not (len(labelled) or np.isclose(np.nansum(field.numbers) / 2, ends, rtol=0.01).any()):
+        return set()
     numbers = np.nan_to_num(field.numbers)
     if np.count_nonzero(numbers) < _FEWEST_ROWS:
         return set()
