@@ -13,7 +13,9 @@ from . import (
     detectors,
     drift,
     papers,
+    real_errors,
     review,
+    rule_breaks,
     scaling,
     speed,
 )
@@ -27,6 +29,8 @@ BENCHMARKS = {
     "clean": detectors.clean_training,
     "planted": audits.planted,
     "dirty": audits.dirty_table,
+    "real_errors": real_errors.real_errors,
+    "rule_breaks": rule_breaks.rule_breaks,
     "fresh": audits.fresh_rows,
     "changes": changes.broken_batches,
     "drift": drift.later_month,
@@ -45,7 +49,9 @@ def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
         description="Write tables and plots. Data sets are read from PYOD_GRANULAR_DATA.",
-        epilog="\n".join(f"{name:9} {f.__doc__.splitlines()[0]}" for name, f in BENCHMARKS.items()),
+        epilog="\n".join(
+            f"{name:13} {f.__doc__.splitlines()[0]}" for name, f in BENCHMARKS.items()
+        ),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument(

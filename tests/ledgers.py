@@ -14,7 +14,7 @@ def deliveries(n_rows=600, seed=0):
     depot, customer = rng.choice(list(DEPOTS), n_rows), rng.integers(0, n_rows // 3, n_rows)
     return pd.DataFrame(
         {
-            "ticket": [f"DL-{7000 + 7 * row}" for row in range(n_rows)],
+            "ticket": [f"DL-{2000 + 7 * row}" for row in range(n_rows)],
             "booked": booked,
             "month": booked.month,
             "arrived": booked + pd.to_timedelta(rng.geometric(0.15, n_rows) - 1, "D"),
@@ -50,6 +50,8 @@ def statement(n_rows=200, seed=0):
     """A bank's, with the newest row first."""
     rng = np.random.default_rng(seed)
     amounts, is_in = rng.lognormal(3, 1, n_rows).round(2), rng.random(n_rows) < 0.4
-    X = pd.DataFrame({"in": np.where(is_in, amounts, np.nan), "out": np.where(is_in, np.nan, amounts)})
+    X = pd.DataFrame(
+        {"in": np.where(is_in, amounts, np.nan), "out": np.where(is_in, np.nan, amounts)}
+    )
     X["balance"] = (5000 + (X["in"].fillna(0) - X.out.fillna(0)).cumsum()).round(2)
     return X[::-1].reset_index(drop=True)

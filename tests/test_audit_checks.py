@@ -37,9 +37,30 @@ SLIPS = [
     (deliveries, "distance", lambda _: 9999, "placeholder", "error", False),
     (deliveries, "distance", lambda _: None, "lone gap", "doubt", False),
     (deliveries, "distance", lambda _: np.inf, "infinity", "error", False),
-    (deliveries, "gate", lambda text: text.replace("Loading", "Laoding"), "misspelt", "error", True),
-    (deliveries, "gate", lambda text: text.replace("Gate", "GAte"), "written two ways", "error", True),
-    (deliveries, "gate", lambda text: text.replace(" G", "\u200b G"), "garbled text", "error", True),
+    (
+        deliveries,
+        "gate",
+        lambda text: text.replace("Loading", "Laoding"),
+        "misspelt",
+        "error",
+        True,
+    ),
+    (
+        deliveries,
+        "gate",
+        lambda text: text.replace("Gate", "GAte"),
+        "written two ways",
+        "error",
+        True,
+    ),
+    (
+        deliveries,
+        "gate",
+        lambda text: text.replace(" G", "\u200b G"),
+        "garbled text",
+        "error",
+        True,
+    ),
     (deliveries, "gate", lambda text: text.replace("Gate", "Gate gate"), "mistyped", "doubt", True),
     (deliveries, "gate", lambda _: "#REF!", "failed formula", "error", False),
     (gauges, "passed", lambda total: total + 9, "broken step", "error", True),
@@ -61,7 +82,9 @@ def test_one_slip_is_one_issue_on_its_own_cell(table, column, slip, kind, level,
     assert result.cells.row.nunique() <= 3
     right = X.at[ROW, column]
     if is_known:
-        assert found.expected.item() == (pytest.approx(right) if isinstance(right, float) else right)
+        assert found.expected.item() == (
+            pytest.approx(right) if isinstance(right, float) else right
+        )
     else:
         assert found.expected.item() is None
 
@@ -80,7 +103,9 @@ def test_the_rules_are_listed_with_their_counts():
     assert rules.loc["gross = load + tare", ["n_rows", "n_broken"]].tolist() == [599, 1]
     kept = "ticket identifies a row|load = crates * each|booked <= arrived|customer fixes account"
     assert rules.n_broken[kept.split("|")].tolist() == [0] * 4
-    assert "passed = previous passed + flow, by day for each river" in set(audit(gauges()).rules.summary)
+    assert "passed = previous passed + flow, by day for each river" in set(
+        audit(gauges()).rules.summary
+    )
 
 
 def test_a_formula_says_so_where_no_cell_is_singled_out():
@@ -105,12 +130,18 @@ def test_exceptions_that_a_category_explains_are_no_error():
 @pytest.mark.parametrize("n_wrong", [1, 30, 300])
 def test_a_placeholder_is_an_error_however_common(n_wrong):
     result = audit(spoilt(deliveries(), "distance", lambda _: -999, range(n_wrong)))
-    assert result.issues.iloc[0][["kind", "level", "n_rows"]].tolist() == ["placeholder", "error", n_wrong]
+    assert result.issues.iloc[0][["kind", "level", "n_rows"]].tolist() == [
+        "placeholder",
+        "error",
+        n_wrong,
+    ]
 
 
 def test_a_top_score_and_a_natural_tail_break_no_bound():
     rng = np.random.default_rng(0)
-    X = pd.DataFrame({"score": rng.integers(40, 100, 900), "celsius": rng.normal(11, 4, 900).round(1)})
+    X = pd.DataFrame(
+        {"score": rng.integers(40, 100, 900), "celsius": rng.normal(11, 4, 900).round(1)}
+    )
     assert (X.score == 99).any()
     assert (X.celsius < 0).any()
     assert audit(X).issues.empty
@@ -126,13 +157,16 @@ class TestKeys:
     def test_a_key_in_another_spelling(self):
         X = deliveries()
         found = listed(audit(spoilt(X, "ticket", lambda _: X.ticket[400].lower())))
-        assert "also in row 400, as DL-9800" in found.reason.item()
+        assert "also in row 400, as DL-4800" in found.reason.item()
 
     def test_a_key_of_three_columns(self):
         X = pd.concat([gauges(40, seed).assign(bank=bank) for seed, bank in enumerate("LR")])
         X = X[["day", "river", "bank", "flow"]].reset_index(drop=True)
         result = audit(spoilt(X, "bank", lambda _: "R"))
-        assert sorted(result.cells.query("issue == 'repeated key: day, river, bank'").row) == [ROW, 261]
+        assert sorted(result.cells.query("issue == 'repeated key: day, river, bank'").row) == [
+            ROW,
+            261,
+        ]
 
     def test_a_stated_key_is_held_to_however_often_it_repeats(self):
         X = deliveries()
@@ -145,7 +179,9 @@ class TestRows:
     def test_a_copy_is_one_issue_and_no_repeated_key(self):
         X = deliveries()
         result = audit(pd.concat([X, X.loc[[ROW]]], ignore_index=True))
-        assert listed(result, 600)[["column", "reason"]].to_numpy().tolist() == [[None, "a copy of row 101"]]
+        assert listed(result, 600)[["column", "reason"]].to_numpy().tolist() == [
+            [None, "a copy of row 101"]
+        ]
         assert result.issues.query("level == 'error'").index.tolist() == ["copied row"]
 
     def test_a_table_loaded_twice(self):
@@ -198,7 +234,9 @@ class TestSeries:
 
     def test_a_total_that_was_not_brought_up_to_date(self):
         X = gauges()
-        assert listed(audit(spoilt(X, "boats", lambda _: X.boats[355], [359])), 359).kind.tolist() == ["stalled total"]
+        assert listed(
+            audit(spoilt(X, "boats", lambda _: X.boats[355], [359])), 359
+        ).kind.tolist() == ["stalled total"]
 
     def test_a_counter_that_skips_a_gap(self):
         X = gauges().assign(visit=lambda X: (X.index + 1).where(X.index != ROW))
@@ -214,13 +252,20 @@ def test_a_column_that_fixes_another_in_small_groups():
     X = deliveries()
     row = X.index[X.groupby("customer").customer.transform("size") == 3][0]
     found = listed(audit(spoilt(X, "account", lambda _: "A9999", [row])), row)
-    assert found[["kind", "level", "expected"]].to_numpy().tolist() == [["contradiction", "error", X.account[row]]]
+    assert found[["kind", "level", "expected"]].to_numpy().tolist() == [
+        ["contradiction", "error", X.account[row]]
+    ]
 
 
 def test_a_wrong_sign_within_a_group():
     rng = np.random.default_rng(0)
     land = np.arange(300) % 30
-    X = pd.DataFrame({"land": [f"land {chr(65 + n)}" for n in land], "north": (land * 4 - 60 + rng.normal(0, 1, 300)).round(3)})
+    X = pd.DataFrame(
+        {
+            "land": [f"land {chr(65 + n)}" for n in land],
+            "north": (land * 4 - 60 + rng.normal(0, 1, 300)).round(3),
+        }
+    )
     found = listed(audit(spoilt(X, "north", lambda north: -north, [115])), 115)
     assert found.expected.tolist() == [X.north[115]]
 
@@ -228,7 +273,9 @@ def test_a_wrong_sign_within_a_group():
 def test_a_date_a_month_off_its_partner():
     rng = np.random.default_rng(0)
     planned = pd.Timestamp("2010-01-15") + pd.to_timedelta(rng.integers(0, 4000, 300), "D")
-    X = pd.DataFrame({"planned": planned, "held": planned + pd.to_timedelta(rng.integers(-4, 5, 300), "D")})
+    X = pd.DataFrame(
+        {"planned": planned, "held": planned + pd.to_timedelta(rng.integers(-4, 5, 300), "D")}
+    )
     found = listed(audit(spoilt(X, "held", lambda date: date + pd.DateOffset(months=1))))
     assert found.expected.tolist() == [X.held[ROW]]
 
@@ -242,7 +289,9 @@ def test_misread_letters_are_mended():
 def test_names_that_are_merely_near_each_other_are_not_misspelt():
     rng = np.random.default_rng(0)
     names = ["".join(parts) for parts in rng.choice(["ma", "ri", "na", "mi", "ra", "ni"], (900, 3))]
-    assert audit(pd.DataFrame({"name": np.repeat(names, rng.zipf(2, 900).clip(1, 30)), "x": 0.5})).ok
+    assert audit(
+        pd.DataFrame({"name": np.repeat(names, rng.zipf(2, 900).clip(1, 30)), "x": 0.5})
+    ).ok
 
 
 def test_a_small_batch_is_held_to_the_rules_of_its_reference():
@@ -256,6 +305,17 @@ def test_a_row_that_is_short_of_cells_in_the_file(tmp_path):
     lines[ROW] = lines[ROW].rsplit(",", 1)[0]
     (tmp_path / "in.csv").write_text("\n".join(lines))
     assert listed(audit(tmp_path / "in.csv")).kind.tolist() == ["ragged row"]
+
+
+def test_wrong_labels_are_one_doubt():
+    X = deliveries()[["crates", "tare", "distance"]].set_axis(range(1000, 1600))
+    X["size"] = np.where(X.crates > 5, "large", "small")
+    rows = X.index[X.crates > 7][:3]
+    X.loc[rows, "size"] = "small"
+    result = audit(X, target="size")
+    found = result.cells[result.cells.issue == "wrong label: size"]
+    assert (sorted(found.row), set(found.expected)) == (list(rows), {"large"})
+    assert result.ok
 
 
 def test_what_is_too_wide_to_search_is_noted():

@@ -88,7 +88,8 @@ class Subject:
             return self
         earlier = self.reference.finite[-_MOST_POOLED:].reindex(columns=self.frame.columns)
         frame = pd.concat([self.finite, earlier.dropna(axis=1, how="all")], ignore_index=True)
-        return Subject(frame, self.declaration, self.file)
+        frame.index = [*self.frame.index, *(f"{label} of the reference" for label in earlier.index)]
+        return Subject(frame, self.declaration, self.file, target=self.target)
 
     @cached_property
     def timeline(self) -> Timeline | None:

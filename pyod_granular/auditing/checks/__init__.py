@@ -20,6 +20,7 @@ from . import (
     groups,
     infinity,
     keys,
+    labels,
     lags,
     orders,
     parts,
@@ -77,4 +78,5 @@ CHECKS: list[Check] = [
     _pooled(lags.check),
     _pooled(dependencies.check),
     _pooled(parts.check),
+    _pooled(labels.check),
 ]

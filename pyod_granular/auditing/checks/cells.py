@@ -18,16 +18,23 @@ _HALF_URGENT = 20  # nats
 def issues_of(suspects: pd.DataFrame) -> Iterator[Issue]:
     """From `suspect_cells(causes=True)`, with rows as positions."""
     for (name, fault), cells in suspects.groupby(["column", "fault"], sort=False):
-        values = cells.value.map(lambda value: "" if pd.isna(value) else category_name(value))
+        values = cells.value.map(_name_of)
         counts = values.map(values.value_counts())
         stands_alone = counts >= _OWN_SHARE * len(cells)
         # Two misspellings are two causes, but two far numbers or breaks of a rule are one.
-        if isinstance(cells.value.iloc[0], str) and not cells.context.iloc[0]:
+        if is_text := isinstance(cells.value.iloc[0], str) and not cells.context.iloc[0]:
             stands_alone |= counts >= _OWN_COUNT
         else:
             stands_alone &= (counts > 2) & (not cells.context.iloc[0])
         for value, part in cells.groupby(values.where(stands_alone, ""), sort=False):
-            yield _issue(name, str(fault), str(value), part)
+            is_one_text = part.value.nunique() == 1 and is_text
+            yield _issue(name, str(fault), part.value.iloc[0] if is_one_text else str(value), part)
+
+
+def _name_of(value: object) -> str:
+    if isinstance(value, tuple):  # an interval's ends
+        return str(value)
+    return "" if pd.isna(value) else category_name(value)
 
 
 def _issue(name: Hashable, fault: str, value: str, cells: pd.DataFrame) -> Issue:

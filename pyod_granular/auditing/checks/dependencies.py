@@ -60,7 +60,8 @@ def _candidates(fields: list[Field], n_rows: int) -> Iterator[tuple[float, int, 
     """Pairs whose target seldom changes within a group, though it varies between them."""
     codes = np.array([field.codes_of(slice(n_rows)) for field in fields])
     for source, own in enumerate(codes):
-        order = np.argsort(own, kind="stable")
+        is_number = fields[source].kind == "number"
+        order = np.argsort(fields[source].numbers[:n_rows] if is_number else own, kind="stable")
         same = (own[order[1:]] == own[order[:-1]]) & (own[order[1:]] != MISSING)
         later, earlier = codes[:, order[1:][same]], codes[:, order[:-1][same]]
         n_changes = np.count_nonzero(later != earlier, axis=1)
@@ -68,6 +69,9 @@ def _candidates(fields: list[Field], n_rows: int) -> Iterator[tuple[float, int, 
         by_chance = np.count_nonzero(
             (later != others) & (later != MISSING) & (others != MISSING), axis=1
         )
+        if is_number and not same.all():  # a measurement also agrees with the values next to it
+            changes = codes[:, order[1:][~same]] != codes[:, order[:-1][~same]]
+            by_chance = np.minimum(by_chance, changes.mean(axis=1) * same.sum())
         is_fixed = n_changes <= 2 * np.maximum(_MOST_BROKEN * same.sum(), 2)
         is_sure = by_chance > 10 * n_changes + SURE + 2 * log(len(fields))
         for target in np.flatnonzero(is_fixed & is_sure).tolist():

@@ -196,5 +196,5 @@ def _repeats(
         np.column_stack([twins, rows]).ravel(),
     )
     cells = cell_list(listed, names[-1], worded(describe, title, listed, partners))
-    level, urgency = (ERROR, 0.88) if is_sure else (DOUBT, 0.3 + 0.2 * signs)
+    level, urgency = (ERROR, 0.93) if is_sure else (DOUBT, 0.3 + 0.2 * signs)
     return [Issue("repeated key", level, names, title, cells, urgency, "", None, names)]

@@ -84,7 +84,7 @@ def _against_date(
 
 def _part_of(seconds: np.ndarray, part: str) -> np.ndarray:
     dates = pd.DatetimeIndex(np.round(seconds).astype("datetime64[s]"))
-    return getattr(dates, part).to_numpy(float, na_value=np.nan)
+    return getattr(dates, part.replace("weekday", "day_of_week")).to_numpy(float, na_value=np.nan)
 
 
 def _against_text(

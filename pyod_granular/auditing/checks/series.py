@@ -89,7 +89,9 @@ def _steps_near(series: Series, places: np.ndarray) -> np.ndarray:
 def _spikes(series: Series) -> Iterator[_Break]:
     rises, falls = series.steps, -np.append(series.steps[1:], np.nan)
     heights = np.minimum(np.abs(rises), np.abs(falls))
-    places = np.flatnonzero((np.sign(rises) == np.sign(falls)) & (heights > 2 * np.abs(rises - falls)))
+    places = np.flatnonzero(
+        (np.sign(rises) == np.sign(falls)) & (heights > 2 * np.abs(rises - falls))
+    )
     # The last value has one neighbour, so its step must also dwarf all earlier ones.
     ends = np.flatnonzero(np.isnan(falls) & ~np.isnan(rises))
     starts = np.flatnonzero(np.isnan(rises))

@@ -71,7 +71,10 @@ def check(subject: Subject, found: Findings) -> None:
                 if chosen := [slip for slip in ranked if low <= slip[0] < high]:
                     cells, evidence = fault_cells(fault for _, fault in chosen), chosen[0][0]
                     about = (own.field.name,), f"{own.field.label}: {kind}", cells
-                    found.issues.append(Issue(kind, level, *about, evidence / (evidence + 3)))
+                    # So that a verdict on one slip does not silence all later ones.
+                    texts = {own.field.texts[fault.code] for _, fault in chosen}
+                    detail, urgency = min(texts) * (len(texts) == 1), evidence / (evidence + 3)
+                    found.issues.append(Issue(kind, level, *about, urgency, detail))
 
 
 def _misspelt(own: _Vocabulary, others: list[_Vocabulary]) -> Iterator[tuple[float, Fault]]:
