@@ -165,7 +165,7 @@ def test_a_saved_model_reads_no_constant(monkeypatch):
 def test_votes_among_heavy_ties_match_the_formula(k):
     X, y = long_tails(1000), np.arange(900) % 3
     model = HFSC(k, weights="similarity").fit(X[:900], y)
-    assert model._neighbours.index.pools
+    assert model._neighbours.pools
     matrix = HybridMetric().fit(X[:900]).pairwise(X[850:], X[:900])
     assert_allclose(model.predict_proba(X[850:]), literal.hfsc_shares(matrix, y, k, 1), atol=1e-9)
 
@@ -174,7 +174,7 @@ def test_pools_do_not_change_adaptive_probabilities(monkeypatch):
     X = long_tails(1500)
     y = drawn(0.2 + 0.6 * X.vendor.str.endswith(("1", "3")))
     pooled = AdaptiveHFSC().fit(X[:1200], y[:1200])
-    assert pooled._neighbours.index.pools
+    assert pooled._neighbours.pools
     expected = pooled.predict_proba(X[1100:])
     monkeypatch.setattr(pools, "_FEW_CATEGORIES", np.inf)
     plain = AdaptiveHFSC().fit(X[:1200], y[:1200])

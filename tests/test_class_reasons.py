@@ -107,7 +107,7 @@ def test_pools_do_not_change_the_parts(monkeypatch):
     X, y = long_tails(3000), np.arange(2950) % 2
     pooled = HFSC().fit(X[:2950], y)
     expected = pooled.explain(X[2900:])
-    assert pooled._explainer._margins._by_class[0].neighbours.index.pools
+    assert pooled._explainer._margins._by_class[0].neighbours.pools
     monkeypatch.setattr(pools, "_FEW_CATEGORIES", np.inf)
     assert_allclose(HFSC().fit(X[:2950], y).explain(X[2900:]), expected, atol=1e-9)
 

@@ -58,7 +58,7 @@ class NeighbourClassifier(ClassifierMixin, NeighbourEstimator, ABC):
             draft._rows = TrainingRows.of(index, labels[kept])
             draft._class_factors, draft._settings = factors, Settings()
             draft._learn(table, labels[kept], weights[kept], factors)
-            _ = draft._neighbours.index  # built now, so that the first prediction is not slow
+            draft._neighbours.prepare()
         return self
 
     def predict(self, X: Any) -> np.ndarray:

@@ -93,9 +93,10 @@ class HFSC(NeighbourClassifier):
         table, k = self.read(X), self._n_neighbors
 
         def shares(pairs: Pairs, _: np.ndarray) -> np.ndarray:
-            # Measured from the nearest row, since the similarity itself underflows.
-            similarities = np.exp(-self._decay * (pairs.distances - pairs.kth_distance(1)))
-            return self._voters.shares(pairs, _part_among_nearest(pairs, k) * similarities)
+            strengths = _part_among_nearest(pairs, k)
+            if self._decay:  # measured from the nearest row, since the similarity itself underflows
+                strengths *= np.exp(-self._decay * (pairs.distances - pairs.kth_distance(1)))
+            return self._voters.shares(pairs, strengths)
 
         return self._neighbours.search(table, k, shares, self._workers)
 

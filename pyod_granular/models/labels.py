@@ -26,7 +26,9 @@ def encode_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
         raise ValueError("The classifier requires y to be passed, but the target y is None.")
     if isinstance(y, list | tuple) and len(set(map(type, y))) > 1:
         y = pd.Series(y)  # NumPy would turn 1 and NaN among words into text
-    y = column_or_1d(np.asarray(y), warn=True)
+    y = np.asarray(y)
+    if y.ndim != 1 or y.dtype.kind == "c":  # asking costs as much as the rest, on a small table
+        y = column_or_1d(y, warn=True)
     if len(y) != n_rows:
         raise ValueError(f"X has {n_rows} rows but y has {len(y)} labels. Give one label per row.")
     labels, classes = pd.factorize(y.astype(object) if y.dtype.kind in "US" else y)

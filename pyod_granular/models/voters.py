@@ -10,6 +10,7 @@ from ..neighbours import TIE, Neighbours, Pairs
 from ..saving import record
 
 _NUDGE = 1e-10
+_MOST_DENSE = 2**16  # points times classes
 
 
 @record("voters")
@@ -31,13 +32,19 @@ class Voters:
         points, labels = np.divmod(keys, n_classes)
         return cls(neighbours, points, labels, np.bincount(voters, weights), n_classes)
 
-    def by_point(self, weights: np.ndarray) -> csr_array:
-        """A number for each voter, as a matrix of points and pools by classes."""
+    def by_point(self, weights: np.ndarray) -> np.ndarray | csr_array:
+        """A number for each voter, as a matrix of points and pools by classes. Sparse if large."""
         shape = len(self.neighbours.points), self.n_classes
-        return self.neighbours.with_pools(csr_array((weights, (self.points, self.labels)), shape))
+        if shape[0] * shape[1] > _MOST_DENSE:
+            return self.neighbours.with_pools(
+                csr_array((weights, (self.points, self.labels)), shape)
+            )
+        matrix = np.zeros(shape)
+        matrix[self.points, self.labels] = weights
+        return self.neighbours.with_pools(matrix)
 
     @cached_property
-    def class_weights(self) -> csr_array:
+    def class_weights(self) -> np.ndarray | csr_array:
         return self.by_point(self.weights)
 
     def shares(self, pairs: Pairs, strengths: np.ndarray) -> np.ndarray:
@@ -48,9 +55,8 @@ class Voters:
         tied = leading.sum(axis=1) > 1
         if tied.any():
             nearest = np.full(shares.shape, np.inf)
-            present = self.class_weights[pairs.points].tocoo()
-            cells = pairs.queries[present.row], present.col
-            np.minimum.at(nearest, cells, pairs.distances[present.row])
+            places, labels = self.class_weights[pairs.points].nonzero()
+            np.minimum.at(nearest, (pairs.queries[places], labels), pairs.distances[places])
             nearest[~leading] = np.inf
             winners = (nearest <= nearest.min(axis=1, keepdims=True) + TIE).argmax(axis=1)
             # Nudged, so that the winner is the argmax and the shares still add up to 1.

@@ -47,16 +47,19 @@ def home_leaves(coordinates: np.ndarray, tree: Tree) -> np.ndarray:
 
 
 @kernel
-def _replace_largest(heaps: np.ndarray, query: int, value: float) -> None:
-    place, size = 0, heaps.shape[1]
-    while 2 * place + 1 < size:
-        child = 2 * place + 1
-        if child + 1 < size and heaps[query, child + 1] > heaps[query, child]:
-            child += 1
-        if heaps[query, child] <= value:
-            break
-        heaps[query, place], place = heaps[query, child], child
-    heaps[query, place] = value
+def replace_largest(heaps: np.ndarray, query: int, value: float, n_copies: int) -> None:
+    """Put copies of a value into a query's heap, for as long as that holds larger ones."""
+    size = heaps.shape[1]
+    while n_copies and value < heaps[query, 0]:
+        place, n_copies = 0, n_copies - 1
+        while 2 * place + 1 < size:
+            child = 2 * place + 1
+            if child + 1 < size and heaps[query, child + 1] > heaps[query, child]:
+                child += 1
+            if heaps[query, child] <= value:
+                break
+            heaps[query, place], place = heaps[query, child], child
+        heaps[query, place] = value
 
 
 @kernel
@@ -107,10 +110,7 @@ def collect(
                         found_queries[n_found], found_points[n_found] = query, point
                         found_distances[n_found], found_counts[n_found] = exact, counts[point]
                     n_found += 1
-                    n_rows = counts[point]
-                    while n_rows and exact < heaps[query, 0]:
-                        _replace_largest(heaps, query, exact)
-                        n_rows -= 1
+                    replace_largest(heaps, query, exact, counts[point])
                     reach = (heaps[query, 0] + TIE + slack[query]) * stretch
                     reach *= reach if layout.is_euclidean else 1.0
                     limit = limits[query] = np.float32(min(reach, _LARGEST))

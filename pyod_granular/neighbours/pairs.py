@@ -27,6 +27,13 @@ class Pairs(NamedTuple):
     def take(self, chosen: np.ndarray) -> "Pairs":
         return Pairs(*(array[chosen] for array in self))
 
+    def in_order(self) -> "Pairs":
+        signed_points = np.where(self.counts > 0, self.points, ~self.points)
+        # A batch has few queries, and so narrow a type sorts faster.
+        return self.take(
+            np.lexsort([signed_points, self.distances, self.queries.astype(np.uint16)])
+        )
+
     def without_matches(self) -> "Pairs":
         """With a count of 0 for the points that equal their query."""
         return self._replace(counts=np.where(self.distances > TIE, self.counts, 0))
@@ -53,5 +60,8 @@ class Pairs(NamedTuple):
         edges = self.edges()
         signed = weights * np.sign(self.counts).astype(float)
         sums = csr_array((signed, self.points, edges), (len(edges) - 1, by_point.shape[0]))
-        sums = sums @ by_point
-        return np.maximum(sums if isinstance(sums, np.ndarray) else sums.toarray(), 0)
+        return np.maximum(as_dense(sums @ by_point), 0)
+
+
+def as_dense(matrix: np.ndarray | csr_array) -> np.ndarray:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()

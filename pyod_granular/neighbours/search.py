@@ -18,10 +18,14 @@ from .descent import Batch, collect, home_leaves
 from .layout import Layout
 from .pairs import TIE, Pairs
 from .pools import Pools
+from .scan import scan
 from .tree import Tree, build_tree
 
 _STEPS_PER_TASK = 2_000_000_000  # queries times points times coordinates
 _MOST_PAIRS = 2**21  # per task, unless one query alone has more ties
+_MOST_SCANNED = 2**23  # steps, up to which every pair is measured
+_PAIR_STEPS = 8  # what a pair costs there, beside its coordinates
+_FEW_POINTS = 2000
 _CELLS_AT_ONCE = 2**22
 _NEAREST_ROW = np.dtype([("distance", float), ("row", np.intp)])
 
@@ -30,7 +34,6 @@ Reducer = Callable[[Pairs, np.ndarray], np.ndarray]
 
 
 class _Index(NamedTuple):
-    pools: Pools | None
     searched: np.ndarray
     layout: Layout
     tree: Tree
@@ -63,16 +66,24 @@ class Neighbours:
         return cls(space, points[examples], point_of_row, counts)
 
     @cached_property
+    def pools(self) -> Pools | None:
+        return Pools.of(self.points, self.space.n_numbers)
+
+    @cached_property
     def index(self) -> _Index:
         """Not saved with a model, so that the search can change between releases."""
-        pools = Pools.of(self.points, self.space.n_numbers)
-        searched = pools.searched if pools else self.points
+        searched = self.pools.searched if self.pools else self.points
         layout = Layout.of(searched, self.space.metric)
-        return _Index(pools, searched, layout, build_tree(layout.coordinates(searched), layout))
+        return _Index(searched, layout, build_tree(layout.coordinates(searched), layout))
+
+    def prepare(self) -> None:
+        """Build the index now, unless it is so small that a first search will not notice."""
+        if len(self.points) > _FEW_POINTS:
+            _ = self.index
 
     def with_pools(self, by_point: Any) -> Any:
         """A dense or sparse array by point, with a row added for each pool: its members' total."""
-        return self.index.pools.append_totals(by_point) if self.index.pools else by_point
+        return self.pools.append_totals(by_point) if self.pools else by_point
 
     def take(self, points: np.ndarray) -> "Neighbours":
         """Some of the points, as one row each."""
@@ -81,7 +92,7 @@ class Neighbours:
 
     def measured_points(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
         """Coordinates, and for each pair the place among them that its distance is measured to."""
-        pools = self.index.pools
+        pools = self.pools
         if not pools:
             return self.points, pairs.points
         places, removed = pairs.points.copy(), pairs.counts < 0
@@ -107,7 +118,7 @@ class Neighbours:
             lengths = np.clip(pairs.counts, 0, n_wanted)
             owners, places = concatenated_ranges(rows_at.indptr[pairs.points], lengths)
             pairs = pairs.take(owners)._replace(points=rows_at.indices[places])
-            if self.index.pools:  # a row may come by itself, and then again with its pool
+            if self.pools:  # a row may come by itself, and then again with its pool
                 keys = pairs.queries * len(self.point_of_row) + pairs.points
                 pairs = pairs.take(np.unique(keys, return_index=True)[1])
             order = np.lexsort([pairs.points, pairs.distances, pairs.queries])
@@ -138,7 +149,7 @@ class Neighbours:
         return self._for_search(np.bincount(self.point_of_row))
 
     def _for_search(self, counts: np.ndarray) -> _Counts:
-        pools = self.index.pools
+        pools = self.pools
         searched = pools.append_totals(counts)[pools.numbers] if pools else counts
         return _Counts(counts, searched, int(counts.sum()))
 
@@ -162,10 +173,16 @@ class Neighbours:
     def _search_block(
         self, queries: np.ndarray, k: int, counts: _Counts, reduce: Reducer, workers: Workers
     ) -> np.ndarray:
+        step = max(min(_STEPS_PER_TASK // self.points.size, 2**15 // k, 1024), 8)
+        n_steps = len(queries) * len(self.points) * (self.points.shape[1] + _PAIR_STEPS)
+        if n_steps <= _MOST_SCANNED and not self.pools:
+            few = [queries[rows] for rows in spans(len(queries), step)]
+            found = (scan(each, self.points, counts.searched, self.space.metric, k) for each in few)
+            return np.concatenate(list(map(reduce, map(Pairs.in_order, found), few)))
+
         layout, tree = self.index.layout, self.index.tree
         coordinates = layout.coordinates(queries)
         order = np.argsort(home_leaves(coordinates, tree))  # so that a batch shares its tiles
-        step = np.clip(_STEPS_PER_TASK // self.points.size, 8, max(min(2**15 // k, 1024), 8))
         if len(queries) * self.points.size > _STEPS_PER_TASK // 200:
             step = min(step, -(-len(queries) // workers.count))
 
@@ -185,7 +202,7 @@ class Neighbours:
 
     def _find(self, batch: Batch, k: int, counts: _Counts, room: int) -> Pairs | None:
         """None if the search needs room for more pairs."""
-        (pools, searched, layout, tree), metric = self.index, self.space.metric
+        (searched, layout, tree), pools, metric = self.index, self.pools, self.space.metric
         heaps = np.full((len(batch.points), k), np.inf)
         queries, points, pair_counts = np.empty((3, room), dtype=np.int64)
         pairs = Pairs(queries, points, np.empty(room), pair_counts)
@@ -197,8 +214,6 @@ class Neighbours:
             pairs = pairs._replace(points=pools.numbers[pairs.points])
             parts = pairs, *pools.corrections(batch.points, self.points, counts.by_point, metric)
             pairs = Pairs(*map(np.concatenate, zip(*parts, strict=True)))
-        pairs = pairs.take(np.flatnonzero(pairs.distances <= heaps[pairs.queries, 0] + TIE))
-        signed_points = np.where(pairs.counts > 0, pairs.points, ~pairs.points)
         return pairs.take(
-            np.lexsort([signed_points, pairs.distances, pairs.queries.astype(np.uint16)])
-        )
+            np.flatnonzero(pairs.distances <= heaps[pairs.queries, 0] + TIE)
+        ).in_order()

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from ...neighbours import TIE, Pairs
+from ...neighbours import TIE, Pairs, as_dense
 from ...saving import record
 from ...table import Table
 from ...utils.parallel import Workers
@@ -37,7 +37,7 @@ class Witnesses:
     held_out: np.ndarray  # each point's additive probabilities, from a fit that lacks it
 
     @cached_property
-    def _observed(self) -> csr_array:
+    def _observed(self) -> np.ndarray | csr_array:
         return self.voters.by_point(self.vote_weights)
 
     @cached_property
@@ -152,7 +152,7 @@ def _nearest_other(pairs: Pairs) -> np.ndarray:
 
 def _prior_rows(first_step: np.ndarray, voters: Voters, sample: Sample) -> float:
     """The value that best predicts each repeated row from the others that equal it."""
-    at_points, own = voters.class_weights[sample.points].toarray(), np.arange(len(first_step))
+    at_points, own = as_dense(voters.class_weights[sample.points]), np.arange(len(first_step))
     left_out = np.minimum(at_points[own, sample.labels], 1)
     agreeing, others = at_points[own, sample.labels] - left_out, at_points.sum(axis=1) - left_out
     right = first_step[own, sample.labels] + TINY
