@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from functools import partial
+from importlib.util import find_spec
+from time import perf_counter
 
 import numpy as np
 import pandas as pd
@@ -18,7 +20,7 @@ from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict, c
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors, RadiusNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, scale
+from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, scale
 from sklearn.svm import LinearSVC
 
 from pyod_granular import HFSC, AdaptiveHFSC
@@ -30,11 +32,20 @@ from .run import Run, with_mean
 
 _PAPER_FOLDS = KFold(10, shuffle=True, random_state=42)
 _MOST_ROWS = 5000
-_BUSINESS_TARGETS = {  # from the R package modeldata
-    "mlc_churn": "churn",
-    "lending_club": "Class",
-    "credit_data": "Status",
-    "hpc_data": "class",
+BUSINESS_TARGETS = {
+    ("modeldata", "mlc_churn"): ["churn"],
+    ("modeldata", "lending_club"): ["Class"],
+    ("modeldata", "credit_data"): ["Status"],
+    ("modeldata", "hpc_data"): ["class"],
+}
+_MOST_SCATTER_ROWS = 3000
+_SCATTERS = {  # outlier sets, by the start of their names
+    "developed on": """adbench_letter adbench_fault adbench_glass adbench_ionosphere
+        adbench_mammography adbench_pageblocks adbench_annthyroid adbench_vertebral adbench_wilt
+        abalone annealing arrhythmia bands chess tic_tac_toe sonar""",
+    "kept aside": """adbench_cardio adbench_satimage adbench_optdigits adbench_cover
+        adbench_shuttle adbench_spambase sick horse german nhanes audiology monks_0_25
+        cardiotocography pima""",
 }
 
 
@@ -154,10 +165,16 @@ def labelled_tables(run: Run) -> Iterator[Dataset]:
     """The catalogue's tables, then the business tables."""
     for data in run.datasets("classification", list(CATALOG["classification"])):
         yield data.sampled(real_tables.MOST_ROWS)
-    for name in filter(run.wants, _BUSINESS_TARGETS):
-        X = real_tables.load("modeldata", name)
-        y = X.pop(_BUSINESS_TARGETS[name]).to_numpy()
-        yield Dataset(name, X, y, list(X.select_dtypes(exclude="number")))
+    for (package, name), columns in BUSINESS_TARGETS.items():
+        if run.wants(name):
+            yield labelled_table(package, name, columns, real_tables.MOST_ROWS)
+
+
+def labelled_table(package: str, name: str, columns: list[str], most_rows: int) -> Dataset:
+    """From an R package. The first of `columns` is the class, and the others are left out."""
+    table = real_tables.load(package, name, most_rows)
+    X, y = table.drop(columns=columns), table[columns[0]].to_numpy()
+    return Dataset(name, X, y, list(X.select_dtypes(exclude="number")))
 
 
 def boosting(categorical: list[str], class_weight: str | None = None):
@@ -166,6 +183,23 @@ def boosting(categorical: list[str], class_weight: str | None = None):
     return make_pipeline(
         typed_columns, HistGradientBoostingClassifier(class_weight=class_weight, random_state=0)
     )
+
+
+def _forest(categorical: list[str]):
+    return make_pipeline(one_hot(categorical), RandomForestClassifier(random_state=0, n_jobs=-1))
+
+
+def _catboost(categorical: list[str]):
+    """With its defaults. It takes categories as text, and a missing one as a category."""
+    from catboost import CatBoostClassifier
+
+    def as_text(X: pd.DataFrame) -> pd.DataFrame:
+        return X.assign(**{name: X[name].astype(object).map(str) for name in categorical})
+
+    model = CatBoostClassifier(
+        cat_features=tuple(categorical), verbose=0, allow_writing_files=False
+    )
+    return make_pipeline(one_hot(categorical)[0], FunctionTransformer(as_text), model)
 
 
 def probability_measures(y: np.ndarray, probabilities: np.ndarray) -> dict:
@@ -180,26 +214,52 @@ def probability_measures(y: np.ndarray, probabilities: np.ndarray) -> dict:
     }
 
 
+def _cross_validated(model, data: Dataset, seeds: int) -> pd.Series:
+    """The measures in five stratified folds, and the seconds to fit and predict one of them."""
+    repeats = []
+    for seed in range(seeds):
+        folds, start = StratifiedKFold(5, shuffle=True, random_state=seed), perf_counter()
+        held_out = cross_val_predict(model, data.X, data.y, cv=folds, method="predict_proba")
+        seconds = (perf_counter() - start) / folds.n_splits
+        repeats.append(probability_measures(data.y, held_out) | {"seconds": seconds})
+    return pd.DataFrame(repeats).mean()
+
+
 def probabilities(run: Run) -> None:
-    """Log loss, AUC and balanced accuracy beside boosting and a forest, in stratified folds."""
+    """Log loss, AUC, accuracy and time beside boosting, a forest, and CatBoost if installed."""
     rows = {}
     for data in labelled_tables(run):
         ours = partial(AdaptiveHFSC, categorical_features=data.categorical)
+        ours().fit(data.X, data.y).predict(data.X)  # so that compiling is not timed
         models = {
             "AdaptiveHFSC": ours(),
             "boosting": boosting(data.categorical),
-            "forest": make_pipeline(
-                one_hot(data.categorical), RandomForestClassifier(random_state=0, n_jobs=-1)
-            ),
+            "forest": _forest(data.categorical),
+            **({"CatBoost": _catboost(data.categorical)} if find_spec("catboost") else {}),
             "AdaptiveHFSC, balanced": ours(class_weight="balanced"),
             "boosting, balanced": boosting(data.categorical, "balanced"),
         }
-        splitters = [StratifiedKFold(5, shuffle=True, random_state=s) for s in range(run.seeds)]
         for name, model in models.items():
-            held_out = partial(cross_val_predict, model, data.X, data.y, method="predict_proba")
-            repeats = [probability_measures(data.y, held_out(cv=folds)) for folds in splitters]
-            rows[data.name, name] = pd.DataFrame(repeats).mean()
+            rows[data.name, name] = _cross_validated(model, data, run.seeds)
     if rows:
         table = pd.DataFrame(rows).T
         run.table("probabilities_by_table", table)
         run.table("probabilities", table.groupby(level=1, sort=False).mean())
+
+
+def scatter(run: Run) -> None:
+    """AUC and log loss beside a forest, where one class is an outlier set's outliers."""
+    rows = {}
+    for group, starts in _SCATTERS.items():
+        names = [name for name in CATALOG["outliers"] if name.startswith(tuple(starts.split()))]
+        for whole in run.datasets("outliers", names):
+            data = whole.sampled(_MOST_SCATTER_ROWS)
+            for name, model in (
+                ("AdaptiveHFSC", AdaptiveHFSC(categorical_features=data.categorical)),
+                ("forest", _forest(data.categorical)),
+            ):
+                rows[group, data.name, name] = _cross_validated(model, data, run.seeds)
+    if rows:
+        table = pd.DataFrame(rows).T[["auc", "log_loss"]]
+        run.table("scatter_by_table", table)
+        run.table("scatter", table.groupby(level=[0, 2], sort=False).mean())

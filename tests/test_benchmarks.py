@@ -1,4 +1,5 @@
 import hashlib
+import sys
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -49,6 +50,20 @@ def test_a_wrong_checksum_is_refused(served, tmp_path):
     with pytest.raises(datasets.DataUnavailableError, match="SHA256"):
         datasets.load("outliers", "toy")
     assert not (tmp_path / "data/outliers/toy.npz").exists()
+
+
+def test_the_classifiers_need_no_optional_peer(load, tmp_path, monkeypatch):
+    load("classification", "credit_a")
+    for peer in ("catboost", "cleanlab"):
+        monkeypatch.setitem(sys.modules, peer, None)
+    main(["labels", "explanations", "--only", "credit_a", "--seeds", "1", "--out", str(tmp_path)])
+    found, falls = (
+        pd.read_csv(tmp_path / f"{name}.csv", index_col="method")
+        for name in ("labels", "explanations")
+    )
+    assert found.index.tolist() == ["AdaptiveHFSC", "HFSC"]
+    assert found.f1["AdaptiveHFSC"] > 0.4
+    assert (falls["largest part"] > 2 * falls["random cell"]).all()
 
 
 def test_the_papers_by_one_command(load, tmp_path):

@@ -3,7 +3,7 @@ import datetime as dt
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
@@ -11,6 +11,8 @@ from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from benchmarks.classifiers import as_in_the_paper
 from benchmarks.datasets import published
 from pyod_granular import HFSC, AdaptiveHFSC
+from pyod_granular.models import voters
+from pyod_granular.neighbours import search
 
 from . import literal
 from .tables import EXPECTED, people, random_tables, small_table
@@ -35,6 +37,20 @@ def test_votes_match_the_formula(tables, k, weights):
     expected = literal.hfsc_shares(matrix, labels, k, p=2.5 * (weights == "similarity"))
     assert_allclose(model.predict_proba(new), expected, atol=1e-9)
     assert_array_equal(model.predict(new), model.predict_proba(new).argmax(axis=1))
+
+
+@both
+@settings(max_examples=25)
+@given(random_tables())
+def test_the_ways_of_large_tables_give_the_same_answers(classifier, tables):
+    train, new = tables
+    rows = np.arange(len(train))
+    expected = classifier().fit(train, rows % 3, 1 + rows % 2).predict_proba(new)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(search, "_MOST_SCANNED", 0)
+        patch.setattr(voters, "_MOST_DENSE", 0)
+        found = classifier().fit(train, rows % 3, 1 + rows % 2).predict_proba(new)
+    assert_allclose(found, expected, atol=1e-9)
 
 
 def test_a_tied_vote_goes_to_the_nearest_row_then_the_first_class():

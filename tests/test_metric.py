@@ -114,7 +114,9 @@ def _large_tables():
 @pytest.mark.parametrize(
     ("metric", "scaling"), [("hfsc", "minmax"), ("hmom", None), ("heom", None)]
 )
-def test_search_agrees_with_all_pairs(name, metric, scaling):
+@pytest.mark.parametrize("most_scanned", [0, 2**30], ids=["tree", "scan"])
+def test_search_agrees_with_all_pairs(name, metric, scaling, most_scanned, monkeypatch):
+    monkeypatch.setattr(search, "_MOST_SCANNED", most_scanned)
     X = _large_tables()[name]
     model = HybridMetric(metric, scaling).fit(X[:2000])
     matrix = model.pairwise(X[2000:], X[:2000])
@@ -125,6 +127,7 @@ def test_search_agrees_with_all_pairs(name, metric, scaling):
 
 def test_more_ties_than_a_task_has_room_for(monkeypatch):
     monkeypatch.setattr(search, "_MOST_PAIRS", 1000)
+    monkeypatch.setattr(search, "_MOST_SCANNED", 0)
     X = np.column_stack(np.divmod(np.arange(3000), 60))
     model = HybridMetric(categorical_features=[0, 1]).fit(X)
     queries = np.array([[-1, -1], [0, 7], [-2, -2]])
