@@ -79,7 +79,7 @@ def _listed(data: Dataset, labels: np.ndarray) -> Iterator[tuple[str, np.ndarray
 
 
 def wrong_labels(run: Run) -> None:
-    """`suspect_labels` with 5% of the labels flipped and with none, beside cleanlab if installed."""
+    """Suspect labels with 5% flipped and with none, beside cleanlab if it is installed."""
     rows = []
     for group, data in _business_tables(run):
         for share, seed in [(0, 0), *((_FLIPPED, seed) for seed in range(run.seeds))]:
