@@ -30,7 +30,7 @@ def coverage_notes(judge: Judge, source: Source, changed: list[Difference]) -> I
             "were not listed. The default method lists them."
         )
     elif left_out := [name for name in swamped(changed) if name in subject.frame]:
-        yield f"Too changed for their cells to be judged by the reference: {named(left_out)}."
+        yield f"Single cells were not judged by the reference in what changed: {named(left_out)}."
     if training.table and training.table.words:
         names = named(training.table.schema.names[place] for place in training.table.words)
         yield Message(

@@ -64,7 +64,7 @@ def subject_of(
     declaration = _declaration(frame.columns, training, columns, declared)
     subject = Subject(frame, declaration, source.file, **rest)
     with quietly():
-        _ = subject.table
+        _ = subject.table, subject.pooled.table
     return subject
 
 

@@ -19,7 +19,6 @@ from . import FOUND
 from .arguments import DETECTORS
 from .checks import PAGE, RECORDS, WORKBOOK
 from .columns import declarations, named_columns, require_column
-from .output import write_results
 from .reading import read_aloud, reading_options
 from .terminal import note, say, worded
 
@@ -112,6 +111,8 @@ def _write(result: AuditResult, path: Path, kept: pd.DataFrame, top: int | None)
     elif suffix == RECORDS:
         result.to_json(path)
     else:
+        from .output import write_results
+
         write_results(result.scores, kept, path)
 
 

@@ -102,13 +102,13 @@ def scatter(
     ax.plot(marks[0, 0], expected, "o", color=_EXPECTED, fillstyle="none")
     ax.plot(*marks.T, "o", color=_SUSPECT, markersize=5)
     _label(ax.xaxis, x)
-    ax.figure.subplots_adjust(left=min((_label(ax.yaxis, y) + 1.5) * _LETTER / _WIDTH, 0.45))
+    left = min((_label(ax.yaxis, y) + 1.5) * _LETTER / _WIDTH, 0.45)
+    ax.set_position((left, 0.17, 0.9 - left, 0.79))
     return ax
 
 
 def _axes() -> Axes:
-    margins = {"left": 0.1, "right": 0.9, "bottom": 0.17, "top": 0.96}
-    return Figure(figsize=(_WIDTH, 1.6)).subplots(gridspec_kw=margins)
+    return Figure(figsize=(_WIDTH, 1.6)).add_axes((0.1, 0.17, 0.8, 0.79))
 
 
 def _flat_axes() -> Axes:

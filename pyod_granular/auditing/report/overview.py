@@ -12,6 +12,7 @@ import pandas as pd
 from ...table.listing import kind_lines
 from ...utils.text import counted, printable
 from ..findings import DOUBT, ERROR, Issue
+from .markup import with_excerpts
 
 if TYPE_CHECKING:
     from ..result import AuditResult
@@ -77,6 +78,7 @@ class Overview:
             return ""
         extent = f"{n_listed:,} of {counted(n_rows, 'row')} ({percent(n_listed / n_rows)})"
         extent += " is affected" if n_listed == 1 else " are affected"
+        extent = "Apart from the changes, " * bool(self.result.changed) + extent
         n_wrong = self.rows_with(ERROR).sum()
         return extent + f", {n_wrong:,} by an error" * int(0 < n_wrong < n_listed) + "."
 
@@ -110,6 +112,12 @@ class Overview:
         found = [ColumnCount(n, c[ERROR], c[DOUBT], issues[n]) for n, c in counts.items()]
         return sorted(found, key=lambda each: (-each.n_errors, -each.n_doubts))
 
+    def summary(self, issue: Issue) -> str:
+        """With a very long value cut down to where it is wrong."""
+        source, first = self.result.source, next(issue.cells.itertuples())
+        value = "" if first.column is None else source.texts([first.row], first.column)[0]
+        return with_excerpts(issue.summary, value, source.written(first.column, first.expected))
+
     def first_rows(self, issue: Issue, most: int) -> str:
         rows = issue.cells.row.drop_duplicates().to_numpy()
         labels = map(printable, self.result.source.labels(rows[:most]))
@@ -127,8 +135,10 @@ class Overview:
             return ranking.explained(
                 ranking.top((ranking.count or most_flagged) if top is None else top, among)
             )
-        for shows in (self.rows_with(), *(each.rows for each in result.changed)):
-            among &= ~shows
+        for issue in result.outcome.unreviewed.values():  # nor those that a review has cleared
+            among[issue.cells.row] = False
+        for each in result.changed:
+            among &= ~each.rows
         among &= ranking.is_flagged | (top is not None)
         return ranking.explained(ranking.top(_FEW_ROWS if top is None else top, among))
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _MOST_POINTS, _MOST_VALUES, _MOST_MARKS, _MOST_BARS = 1500, 20_000, 30, 5
 _FEW_VALUES = 12  # a column of numbers with no more is drawn as categories
+_LONG_LABEL = 30  # letters; such bars get no others beside them
 _NEIGHBOURS = 15  # on each side, in a series
 _NEAREST = 200  # rows, for a look at those that are most like the marked one
 _CLEARANCE = 0.04  # of an axis; a mark with ordinary points within this is hidden among them
@@ -245,13 +246,16 @@ class Illustrator:
     ) -> Picture | None:
         counts = self._counts(field, peers)
         labels = dict.fromkeys("(empty)" if field.gaps[row] else field.show(row) for row in marked)
-        suspects = [label for label in labels if label in counts][: 1 if among else _MOST_BARS - 2]
+        suspects = [label for label in labels if label in counts][
+            : 1 if among or expected is not None else _MOST_BARS - 2
+        ]
         if not suspects or counts[suspects[0]] > _RARE * counts.iloc[0]:
             return None
         wanted = "" if expected is None else show_text(self.source.written(field.name, expected))
         roles = {wanted: "expected"} if wanted in counts else {}
         roles |= dict.fromkeys(suspects, "suspect")
-        shown = counts[list(dict.fromkeys([*roles, *counts.index[:_MOST_BARS]]))[:_MOST_BARS]]
+        n_bars = _MOST_BARS if len(suspects[0]) < _LONG_LABEL else len(roles) + (len(roles) < 2)
+        shown = counts[list(dict.fromkeys([*roles, *counts.index[:n_bars]]))[:n_bars]]
         bars = []
         for label, count in shown.sort_values(ascending=False, kind="stable").items():
             role = roles.get(label, "usual")

@@ -50,7 +50,7 @@ def _issues(overview: Overview) -> Iterator[str]:
             each.level,
             f"{each.cells.row.nunique():,}",
             overview.first_rows(each, _ROWS_NAMED),
-            each.summary,
+            overview.summary(each),
         )
         for each in issues[:_MOST_ISSUES]
     ]

@@ -157,6 +157,7 @@ def _write_summary(sheet: Sheet, overview: Overview, omitted: dict[str, int]) ->
     sheet.native.hide_gridlines(2)
     sheet.native.fit_to_pages(1, 0)
     sheet.native.set_column(0, 0, _SUMMARY_WIDTH)
+    sheet.native.set_row(0, 22)
     for line, (text, style) in enumerate(lines):
         sheet.put(line, 0, text, style)
         sheet.make_room(line, (text, _SUMMARY_WIDTH))
@@ -167,14 +168,12 @@ def _write_issues(sheet: Sheet, overview: Overview) -> None:
     review, source = result.review, result.source
     carried = dict(review.on_issues)
     for number, (issue_id, issue) in enumerate(list(result.by_id.items())[:_MOST_ISSUES], 1):
-        first, key = issue.cells.iloc[0], layout.digest(issue_id)
-        value = "" if first.column is None else source.texts([first.row], first.column)[0]
-        summary = with_excerpts(issue.summary, value, source.written(first.column, first.expected))
+        key = layout.digest(issue_id)
         line = {
             "number": number,
             "level": issue.level,
             "rows": issue.cells.row.nunique(),
-            "what is wrong": anchored(summary),
+            "what is wrong": anchored(overview.summary(issue)),
             "such as": overview.first_rows(issue, _ROWS_NAMED),
             ISSUE: issue_id,
         }

@@ -34,6 +34,8 @@ def read_review(verdicts: Any, source: Source) -> Review:
                 f"{each} has no sheet with the columns {VERDICT!r} and {FINGERPRINT!r}. Verdicts "
                 "come from a workbook that an audit wrote, with those columns kept."
             )
+    if review.additions:
+        review.notes.append(f"Not taken as a verdict or a correction: {review.additions[0]}.")
     if review.moved:
         rows = counted(len(review.moved), "reviewed row")
         review.notes.append(f"{rows} moved in {source.name}; the verdicts follow.")

@@ -24,7 +24,12 @@ from .layout import (
 )
 
 _MOST_TITLE_LINES = 20
-_PARTS = {"comments": "a comment", "threadedComments": "a comment", "drawings": "a picture"}
+# Each with the parts of the archive that hold it, and what marks it there.
+_ATTACHMENTS = {
+    "a comment": (("xl/comments", "xl/threadedComments"), rb"ref="),
+    "a picture": (("xl/drawings/drawing",), rb"Anchor[ >]"),
+    "a formula": (("xl/worksheets/",), rb"<f[ >]"),
+}
 _NEVER_SAVED = re.compile(rb"<cp:lastModifiedBy></.*created[^>]*>([^<]+)<.*modified[^>]*>\1<", re.S)
 
 
@@ -90,12 +95,12 @@ class Book:
     def attachments(self) -> list[str]:
         """What a workbook can hold beside its cells' values. Reports have none of it."""
         with zipfile.ZipFile(self.path) as archive:
-            parts = [name.split("/") for name in archive.namelist()]
-            found = [_PARTS.get(part[1].rstrip(".xml0123456789")) for part in parts if part[1:]]
-            sheets = ["/".join(part) for part in parts if part[:2] == ["xl", "worksheets"]]
-            if any(re.search(rb"<f[ >]", archive.read(name)) for name in sheets):
-                found.append("a formula")
-        return list(filter(None, found))
+            return [
+                what
+                for what, (parts, mark) in _ATTACHMENTS.items()
+                for name in archive.namelist()
+                if name.startswith(parts) and re.search(mark, archive.read(name))
+            ]
 
     @cached_property
     def was_saved_again(self) -> bool:

@@ -24,7 +24,9 @@ def add_book(review: Review, book: Book) -> None:
         if not line.number:
             review.add_issue(line.fingerprint, IssueEntry(_entry(line), line.of_cells, line.cells))
             review.additions += [f"changes on {line.where}"] * (not line.is_intact)
-    lines, locator = [line for line in lines if line.number], Locator(review.source)
+    if not (lines := [line for line in lines if line.number]):
+        return
+    locator = Locator(review.source, book.lines)
     for line, row in zip(lines, locator.rows_of(lines), strict=True):
         entry = _entry(line)
         if row is None:
@@ -33,7 +35,7 @@ def add_book(review: Review, book: Book) -> None:
             review.gone[key] = line.cells
             continue
         review.additions += filter(None, [locator.addition(line, row)])
-        for name, value in locator.typed_over(line, row).items():
+        for name, value in locator.typed_over(line, row):
             review.add((row, name), Entry(line.place, correction=value))
         if line.is_reviewed:
             text = line.typed(COLUMN)

@@ -9,7 +9,7 @@ from ...table.values import MISSING_WORDS, read_value
 from ..source import Source
 from . import layout
 from .book import StampedLine
-from .layout import COLUMN, CORRECTION, OWN, OWN_UNSEALED, plain
+from .layout import COLUMN, CORRECTION, OWN, OWN_UNSEALED, VALUE, plain
 
 _MENDED_SHARE = 0.25  # of its other cells may have changed, for a row to count as the same one
 
@@ -17,17 +17,23 @@ _MENDED_SHARE = 0.25  # of its other cells may have changed, for a row to count 
 class Locator:
     """Rows are known by their positions in the table as it is now."""
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
-        names = source.cells.columns
-        self._headings = {True: layout.headings(names), False: layout.headings(names, OWN_UNSEALED)}
+    def __init__(self, source: Source, lines: list[StampedLine]) -> None:
+        """`lines` are all that a workbook has."""
+        self.source, cells = source, source.cells
+        self._headings = {
+            is_sealed: layout.headings(cells.columns, OWN if is_sealed else OWN_UNSEALED)
+            for is_sealed in (True, False)
+        }
+        near = sorted({line.number - 1 for line in lines if 0 < line.number <= len(cells)})
+        prints = zip(near, layout.fingerprints(cells.iloc[near]), strict=True)
+        self._unmoved = {(row + 1, fingerprint): row for row, fingerprint in prints}
+        self._is_same_table = any(
+            (line.number, line.fingerprint) in self._unmoved for line in lines
+        )
 
     def rows_of(self, lines: list[StampedLine]) -> list[int | None]:
         """None for a row that is gone. Of equal rows, a line is about the one with its number."""
-        cells = self.source.cells
-        near = sorted({line.number - 1 for line in lines if line.number <= len(cells)})
-        prints = zip(near, layout.fingerprints(cells.iloc[near]), strict=True)
-        found = {(row + 1, fingerprint): row for row, fingerprint in prints}
+        found = dict(self._unmoved)
         keys = [(line.number, line.fingerprint) for line in lines]
         lost = {key: line for key, line in zip(keys, lines, strict=True) if key not in found}
         # A row that has its correction must not hand that on to a copy of its old self.
@@ -38,31 +44,37 @@ class Locator:
         for key in sorted(lost):
             if rows := free[key[1]]:
                 found[key] = rows.pop(0)
-        return [found.get(key, self._mended(line)) for key, line in zip(keys, lines, strict=True)]
+        pairs = zip(keys, lines, strict=True)
+        return [found[key] if key in found else self._mended(line) for key, line in pairs]
 
-    def typed_over(self, line: StampedLine, row: int) -> dict[Hashable, Any]:
-        """By column, where a line does not have what the table has."""
-        if line.is_intact:
-            return {}
-        return {
-            name: line.cells.get(heading, "")
-            for name, (heading, content) in self._contents(line, row).items()
-            if heading in line.headings and not _is_same(line.cells.get(heading, ""), content)
-        }
+    def typed_over(self, line: StampedLine, row: int) -> list[tuple[Hashable, Any]]:
+        """The columns in which a line does not have what the table has, and what it has."""
+        return [
+            (name, line.cells.get(heading, ""))
+            for heading, (name, content) in self._copies(line, row).items()
+            if not _is_same(line.cells.get(heading, ""), content)
+        ]
 
     def addition(self, line: StampedLine, row: int) -> str | None:
         """What else was typed on a line, which no new report would have."""
         if line.is_intact:
             return None
-        written = {
-            h: content for h, content in self._contents(line, row).values() if h in line.headings
-        }
+        written = {heading: content for heading, (_, content) in self._copies(line, row).items()}
         known = {*written, *(OWN if line.seal else OWN_UNSEALED)}
         if added := [heading for heading in line.cells if heading not in known]:
             return f"a column {added[0]!r}"
         if line.seal and line.seal != layout.seal(line.cells | written):
             return f"changes to the report's own columns, on {line.where}"
         return None
+
+    def _copies(self, line: StampedLine, row: int) -> dict[str, tuple[Hashable, Any]]:
+        """By heading, the table's cells that an edited line shows, with their columns."""
+        if line.is_intact:
+            return {}
+        found = {h: (name, content) for name, (h, content) in self._contents(line, row).items()}
+        if (name := self.source.by_text.get(line.typed(COLUMN))) is not None:
+            found[VALUE] = name, self.source.texts([row], name)[0]
+        return {heading: each for heading, each in found.items() if heading in line.headings}
 
     def _contents(self, line: StampedLine, row: int) -> dict[Hashable, tuple[str, Any]]:
         return {
@@ -86,8 +98,9 @@ class Locator:
     def _mended(self, line: StampedLine) -> int | None:
         """The row of a verdict on one cell, if only a few of its other cells have changed."""
         name = self.source.by_text.get(line.typed(COLUMN))
-        if name is None or not line.is_intact or (differing := self._differing(line)) is None:
+        if name is None or not (line.is_intact and self._is_same_table):
             return None
+        differing = self._differing(line) or []
         is_same = 0 < len(differing) <= _MENDED_SHARE * self.source.cells.shape[1]
         return line.number - 1 if is_same and name not in differing else None
 

@@ -102,15 +102,18 @@ class _Comparison:
         return self._first(old, new, (measures.shift, pair.shift))
 
     def _of_texts(self, pair: Pair, old: np.ndarray, new: np.ndarray) -> list[Difference]:
-        if labels_move_on(old, new):
+        if labels_move_on(old[self.progress.order] if self.progress else old, new):
             return []
         stuck = self._sure(measures.stuck, old, new)
         if stuck and np.ptp(present(new)) == 0:
             return [pair.stuck(stuck)]
-        found = self._first(old, new, (measures.gone, pair.gone)) + self._first(
-            old, new, (measures.strangers, pair.arrived), (measures.arrived, pair.arrived)
-        )
-        return found or self._first(old, new, (measures.mix, pair.mix))
+        gone = self._sure(measures.gone, old, new)
+        arrived = self._sure(measures.strangers, old, new) or self._sure(measures.arrived, old, new)
+        if gone and arrived:
+            return [pair.replaced(gone, arrived)]
+        if arrived:
+            return [pair.arrived(arrived)]
+        return [pair.gone(gone)] if gone else self._first(old, new, (measures.mix, pair.mix))
 
     def _first(
         self, old: np.ndarray, new: np.ndarray, *tried: tuple[Measure, Callable[[Sign], Difference]]

@@ -16,7 +16,7 @@ from scipy.special import kolmogorov
 from scipy.stats import hypergeom
 
 FEWEST_ROWS = 5  # fewer odd cells are an issue, and no change
-TYPICAL = (0.1, 0.5, 0.9)
+_TYPICAL = (0.1, 0.5, 0.9)
 
 # What is large enough to matter.
 _GAPS_EFFECT = 0.4  # Cohen's h: from none to 4%, or from 10% to 25%
@@ -106,7 +106,7 @@ def _shift(old: np.ndarray, new: np.ndarray) -> Sign:
     chance = kolmogorov(distance * np.sqrt(len(old) * len(new) / (len(old) + len(new))))
     was, are = (np.quantile(np.abs(each), (0.25, 0.5, 0.75)) for each in (old, new))
     is_scaled = (are > _FACTOR * was).all() or (was > _FACTOR * are).all()
-    size = np.abs(np.quantile(new, TYPICAL) - np.quantile(old, TYPICAL)).max()
+    size = np.abs(np.quantile(new, _TYPICAL) - np.quantile(old, _TYPICAL)).max()
     return Sign(chance, size, distance >= (_FACTOR_DISTANCE if is_scaled else _DISTANCE))
 
 

@@ -42,7 +42,12 @@ class Progress:
             if (np.median(new) > np.quantile(old, 0.9) if name in dates else _counts_on(old, new))
         ]
         if not clocks:
-            goes_on = any(_runs_on(*pair) for pair in values.values())
+            rising = [(old, new) for old, new in values.values() if _rises(old)]
+            goes_on = any(_rises(old, new) for old, new in rising) and not any(
+                # The batch spans the same time, so the other column was shifted.
+                np.quantile(new, 0.25) < np.median(old) < np.quantile(new, 0.75)
+                for old, new in rising
+            )
             return cls([], np.arange(n_rows), share, 1 + share) if goes_on else None
         best = max(clocks, key=lambda name: (name in dates, len(np.unique(values[name][0]))))
         old, new = values[best]
@@ -52,7 +57,7 @@ class Progress:
     def explains(self, sign: Sign, measure: Measure, old: np.ndarray, new: np.ndarray) -> bool:
         """Whether the reference's own periods differ from it about as much as the batch does."""
         old = old[self.order]
-        reach = self.elapsed if _runs_on(present(old), present(new)) else 1
+        reach = self.elapsed if _rises(present(old), present(new)) else 1
         signs = (measure(rest, period) for rest, period in _periods(old, self.share))
         return any(s.chance < _SURE and sign.size <= _MARGIN * reach * s.size for s in signs)
 
@@ -94,11 +99,11 @@ def _counts_on(old: np.ndarray, new: np.ndarray) -> bool:
     return bool(is_id or now[0] - before[-1] <= (1 if len(before) <= 2 else _LIKE_STEP) * step)
 
 
-def _runs_on(old: np.ndarray, new: np.ndarray) -> bool:
-    """Whether a column rises through the reference and on into the batch, as a total does."""
+def _rises(old: np.ndarray, *later: np.ndarray) -> bool:
+    """Whether a column rises through the reference, and on into a batch, as a total does."""
     if len(old) < 4 * FEWEST_ROWS:
         return False
     steps = np.diff(
-        [np.quantile(each, _QUARTILES) for each in (*np.array_split(old, 4), new)], 1, 0
+        [np.quantile(each, _QUARTILES) for each in (*np.array_split(old, 4), *later)], 1, 0
     )
     return bool((steps >= 0).all() and (steps > 0).any(axis=1).all())

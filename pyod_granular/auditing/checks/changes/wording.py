@@ -10,9 +10,10 @@ from ....models.reasons import show_text
 from ....utils.text import counted
 from ...fields import MISSING, Field
 from ...findings import Change
-from .measures import TYPICAL, Sign, present
+from .measures import Sign, present
 
 _MOST_NAMED = 3
+_DECILES = np.linspace(0.1, 0.9, 9)
 _CLEAR_FACTOR = 1.2
 
 
@@ -75,11 +76,16 @@ class Pair:
         values = "the new value" + "s" * (len(sign.values) > 1)
         return self._of("new", f"has {values} {self._named(sign.values)} in {_share(rows)}", rows)
 
+    def replaced(self, gone: Sign, arrived: Sign) -> Difference:
+        rows = np.isin(self.new, arrived.values)
+        now, was = self._named(arrived.values), self._named(gone.values)
+        return self._of("renamed", f"has {now} in {_share(rows)}, and no longer has {was}", rows)
+
     def shift(self, _: Sign) -> Difference:
         old, new = present(self.old), present(self.new)
         if np.mean(old == 0) > 0.25 and old.any() and new.any():
             old, new = old[old != 0], new[new != 0]
-        was, now = (np.quantile(each, TYPICAL, method="nearest") for each in (old, new))
+        was, now = (np.quantile(each, _DECILES, method="nearest") for each in (old, new))
         ranges = f"mostly {self._range(now)}, against {self._range(was)} in the reference"
         rows = ~np.isnan(self.new)
         if self.before.kind in ("number", "duration") and (factor := _factor(was, now)):
@@ -116,9 +122,10 @@ def _factor(was: np.ndarray, now: np.ndarray) -> float | None:
     factor = np.abs(now).sum() / np.abs(was).sum() if was.any() else 0.0
     if not factor or 1 / _CLEAR_FACTOR < factor < _CLEAR_FACTOR:
         return None
-    misfit = np.abs(now - factor * was).sum()
-    fits = misfit <= min(np.abs(now - was - np.mean(now - was)).sum(), 0.25 * np.abs(now).sum())
-    return factor if fits or misfit < 1e-9 * np.abs(now).sum() else None
+    spread = now.std() / was.std() if np.ptp(was) and np.ptp(now) else factor
+    is_wider_alike = abs(np.log(spread / factor)) < abs(np.log(spread))
+    fits = np.abs(now - factor * was).sum() <= 0.25 * np.abs(now).sum()
+    return factor if fits and is_wider_alike else None
 
 
 def _share(rows: np.ndarray) -> str:
