@@ -1,10 +1,12 @@
 """The `pyod-granular` command. It imports nothing heavy until the arguments are parsed."""
 
+import gc
 import os
 import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 
 from .arguments import parse
 from .terminal import note, worded
@@ -25,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = show_once
             import_module(".checks", __name__).check_files(options)
-            status = import_module(f".{options.command}", __name__).run(options) or 0
+            status = _command(options.command, is_alone=argv is None).run(options) or 0
             sys.stdout.flush()
     except BrokenPipeError:  # the reader has seen enough, as `head` does
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -41,3 +43,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         note(f"error: {worded(error)}")
         return 1
     return status
+
+
+def _command(name: str, is_alone: bool) -> ModuleType:
+    """Importing makes many objects and no garbage, so a process of our own does not search them."""
+    if not is_alone:
+        return import_module(f".{name}", __name__)
+    gc.disable()
+    try:
+        return import_module(f".{name}", __name__)
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -89,7 +89,7 @@ class Pair:
         ranges = f"mostly {self._range(now)}, against {self._range(was)} in the reference"
         rows = ~np.isnan(self.new)
         if self.before.kind in ("number", "duration") and (factor := _factor(was, now)):
-            size = f"{factor:,.0f}" if factor >= 100 else f"{factor:.2g}"
+            size = np.format_float_positional(factor, 2, fractional=False, trim="-")
             return self._of("rescaled", f"is about {size} times what it was: {ranges}", rows)
         return self._of("shifted", f"has shifted: {ranges}", rows)
 
