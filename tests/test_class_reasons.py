@@ -12,6 +12,8 @@ from scipy.special import logit
 from sklearn.exceptions import NotFittedError
 
 from pyod_granular import HFSC, AdaptiveHFSC, HybridMetric
+from pyod_granular.models.explainer import Settings
+from pyod_granular.models.explainer.label_noise import LabelNoise
 from pyod_granular.neighbours import pools
 
 from .long_tails import long_tails
@@ -177,6 +179,20 @@ def test_wrong_labels_are_listed_and_right_ones_are_not(classifier):
         assert len(set(named_rows(suspect.reason)) - {suspect.row}) == 3
     some = model.suspect_labels(X[:20], y[:20])
     assert some.equals(found[rows < 20].reset_index(drop=True))
+
+
+def test_a_quarter_of_the_labels_wrong():
+    X, truth = customers(1200)
+    y = flipped(truth, 300)
+    rows = X.index.get_indexer(AdaptiveHFSC().fit(X, y).suspect_labels(X, y).row)
+    assert (rows < 300).sum() > 0.8 * max(len(rows), 300)
+
+
+def test_scores_follow_the_formula():
+    floors, ceilings, odds = np.array([[0.02, 0.3], [0.1, 0.9], [0.05, 20]])
+    noise = LabelNoise(np.zeros(2), floors, ceilings, odds, Settings())
+    limits = np.array([min(2.8 * 0.02 * (1 - 0.2**2), 0.05), 2.8 * 0.1 * (1 - (1 / 3) ** 2)])
+    assert_allclose(noise.scores(np.full(2, 0.2), np.arange(2)), limits / (limits + 0.2 / 0.8))
 
 
 @both

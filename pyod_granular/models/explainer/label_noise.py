@@ -20,6 +20,7 @@ class LabelNoise:
     edges: np.ndarray  # rows with lower log odds are the least like the class
     floors: np.ndarray
     ceilings: np.ndarray  # a lower bound on the class's share among the rows most like it
+    odds: np.ndarray  # of the class among all rows
     settings: Settings
 
     @classmethod
@@ -32,7 +33,8 @@ class LabelNoise:
         hits, totals = _tally(settings.sharpness * (log_odds - high), labels)
         ceilings = (hits - 2 * np.sqrt(hits * (1 - hits / totals).clip(0))) / totals
         usual = np.full(n_classes, settings.usual_noise / max(n_classes - 1, 1))
-        return cls(low, usual, ceilings, settings).updated(held_out, labels)
+        odds = sizes / np.maximum(n_rows - sizes, 1)
+        return cls(low, usual, ceilings, odds, settings).updated(held_out, labels)
 
     def updated(self, held_out: np.ndarray, labels: np.ndarray) -> "LabelNoise":
         """With the floors of these rows, as far as there are enough of them to tell."""
@@ -44,9 +46,11 @@ class LabelNoise:
         """From 0 to 1, for labels with these held-out probabilities."""
         # A class whose ceiling is no higher than its floor cannot be predicted, and is let be.
         contrast = 1 - (self.floors / np.maximum(self.ceilings, self.floors)) ** 2
-        most = self.settings.most_noise / max(len(self.floors) - 1, 1)
+        most = max(self.settings.most_noise / max(len(self.floors) - 1, 1), self.floors.min())
         rates = np.minimum(self.floors, most) * contrast
-        wrong = self.settings.reach * rates[labels] * (1 - chances)
+        # The odds at which the score is 1/2. A row's cells must at least speak against its label.
+        limits = np.minimum(self.settings.reach * rates, self.odds)
+        wrong = limits[labels] * (1 - chances)
         return wrong / (wrong + np.maximum(chances, 1e-12))
 
 

@@ -24,5 +24,5 @@ class Settings:
     sharpness: float = 4.0  # of those two edges, which are soft so as not to split equal rows
     usual_noise: float = 0.05  # for tables too small to tell
     usual_noise_rows: float = 20.0  # how many rows that is worth
-    most_noise: float = 0.1  # a higher floor is more likely a hard class
+    most_noise: float = 0.1  # a higher floor is taken for a hard class, unless all have one
     reach: float = 2.8  # a score is 1/2 where a label's odds are this many times the floor
