@@ -1,5 +1,6 @@
 """One column of the audited table, in the forms that the checks read."""
 
+import re
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any
@@ -17,6 +18,8 @@ from ..utils.text import printable
 MISSING = -1  # the code of a missing cell
 DAY = 86_400  # seconds
 SEPARATOR = "\x1e"
+
+_START, _MOST_CODES = re.compile(f"{SEPARATOR}([A-Za-z]+)(?=[-_/:.0-9])"), 200_000
 
 
 class Field:
@@ -181,6 +184,22 @@ class Field:
     def state(self, row: int) -> str:
         """Such as "job = pilot" or "income is missing"."""
         return f"{self.label} is missing" if self.gaps[row] else f"{self.label} = {self.show(row)}"
+
+
+class Start(Field):
+    """The letters with which a column of codes begins, which often say what a row is."""
+
+    @classmethod
+    def of(cls, codes: Field) -> "Start | None":
+        if codes.kind != "text" or not len(codes.cells) / 4 < len(codes.texts) <= _MOST_CODES:
+            return None
+        starts = _START.findall(codes.joined)
+        if len(starts) != len(codes.texts) or not 1 < len(set(starts)) < len(starts) / 4:
+            return None
+        cells = pd.Series(np.array([*starts, None])[codes.codes], name=codes.name)
+        start = cls(cells, None, codes.position)
+        start.label = f"the start of {codes.label}"
+        return start
 
 
 def spread(items: Any, most: int) -> Any:

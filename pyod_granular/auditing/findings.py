@@ -97,7 +97,10 @@ class Findings:
     notes: list[str] = field(default_factory=list)
 
     def listed(self, column: Hashable, level: str | None = None) -> np.ndarray:
-        """The rows in which an issue so far, of this level or of any, lists the column's cell."""
-        issues = (i for i in self.issues if column in i.columns and level in (None, i.level))
+        """The rows in which an issue so far, of this level or of any, lists the column.
+
+        For None, those that are listed whole.
+        """
+        issues = (i for i in self.issues if column in (i.columns or [None]) and level in (None, i.level))
         rows = [issue.cells.row[issue.cells.column.isin([column])] for issue in issues]
         return np.concatenate([np.empty(0, np.intp), *rows])

@@ -11,14 +11,19 @@ from .fields import SEPARATOR, Field
 from .findings import cell_list
 
 
-def matching(whole: str, pattern: re.Pattern[str]) -> list[int]:
-    """The places of the joined texts in which a match begins, or just before which."""
+def matching(whole: str, pattern: re.Pattern[str], most: float = np.inf) -> list[int]:
+    """The places of the joined texts in which a match begins, or just before which.
+
+    It stops once there are more than `most`.
+    """
     places, place, counted_to = list[int](), -1, 0
     for match in pattern.finditer(whole):
         place += whole.count(SEPARATOR, counted_to, match.start() + 1)
         counted_to = match.start() + 1
         if not places or places[-1] != place:
             places.append(place)
+            if len(places) > most:
+                break
     return places
 
 

@@ -114,7 +114,7 @@ class Prover:
                 if self._beats_chance(exact, values, 1):
                     return exact if n_kept - n_exact <= max(_MOST_NEAR * n_told, 2) else formula
                 return None
-            if n_kept > n_most:
+            if n_kept > n_most + n_told // 100:  # a few more rows buy no further digit
                 best, n_most = formula, int(n_kept)
             if n_kept == n_told:
                 break

@@ -10,6 +10,7 @@ from ..subject import Subject
 
 _JUDGED_ROWS = 20_000
 _SURELY_FEW = 0.005  # of the rows
+_FEWEST_OTHERS = 4  # columns
 _LONG_RUN = 5  # rows copied together
 
 
@@ -17,8 +18,14 @@ def check(subject: Subject, found: Findings) -> None:
     fields = subject.fields
     if len(fields) < 2:
         return
-    twins = first_twins(row_hash(fields))
-    rows = np.flatnonzero(twins >= 0)
+    whole = row_hash(fields)
+    twins = first_twins(whole)
+    _copies(subject, twins, found)
+    _renumbered(subject, whole, np.flatnonzero(twins < 0), found)
+
+
+def _copies(subject: Subject, twins: np.ndarray, found: Findings) -> None:
+    fields, rows = subject.fields, np.flatnonzero(twins >= 0)
     rows = rows[sum(~field.gaps[rows] for field in fields) >= min(len(fields), 3)]
     if not len(rows):
         return
@@ -42,6 +49,23 @@ def check(subject: Subject, found: Findings) -> None:
     found.rules.append(
         Rule("distinct rows", (), "No row is a copy", subject.n_rows - len(rows), len(rows))
     )
+
+
+def _renumbered(subject: Subject, whole: np.ndarray, distinct: np.ndarray, found: Findings) -> None:
+    """Copies that were given a first cell of their own, such as the next number."""
+    first, *rest = subject.fields
+    some = distinct[:_JUDGED_ROWS]
+    if len(rest) < _FEWEST_OTHERS or n_clashes(row_hash([first], some)) > _SURELY_FEW * len(some):
+        return
+    twins = first_twins((whole - row_hash([first]))[distinct])
+    rows, originals = distinct[twins >= 0], distinct[twins[twins >= 0]]
+    is_full = 2 * sum(~field.gaps[rows] for field in rest) > len(rest)
+    rows, originals = rows[is_full], originals[is_full]
+    is_few = 0 < len(rows) <= max(_SURELY_FEW * subject.n_rows, 2)
+    if is_few and _expected_copies(rest, distinct[twins < 0]) < len(rows) / 5:
+        reasons = [f"a copy of row {subject.label(row)}, but for {first.label}" for row in originals]
+        cells, title = cell_list(rows, None, reasons), f"A copy with another {first.label}"
+        found.issues.append(Issue("copied row", DOUBT, (), title, cells, 0.7, "renumbered"))
 
 
 def _expected_copies(fields: list[Field], distinct: np.ndarray) -> float:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..chance import SURE, explaining_group
-from ..fields import MISSING, Field
+from ..fields import MISSING, Field, Start
 from ..findings import DOUBT, ERROR, Findings, Issue, Plot, Rule, cell_list, worded
 from ..repeats import shuffled
 from ..subject import Subject
@@ -37,7 +37,10 @@ def check(subject: Subject, found: Findings) -> None:
         found.notes.append(
             f"Dependencies were sought among the first {_MOST_COLUMNS} columns only."
         )
+    n_targets = len(fields)
+    fields = fields + [start for field in fields if (start := Start.of(field))]
     pairs = sorted(_candidates(fields, min(subject.n_rows, _SEARCHED_ROWS)), reverse=True)
+    pairs = [p for p in pairs if p[2] < n_targets and fields[p[1]].name != fields[p[2]].name]
     most = min(_MOST_CONFIRMED, max(_CONFIRMED_CELLS // subject.n_rows, 10))
     if pairs[most:]:
         found.notes.append(

@@ -139,7 +139,7 @@ class _Breach:
             rule.columns,
             title,
             cells,
-            0.92 if level == ERROR else 0.6,
+            0.93 if level == ERROR else 0.6,
             "",
             plot,
             rule.columns,

@@ -5,7 +5,7 @@ import numpy as np
 from ..findings import DOUBT, Findings, Issue, cell_list
 from ..subject import Subject
 
-_MOST_GAPS, _MOST_SHARE = 3, 0.02
+_MOST_GAPS, _MOST_SHARE = 3, 0.04
 
 
 def check(subject: Subject, found: Findings) -> None:

@@ -24,6 +24,14 @@ _STRAYS = {
     "a doubled mark": re.compile(r",,|;;|, ,|\.\.(?<!\.\.\.)(?!\.)"),
     "a space before a comma": re.compile(r" ,"),
 }
+_UNUSUAL = {
+    "has a capital": re.compile("[A-Z]"),
+    "has a small letter": re.compile("[a-z]"),
+    "has a space": re.compile(r"\w \w"),
+    "has an underscore": re.compile("_"),
+    "has a digit inside a word": re.compile(r"[a-z]\d[a-z]"),
+    "is all in capitals": re.compile(rf"{SEPARATOR}[A-Z]{{3,}}( [A-Z]+)+(?={SEPARATOR})"),
+}
 _SPACED, _TIGHT = re.compile(r"[,;] \w"), re.compile(r"[,;][^\W\d]")
 
 
@@ -31,13 +39,17 @@ def check(subject: Subject, found: Findings) -> None:
     faults: list[Fault] = []
     for field in subject.fields_of("text"):
         if _FEWEST_VALUES <= len(field.texts) <= MOST_TEXTS:
-            few = max(_MOST_SHARE * len(field.texts), 2)
+            few = _most_exceptions(field)
             for slips in _slips(field):
                 if len(slips) <= few:
                     faults += (slip for slip in slips if field.counts[slip.code] <= few)
     if faults:
         about = names_of(faults), "A slip in typing", fault_cells(faults)
         found.issues.append(Issue("mistyped", DOUBT, *about, 0.6, is_table_wide=True))
+
+
+def _most_exceptions(field: Field) -> int:
+    return max(int(_MOST_SHARE * len(field.texts)), 2)
 
 
 def _slips(field: Field) -> Iterator[list[Fault]]:
@@ -56,6 +68,10 @@ def _slips(field: Field) -> Iterator[list[Fault]]:
                 Fault(field, code, reason) for code in own if _LEAST_HABIT * len(own) <= len(others)
             ]
     yield list(_small_starts(field))
+    for reason, pattern in _UNUSUAL.items():
+        codes = matching(whole, pattern, most=_most_exceptions(field))
+        if _LEAST_HABIT * len(codes) <= len(texts) / 2:
+            yield [Fault(field, code, f"{reason}, unlike the other values") for code in codes]
     yield from (list(_odd_ends(field, end)) for end in (slice(4), slice(-4, None)))
 
 

@@ -3,6 +3,10 @@
 import re
 import string
 from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+from pandas.api.types import is_string_dtype
 
 from ...models.reasons import show_text
 from ..fields import SEPARATOR, Field, spread
@@ -18,12 +22,13 @@ _OTHER_LETTER = re.compile(r"[^\W\x00-\x7f]")
 _CODE = re.compile(r"\S*\d.*|[^a-z ]+")
 _FEWEST_VALUES, _PROBED_VALUES = 12, 2000
 _MOST_ODD, _SURELY_ODD = 0.02, 0.005  # of a column's distinct values
+_MOST_ROWS = 200_000  # for a look at the file's own cells
 _MOST_SHAPES = 3
 _EXACT, _RUNS_ONLY, _SIGNS_ONLY = range(3)
 
 
 def check(subject: Subject, found: Findings) -> None:
-    for field in subject.fields_of("text"):
+    for field in [*subject.fields_of("text"), *_dates_as_written(subject)]:
         if len(field.texts) < _FEWEST_VALUES:
             continue
         names = (field.name,)
@@ -31,6 +36,13 @@ def check(subject: Subject, found: Findings) -> None:
         if faults:
             about = f"{field.label}: in an odd form", fault_cells(faults), 0.48
             found.issues.append(Issue("odd form", ERROR if is_sure else DOUBT, names, *about))
+
+
+def _dates_as_written(subject: Subject) -> Iterator[Field]:
+    for field in subject.fields_of("date") if subject.n_rows <= _MOST_ROWS else ():
+        cells = subject.file.cells.get(field.name) if subject.file else None
+        if cells is not None and len(cells) == subject.n_rows and is_string_dtype(cells):
+            yield Field(cells.str.strip().mask(np.isnan(field.numbers)), None, field.position)
 
 
 def _shapes(whole: str, strictness: int) -> list[str]:

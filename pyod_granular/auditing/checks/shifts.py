@@ -38,7 +38,7 @@ def _ragged(subject: Subject, found: Findings) -> None:
     if 0 < len(rows) <= max(_MOST_SHARE * subject.n_rows, 2):
         reason = "not as many cells as the header has, so some may be in the wrong column"
         found.issues.append(
-            Issue("ragged row", ERROR, (), reason, cell_list(rows, None, reason), 0.93)
+            Issue("ragged row", ERROR, (), reason, cell_list(rows, None, reason), 0.95)
         )
 
 
