@@ -184,6 +184,11 @@ class TestRows:
         ]
         assert result.issues.query("level == 'error'").index.tolist() == ["copied row"]
 
+    def test_a_copy_with_a_new_number(self):
+        X = deliveries()
+        X.loc[600] = X.loc[599].replace(X.ticket[599], "DL-6200")
+        assert listed(audit(X), 600).reason.item() == "a copy of row 599, but for ticket"
+
     def test_a_table_loaded_twice(self):
         result = audit(pd.concat([deliveries()] * 2, ignore_index=True))
         assert result.issues.loc["copied row", ["level", "n_rows"]].tolist() == ["error", 600]
@@ -255,6 +260,26 @@ def test_a_column_that_fixes_another_in_small_groups():
     assert found[["kind", "level", "expected"]].to_numpy().tolist() == [
         ["contradiction", "error", X.account[row]]
     ]
+
+
+def test_a_lone_value_in_a_block_of_others():
+    X = deliveries()[["depot", "tare"]].sort_values("depot", ignore_index=True)
+    found = listed(audit(spoilt(X, "depot", lambda _: "Stonebridge")))
+    assert found[["kind", "expected"]].to_numpy().tolist() == [["broken block", X.depot[ROW]]]
+
+
+def test_the_start_of_a_code_fixes_a_category():
+    X = deliveries()[["depot", "tare"]]
+    X["code"] = [f"{depot[:2].upper()}-{row}" for row, depot in enumerate(X.depot)]
+    found = listed(audit(spoilt(X, "depot", lambda own: min(set(X.depot) - {own}))))
+    assert "with the start of code" in found.reason.item()
+    assert found.expected.item() == X.depot[ROW]
+
+
+def test_a_date_in_another_form_in_the_file(tmp_path):
+    text = gauges().to_csv(index=False).replace("2022-01-26,Calder", "2022-01-26 00:00,Calder")
+    (tmp_path / "in.csv").write_text(text)
+    assert listed(audit(tmp_path / "in.csv"), ROW + 1).kind.tolist() == ["odd form"]
 
 
 def test_a_wrong_sign_within_a_group():

@@ -101,6 +101,8 @@ class Findings:
 
         For None, those that are listed whole.
         """
-        issues = (i for i in self.issues if column in (i.columns or [None]) and level in (None, i.level))
+        issues = (
+            i for i in self.issues if column in (i.columns or [None]) and level in (None, i.level)
+        )
         rows = [issue.cells.row[issue.cells.column.isin([column])] for issue in issues]
         return np.concatenate([np.empty(0, np.intp), *rows])

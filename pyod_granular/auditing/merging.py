@@ -36,7 +36,11 @@ def merged(issues: list[Issue]) -> dict[str, Issue]:
         if name in kept and kept[name].level != issue.level:
             name += " (less sure)"
         if name in kept:  # two checks have seen one cause
-            issue, cells = kept[name], pd.concat([kept[name].cells, cells])
+            columns = tuple(dict.fromkeys(kept[name].columns + issue.columns))
+            issue, cells = (
+                replace(kept[name], columns=columns),
+                pd.concat([kept[name].cells, cells]),
+            )
         kept[name] = replace(issue, cells=cells)
     return kept
 

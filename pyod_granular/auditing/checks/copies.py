@@ -63,7 +63,9 @@ def _renumbered(subject: Subject, whole: np.ndarray, distinct: np.ndarray, found
     rows, originals = rows[is_full], originals[is_full]
     is_few = 0 < len(rows) <= max(_SURELY_FEW * subject.n_rows, 2)
     if is_few and _expected_copies(rest, distinct[twins < 0]) < len(rows) / 5:
-        reasons = [f"a copy of row {subject.label(row)}, but for {first.label}" for row in originals]
+        reasons = [
+            f"a copy of row {subject.label(row)}, but for {first.label}" for row in originals
+        ]
         cells, title = cell_list(rows, None, reasons), f"A copy with another {first.label}"
         found.issues.append(Issue("copied row", DOUBT, (), title, cells, 0.7, "renumbered"))
 

@@ -10,7 +10,7 @@ from ..repairs import number_between
 from ..subject import Subject
 
 _MOST_COLUMNS, _MOST_ROWS = 30, 20_000  # in a longer table, MixedOD has enough rows of each group
-_FEWEST_MEMBERS, _FEWEST_GROUPS = 4, 4
+_FEWEST_MEMBERS, _FEWEST_GROUPS = 6, 4
 _TIGHT = 0.25  # the usual width of a group, over the spread of the groups' centres
 _FAR, _MOST_SHARE = 2, 0.01  # times the range of the rest; of the rows
 
@@ -31,7 +31,8 @@ def check(subject: Subject, found: Findings) -> None:
         for f in subject.fields_of("text")
         if np.sum(f.counts >= _FEWEST_MEMBERS) >= _FEWEST_GROUPS
     ]
-    for field in subject.fields_of("number")[:_MOST_COLUMNS]:
+    # Whole numbers are often codes, whose size means nothing.
+    for field in [f for f in subject.fields_of("number") if not f.is_whole][:_MOST_COLUMNS]:
         ranked = np.argsort(field.numbers, kind="stable")[
             : np.count_nonzero(~np.isnan(field.numbers))
         ]

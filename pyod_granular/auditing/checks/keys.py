@@ -1,5 +1,7 @@
 """The rows that repeat a key, lack it or spell it another way."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -11,6 +13,7 @@ from ..subject import Subject
 
 _FEW, _VERY_FEW = 0.01, 0.005  # of the rows
 _ALIKE = 0.6  # of the other cells of two rows with one key
+_MOST_INCIDENTAL = 2  # repeats, in a column that is distinct but need not be a key
 _MOST_RESPELT = 200_000  # distinct keys, to look for other spellings
 
 
@@ -47,19 +50,30 @@ def _check_key(
 
     if len(rows) and (n_signs := 3 if is_stated else _signs(subject, key, rows, twins)):
         # Both rows are listed, since either may be the wrong one.
-        listed, partners = (np.column_stack(pair).ravel() for pair in ((rows, twins), (twins, rows)))
+        listed, partners = (
+            np.column_stack(pair).ravel() for pair in ((rows, twins), (twins, rows))
+        )
         title = f"{label}: repeated"
         reasons = worded(lambda *pair: _repeated(subject, fields, *pair), title, listed, partners)
         is_sure = is_stated or (n_signs > 1 and len(rows) <= max(_FEW * subject.n_rows, 2))
         level, urgency = (ERROR, 0.92) if is_sure else (DOUBT, 0.3 + 0.2 * n_signs)
         cells = cell_list(listed, names[-1], reasons)
-        found.issues.append(Issue("repeated key", level, names, title, cells, urgency, relies_on=names))
+        issue = Issue("repeated key", level, names, title, cells, urgency, relies_on=names)
+        if is_sure or key.is_likely or fields[1:]:
+            found.issues.append(issue)
+        elif len(rows) <= _MOST_INCIDENTAL:
+            title = "A value in two rows"
+            found.issues.append(
+                replace(issue, kind="repeated value", title=title, is_table_wide=True)
+            )
 
     empty = np.flatnonzero(lacks & ~is_copy)
     most = 3 if fields[1:] else most_repeats(len(present))
     if len(empty) and (is_stated or (key.is_likely and len(empty) <= most)):
         blamed = [next(field for field in fields if field.gaps[row]) for row in empty]
-        reasons = [f"{field.label} is missing; it is needed to identify the row" for field in blamed]
+        reasons = [
+            f"{field.label} is missing; it is needed to identify the row" for field in blamed
+        ]
         cells = cell_list(empty, [field.name for field in blamed], reasons)
         level = ERROR if key.is_proven else DOUBT
         found.issues.append(Issue("missing key", level, names, f"{label}: missing", cells, 0.8))
@@ -87,4 +101,6 @@ def _signs(subject: Subject, key: Key, rows: np.ndarray, twins: np.ndarray) -> i
 def _repeated(subject: Subject, fields: tuple[Field, ...], row: int, twin: int) -> str:
     own, other = fields[0].show(row), fields[0].show(twin)
     also = f"also in row {subject.label(twin)}" + f", as {other}" * (own != other)
-    return f"{', '.join(f.state(row) for f in fields)}; {also}, though other rows each have their own"
+    return (
+        f"{', '.join(f.state(row) for f in fields)}; {also}, though other rows each have their own"
+    )

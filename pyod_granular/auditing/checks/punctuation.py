@@ -14,6 +14,7 @@ from ..texts import Fault, fault_cells, matching, names_of
 from .words import MOST_TEXTS
 
 _FEWEST_VALUES, _MOST_SHARE = 10, 0.004
+_FEW, _MOST = 2, 12  # slips of one kind in a column
 _LEAST_HABIT = 20  # times as many values as the exceptions
 
 _REPEATED_WORD = re.compile(r"(?i)\b([^\W\d_]{2,}) \1\b")
@@ -39,17 +40,13 @@ def check(subject: Subject, found: Findings) -> None:
     faults: list[Fault] = []
     for field in subject.fields_of("text"):
         if _FEWEST_VALUES <= len(field.texts) <= MOST_TEXTS:
-            few = _most_exceptions(field)
+            few = np.clip(_MOST_SHARE * len(field.texts), _FEW, _MOST)
             for slips in _slips(field):
                 if len(slips) <= few:
                     faults += (slip for slip in slips if field.counts[slip.code] <= few)
     if faults:
         about = names_of(faults), "A slip in typing", fault_cells(faults)
         found.issues.append(Issue("mistyped", DOUBT, *about, 0.6, is_table_wide=True))
-
-
-def _most_exceptions(field: Field) -> int:
-    return max(int(_MOST_SHARE * len(field.texts)), 2)
 
 
 def _slips(field: Field) -> Iterator[list[Fault]]:
@@ -69,8 +66,8 @@ def _slips(field: Field) -> Iterator[list[Fault]]:
             ]
     yield list(_small_starts(field))
     for reason, pattern in _UNUSUAL.items():
-        codes = matching(whole, pattern, most=_most_exceptions(field))
-        if _LEAST_HABIT * len(codes) <= len(texts) / 2:
+        codes = matching(whole, pattern, most=_FEW)
+        if len(codes) <= min(_FEW, len(texts) / _LEAST_HABIT / 4):
             yield [Fault(field, code, f"{reason}, unlike the other values") for code in codes]
     yield from (list(_odd_ends(field, end)) for end in (slice(4), slice(-4, None)))
 

@@ -75,7 +75,7 @@ def _odd_shapes(field: Field) -> tuple[list[Fault], bool]:
         odd = (
             [] if len(usual) == len(counts) else [c for c, s in enumerate(shapes) if s not in usual]
         )
-        odd = [code for code in odd if field.counts[code] <= max(_MOST_ODD * field.counts.sum(), 2)]
+        odd = [code for code in odd if field.counts[code] <= max(_SURELY_ODD * len(field.texts), 2)]
         n_usual = sum(counts[shape] for shape in usual)
         reason = f"unlike the form of {n_usual:,} other values, such as {show_text(example)}"
         is_sure = is_code and len(usual) == 1 and len(odd) <= _SURELY_ODD * n_usual

@@ -98,4 +98,16 @@ def _report(series: Series, terms: _Terms, found: Findings) -> None:
     expected = [field.value_of(number) for field, number in zip(blamed, mended, strict=True)]
     cells = cell_list(rows, [field.name for field in blamed], reasons, expected)
     level = ERROR if len(places) <= max(_SURELY_BROKEN * n_kept, 2) else DOUBT
-    found.issues.append(Issue("broken step", level, names, title, cells, 0.93 if level == ERROR else 0.6, "", None, names))
+    found.issues.append(
+        Issue(
+            "broken step",
+            level,
+            names,
+            title,
+            cells,
+            0.93 if level == ERROR else 0.6,
+            "",
+            None,
+            names,
+        )
+    )
