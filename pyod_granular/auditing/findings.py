@@ -3,13 +3,15 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
 ERROR = "error"  # the table contradicts itself, or a cell is malformed
 DOUBT = "doubt"  # a value is only unlikely
+
+Item = TypeVar("Item")
 
 _MOST_WORDED = 5000  # cells of one issue
 
@@ -95,6 +97,12 @@ class Findings:
     rules: list[Rule] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    def first(self, most: int, items: list[Item], noun: str, sought: str) -> list[Item]:
+        """At most so many of what a check would search. If there are more, a note says so."""
+        if items[most:]:
+            self.notes.append(f"{sought} were sought among the first {most:,} {noun} only.")
+        return items[:most]
 
     def listed(self, column: Hashable, level: str | None = None) -> np.ndarray:
         """The rows in which an issue so far, of this level or of any, lists the column.

@@ -10,9 +10,10 @@ import numpy as np
 
 from .chance import SURE, shortfall
 from .fields import Field, spread
+from .findings import Findings
 from .repeats import clash_chance, first_twins, n_clashes, row_hash, shuffled
 
-MOST_COLUMNS = {1: 500, 2: 30, 3: 12}  # by the width of the key; keys are seldom far right
+_MOST_COLUMNS = {1: 500, 2: 100, 3: 12}  # by the width of the key; keys are seldom far right
 
 _SEARCHED_ROWS, _FEWEST_ROWS = 20_000, 15
 _MOST_KEYS, _MOST_LEADING = 6, 5  # keys of several columns; columns of a leading one
@@ -30,7 +31,7 @@ def most_repeats(n_rows: int) -> float:
     return max(_MOST_BROKEN * n_rows, 1)
 
 
-def find_keys(fields: list[Field], n_rows: int) -> Iterator[Key]:
+def find_keys(fields: list[Field], n_rows: int, found: Findings) -> Iterator[Key]:
     """Among the first rows, since a random sample would part the rows that could clash."""
     first = np.arange(min(n_rows, _SEARCHED_ROWS))
     first = first[first_twins(row_hash(fields, first)) < 0]
@@ -38,7 +39,7 @@ def find_keys(fields: list[Field], n_rows: int) -> Iterator[Key]:
         return
     fields = [f for f in fields if f.kind in ("text", "date", "time") or f.is_whole]
     parts = []
-    for field in fields[: MOST_COLUMNS[1]]:
+    for field in found.first(_MOST_COLUMNS[1], fields, "columns", "Keys"):
         rows = first[~field.gaps[first]]
         n_repeats, is_full = n_clashes(row_hash([field], rows)), len(rows) > 0.9 * len(first)
         if len(rows) >= _FEWEST_ROWS and n_repeats <= most_repeats(len(rows)):
@@ -51,7 +52,8 @@ def find_keys(fields: list[Field], n_rows: int) -> Iterator[Key]:
                 yield Key((field,), is_proven, is_likely or (is_proven and not field.position))
         elif is_full and 1 < len(rows) - n_repeats < 0.9 * len(rows):
             parts.append(field)
-    compound = list(_compound_keys(parts[: MOST_COLUMNS[2]], first))
+    parts = found.first(_MOST_COLUMNS[2], parts, "likely columns", "Keys of several columns")
+    compound = list(_compound_keys(parts, first))
     yield from compound or _leading_key(parts, first)
 
 
@@ -83,7 +85,7 @@ def _compound_keys(fields: list[Field], rows: np.ndarray) -> Iterator[Key]:
     distinct: list[set[int]] = []
     n_found = 0
     for width in (2, 3):
-        n_columns = min(len(fields), MOST_COLUMNS[width])
+        n_columns = min(len(fields), _MOST_COLUMNS[width])
         least = SURE + log(max(comb(n_columns, width), 1))
         for places in sorted(combinations(range(n_columns), width), key=max):
             n_pairs = comb(len(rows), 2) * chances[list(places)].prod()

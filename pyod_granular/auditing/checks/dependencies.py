@@ -32,21 +32,14 @@ class _Dependency(NamedTuple):
 
 
 def check(subject: Subject, found: Findings) -> None:
-    fields = subject.fields[:_MOST_COLUMNS]
-    if subject.fields[_MOST_COLUMNS:]:
-        found.notes.append(
-            f"Dependencies were sought among the first {_MOST_COLUMNS} columns only."
-        )
+    fields = found.first(_MOST_COLUMNS, subject.fields, "columns", "Dependencies")
     n_targets = len(fields)
     fields = fields + [start for field in fields if (start := Start.of(field))]
     pairs = sorted(_candidates(fields, min(subject.n_rows, _SEARCHED_ROWS)), reverse=True)
     pairs = [p for p in pairs if p[2] < n_targets and fields[p[1]].name != fields[p[2]].name]
     most = min(_MOST_CONFIRMED, max(_CONFIRMED_CELLS // subject.n_rows, 10))
-    if pairs[most:]:
-        found.notes.append(
-            f"Only the {most} strongest of {len(pairs):,} dependencies were checked."
-        )
-    tested = (_tested(fields[source], fields[target]) for _, source, target in pairs[:most])
+    pairs = found.first(most, pairs, "likely pairs of columns", "Dependencies")
+    tested = (_tested(fields[source], fields[target]) for _, source, target in pairs)
     kept = {(each.source, each.target): each for each in tested if each}
     for (source, target), each in kept.items():
         is_mutual = (target, source) in kept

@@ -28,9 +28,8 @@ class _Tested(NamedTuple):
 
 def check(subject: Subject, found: Findings) -> None:
     pairs = [(field, values) for field in subject.fields if (values := _values(field)) is not None]
-    if pairs[MOST_COLUMNS:]:
-        found.notes.append(f"Formulas were sought among the first {MOST_COLUMNS} numbers only.")
-    fields, columns = [field for field, _ in pairs], [values for _, values in pairs[:MOST_COLUMNS]]
+    pairs = found.first(MOST_COLUMNS, pairs, "numbers", "Formulas")
+    fields, columns = [field for field, _ in pairs], [values for _, values in pairs]
     sample = shuffled(subject.sample(_SEARCHED_ROWS))
     formulas = find_formulas(np.array([column[sample] for column in columns]))
     tested = [_Tested(each, each.misses(each.values(columns))) for each in formulas]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..fields import Field
 from ..findings import DOUBT, ERROR, Findings, Issue, Rule, cell_list, worded
-from ..key_search import MOST_COLUMNS, Key, find_keys, most_repeats
+from ..key_search import Key, find_keys, most_repeats
 from ..repeats import first_twins, n_clashes, row_hash
 from ..subject import Subject
 
@@ -21,14 +21,12 @@ def check(subject: Subject, found: Findings) -> None:
     by_name = {field.name: field for field in subject.fields}
     if absent := [name for name in subject.key if name not in by_name]:
         raise ValueError(f"The key names {absent}, which is not among {list(by_name)[:40]}.")
-    if subject.fields[MOST_COLUMNS[1] :]:
-        found.notes.append(f"Keys were sought among the first {MOST_COLUMNS[1]} columns only.")
     is_copy = np.zeros(subject.n_rows, bool)
     is_copy[found.listed(None)] = True
     stated = Key(tuple(by_name[name] for name in subject.key), True, True)
     if stated.fields:
         _check_key(subject, stated, is_copy, found, is_stated=True)
-    for key in find_keys(subject.fields, subject.n_rows):
+    for key in find_keys(subject.fields, subject.n_rows, found):
         if set(key.fields) != set(stated.fields):
             _check_key(subject, key, is_copy, found)
 

@@ -9,14 +9,15 @@ from ..findings import DOUBT, Findings, Issue, Plot, cell_list
 from ..repairs import date_between
 from ..subject import Subject
 
-_MOST_COLUMNS, _FEWEST_ROWS, _JUDGED_ROWS = 10, 20, 20_000
+_MOST_COLUMNS, _FEWEST_ROWS, _JUDGED_ROWS = 20, 20, 20_000
 _CLOSE = 0.05  # the range of the lags, over that of the dates
 _MOST_SHARE, _MOST_LISTED = 0.005, 1000
 _BEYOND = 0.3  # of the range of the other lags
 
 
 def check(subject: Subject, found: Findings) -> None:
-    for first, second in combinations(subject.fields_of("date")[:_MOST_COLUMNS], 2):
+    dates = found.first(_MOST_COLUMNS, subject.fields_of("date"), "dates", "Odd lags")
+    for first, second in combinations(dates, 2):
         lags = second.numbers - first.numbers
         some = np.sort(spread(lags, _JUDGED_ROWS))
         if len(some := some[~np.isnan(some)]) < _FEWEST_ROWS:

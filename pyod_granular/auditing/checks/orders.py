@@ -15,7 +15,7 @@ from ..subject import Subject
 
 _MOST_COLUMNS, _SEARCHED_ROWS, _JUDGED_ROWS = 100, 2000, 50_000
 _MOST_BROKEN, _SURELY_BROKEN = 0.02, 0.002
-_MOST_ORDERS = 60  # confirmed on all rows
+_MOST_ORDERS = 500  # pairs that get a closer look
 
 
 class _Order(NamedTuple):
@@ -31,11 +31,11 @@ def check(subject: Subject, found: Findings) -> None:
     for kind in ("date", "number"):
         if len(fields := subject.fields_of(kind)) < 2:
             continue
-        if fields[_MOST_COLUMNS:]:
-            found.notes.append(f"Orders were sought among the first {_MOST_COLUMNS} {kind}s only.")
-        fields = fields[:_MOST_COLUMNS]
+        fields = found.first(_MOST_COLUMNS, fields, f"{kind}s", "Orders")
         pairs = sorted(_candidates(fields, subject.sample(_SEARCHED_ROWS)), reverse=True)
-        for _, first, second in pairs[:_MOST_ORDERS]:
+        for _, first, second in found.first(
+            _MOST_ORDERS, pairs, "likely pairs of columns", "Orders"
+        ):
             orders += filter(None, [_confirmed(fields[first], fields[second], len(fields) ** 2)])
     # A cell that is in several broken orders is the likely culprit.
     votes = Counter((row, f.name) for o in orders for f in o[:2] for row in o.rows.tolist())

@@ -1,24 +1,21 @@
 """A column that repeats part of another: a date's year or weekday, or a word of a longer text."""
 
-from collections.abc import Iterator
-from itertools import permutations
+from itertools import permutations, product, repeat
 
 import numpy as np
 import pandas as pd
 
 from ..chance import explaining_group
-from ..fields import DAY, MISSING, Field
+from ..fields import DAY, Field
 from ..findings import DOUBT, ERROR, Findings, Issue, Rule, cell_list, worded
 from ..subject import Subject
 
-_MOST_COLUMNS, _SEARCHED_ROWS, _FEWEST_ROWS = 40, 100, 20
-_MOST_DATES = 5
-_MOST_TEXT_ROWS = 200_000
+_MOST_DATES, _MOST_TEXTS, _SEARCHED_ROWS, _FEWEST_ROWS = 20, 60, 100, 20
 _MOST_BROKEN = 0.01
 
 _ZONE = 14 * 3600  # seconds
 
-_NUMBERS = ("year", "month", "day", "quarter")
+_RANGES = {"year": (1000, 3000), "month": (1, 12), "day": (1, 31), "quarter": (1, 4)}
 _NAMES = {
     "month": dict(
         zip(
@@ -32,28 +29,33 @@ _NAMES = {
 
 
 def check(subject: Subject, found: Findings) -> None:
-    some = subject.sample(_SEARCHED_ROWS)
-    dates = subject.fields_of("date")[:_MOST_DATES]
-    candidates = [
-        f for f in subject.fields if f.is_whole or (f.kind == "text" and len(f.texts) < 50)
-    ]
-    for date in dates:
-        for field in candidates[:_MOST_COLUMNS]:
-            for part in _NUMBERS if field.kind == "number" else _NAMES:
-                if _holds(*_against_date(field, date, part, some)[:2], 3):
-                    _report(
-                        subject,
-                        field,
-                        date,
-                        f"the {part} of",
-                        *_against_date(field, date, part, slice(None)),
-                        found,
-                    )
-    texts = [field for field in subject.fields_of("text") if len(field.texts) > 2][:_MOST_COLUMNS]
-    for field, whole in permutations(texts, 2) if subject.n_rows <= _MOST_TEXT_ROWS else ():
+    some, every = subject.sample(_SEARCHED_ROWS), slice(None)
+    dates = found.first(_MOST_DATES, subject.fields_of("date"), "dates", "Parts of dates")
+    for date, field in product(dates, subject.fields):
+        for part in _possible_parts(field, some):
+            if _holds(*_against_date(field, date, part, some)[:2], 3):
+                verdicts = _against_date(field, date, part, every)
+                _report(subject, field, date, f"the {part} of", *verdicts, found)
+    texts = [field for field in subject.fields_of("text") if len(field.texts) > 2]
+    texts = found.first(_MOST_TEXTS, texts, "columns of text", "Texts within other texts")
+    for field, whole in permutations(texts, 2):
         if _holds(*_against_text(field, whole, some), 3):
-            agree, differ = _against_text(field, whole, slice(None))
+            agree, differ = _against_text(field, whole, every)
             _report(subject, field, whole, "part of", agree, differ, None, found)
+
+
+def _possible_parts(field: Field, rows: np.ndarray) -> list[str]:
+    if field.kind == "text":
+        first = {text[:3].title() for text in field.texts[:20]}
+        return [part for part, names in _NAMES.items() if first & set(names)]
+    if not field.is_whole:
+        return []
+    values = field.numbers[rows]
+    return [
+        part
+        for part, (low, high) in _RANGES.items()
+        if np.mean((values >= low) & (values <= high)) > 0.5
+    ]
 
 
 def _holds(agree: np.ndarray, differ: np.ndarray, leniency: float = 1) -> bool:
@@ -90,17 +92,17 @@ def _part_of(seconds: np.ndarray, part: str) -> np.ndarray:
 def _against_text(
     field: Field, whole: Field, rows: np.ndarray | slice
 ) -> tuple[np.ndarray, np.ndarray]:
-    pairs = zip(field.codes[rows].tolist(), whole.codes[rows].tolist(), strict=True)
-    verdicts = np.array(list(_contained(field.texts, whole.texts, pairs)))
-    return verdicts == 1, verdicts == 0
-
-
-def _contained(
-    parts: list[str], wholes: list[str], pairs: Iterator[tuple[int, int]]
-) -> Iterator[int]:
-    for part, whole in pairs:
-        is_known = MISSING not in (part, whole) and len(parts[part]) > 1
-        yield parts[part].strip().casefold() in wholes[whole].casefold() if is_known else -1
+    width = len(whole.texts) + 1
+    places, pairs = pd.factorize(
+        (field.codes[rows] + 1).astype(np.int64) * width + whole.codes[rows] + 1
+    )
+    verdicts = np.full(len(pairs), -1)
+    for place, (part, text) in enumerate(map(divmod, pairs.tolist(), repeat(width))):
+        if part and text and len(field.texts[part - 1]) > 1:
+            verdicts[place] = (
+                field.texts[part - 1].strip().casefold() in whole.texts[text - 1].casefold()
+            )
+    return verdicts[places] == 1, verdicts[places] == 0
 
 
 def _report(

@@ -41,12 +41,10 @@ def check(subject: Subject, found: Findings) -> None:
     is_dated = ~np.isin(timeline.order, found.listed(timeline.time.name, ERROR))
     timeline = timeline.take(is_dated)
     fields = [field for field in subject.fields_of("number") if field not in named]
-    if fields[_MOST_COLUMNS:]:
-        found.notes.append(f"Series were checked in the first {_MOST_COLUMNS} numbers only.")
     summary, names = f"The rows are series {timeline.summary}", tuple(f.name for f in named)
     found.rules.append(Rule("series", names, summary, len(timeline.order), 0))
     breaks: list[_Break] = []
-    for field in fields[:_MOST_COLUMNS]:
+    for field in found.first(_MOST_COLUMNS, fields, "numbers", "Breaks in series"):
         probe = Series(field, timeline, _SEARCHED_ROWS)
         if not (_is_running(probe) or _is_smooth(probe)):
             continue

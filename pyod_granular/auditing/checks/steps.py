@@ -16,7 +16,7 @@ _Terms = tuple[tuple[Field, int], ...]  # each with its sign
 
 
 def check(subject: Subject, found: Findings) -> None:
-    fields = subject.fields_of("number")[:_MOST_COLUMNS]
+    fields = found.first(_MOST_COLUMNS, subject.fields_of("number"), "numbers", "Steps of totals")
     backwards = [each.take(slice(None, None, -1)) for each in subject.file_orders]
     timelines = list(filter(None, [subject.timeline, *subject.file_orders, *backwards]))
     for total in fields:
