@@ -52,15 +52,13 @@ def stays_clear(margins: np.ndarray) -> bool:
     )
 
 
-def explaining_group(subject: Subject, rows: np.ndarray) -> str | None:
-    """A rare category that the rows share, and that few others have: then they follow its rule."""
-    if len(rows) < 2:
-        return None
-    for field in subject.fields_of("text"):
+def is_explained(subject: Subject, rows: np.ndarray) -> bool:
+    """Whether the rows share a category that few others have. Then they follow its own rule."""
+    for field in subject.fields_of("text") if len(rows) > 1 else ():
         codes, counts = np.unique(field.codes[rows], return_counts=True)
         code, n_shared = codes[counts.argmax()], counts.max()
         if code >= 0 and n_shared >= max(0.8 * len(rows), 2, field.counts[code] / 3):
             chance = (field.counts[code] / subject.n_rows) ** (n_shared - 1) * len(subject.fields)
             if chance < 0.01:
-                return field.state(rows[field.codes[rows] == code][0])
-    return None
+                return True
+    return False

@@ -94,6 +94,13 @@ class Field:
         """The number of rows with each code."""
         return np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
 
+    @cached_property
+    def first_rows(self) -> np.ndarray:
+        """The first row with each code."""
+        rows = np.zeros(len(self.counts) + 1, np.intp)
+        rows[self.codes[::-1]] = np.arange(len(self.codes))[::-1]
+        return rows[:-1]
+
     def codes_of(self, rows: np.ndarray | slice) -> np.ndarray:
         """Codes that hold among these rows only, and spare a long column of numbers the work."""
         is_coded = self.kind in ("text", "interval")

@@ -1,7 +1,7 @@
 """What a check finds: issues, rules, changes and notes."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
@@ -35,6 +35,7 @@ class Issue:
     title: str  # what its cells have in common
     cells: pd.DataFrame  # from `cell_list`, worst first
     urgency: float  # from 0 to 1: how sure it is that an owner would fix it. It orders a level
+    _: KW_ONLY
     detail: str = ""  # tells it from other issues of its kind and columns, in any batch
     plot: Plot | None = None
     relies_on: tuple[Hashable, ...] = ()  # the columns that a row's verdict was drawn from

@@ -16,6 +16,7 @@ from ..table.values import LARGEST_NUMBER
 from ..utils.text import printable
 from .fields import Field
 from .timeline import Timeline, find_timeline, in_file_order
+from .vocabulary import MOST_TEXTS, Vocabulary
 
 if TYPE_CHECKING:
     from ..reading import InputFile
@@ -100,6 +101,10 @@ class Subject:
         """The rows as they stand: within each series of the timeline, and as one series."""
         entities = dict.fromkeys([self.timeline.entity if self.timeline else (), ()])
         return [in_file_order(entity, self.n_rows) for entity in entities]
+
+    @cached_property
+    def vocabularies(self) -> list[Vocabulary]:
+        return [Vocabulary(f) for f in self.fields_of("text") if len(f.texts) <= MOST_TEXTS]
 
     def label(self, row: int) -> str:
         """How the user knows a row."""

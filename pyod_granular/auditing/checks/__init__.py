@@ -32,8 +32,9 @@ from . import (
     shapes,
     shifts,
     spaces,
+    spelling,
     steps,
-    words,
+    variants,
 )
 
 Check = Callable[[Subject, Findings], None]
@@ -67,7 +68,8 @@ CHECKS: list[Check] = [
     gaps.check,
     sequences.check,
     runs.check,
-    _pooled(words.check),
+    _pooled(spelling.check),
+    _pooled(variants.check),
     _pooled(shapes.check),
     _pooled(punctuation.check),
     _pooled(placeholders.check),

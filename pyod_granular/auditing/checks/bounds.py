@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..chance import ends_abruptly, explaining_group, stays_clear
+from ..chance import ends_abruptly, is_explained, stays_clear
 from ..fields import Field, spread
 from ..findings import DOUBT, ERROR, Findings, Issue, Plot, Rule, cell_list, worded
 from ..subject import Subject
@@ -29,7 +29,7 @@ def check(subject: Subject, found: Findings) -> None:
             is_limit = ends_abruptly(margins, len(_LIMITS) * len(fields))
             if is_limit or (not limit and stays_clear(margins)):
                 is_sure = len(rows) <= max(_SURELY_BROKEN * n_rows, 1) and side > 0
-                is_sure = is_sure and not explaining_group(subject, rows)
+                is_sure = is_sure and not is_explained(subject, rows)
                 _report(field, rows, n_rows, fault, ERROR if is_sure else DOUBT, found)
         if field.is_whole:
             rows = np.flatnonzero(np.abs(numbers - np.rint(numbers)) > 1e-6)
@@ -48,5 +48,7 @@ def _report(
     )
     urgency = 0.3 if fault == "a fraction" else 0.6
     plot = Plot("values", field.name)
-    found.issues.append(Issue("out of bounds", level, names, title, cells, urgency, fault, plot))
+    found.issues.append(
+        Issue("out of bounds", level, names, title, cells, urgency, detail=fault, plot=plot)
+    )
     found.rules.append(Rule("bound", names, f"{field.label} is not {fault}", n_kept, len(rows)))

@@ -67,7 +67,7 @@ def _renumbered(subject: Subject, whole: np.ndarray, distinct: np.ndarray, found
             f"a copy of row {subject.label(row)}, but for {first.label}" for row in originals
         ]
         cells, title = cell_list(rows, None, reasons), f"A copy with another {first.label}"
-        found.issues.append(Issue("copied row", DOUBT, (), title, cells, 0.7, "renumbered"))
+        found.issues.append(Issue("copied row", DOUBT, (), title, cells, 0.7, detail="renumbered"))
 
 
 def _expected_copies(fields: list[Field], distinct: np.ndarray) -> float:

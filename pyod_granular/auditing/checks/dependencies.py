@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..chance import SURE, explaining_group
+from ..chance import SURE, is_explained
 from ..fields import MISSING, Field, Start
 from ..findings import DOUBT, ERROR, Findings, Issue, Plot, Rule, cell_list, worded
 from ..repeats import shuffled
@@ -89,10 +89,8 @@ def _tested(source: Field, target: Field) -> _Dependency | None:
     is_odd = (keys != pairs[leader]) & (pairs[leader] % width > 0)
     # A large group may hold a slip and still be pure.
     n_odd = np.bincount(groups[is_odd], minlength=len(source.counts))
-    n_groups, n_mixed = (
-        np.count_nonzero(source.counts > 1),
-        int(np.sum(_PURE * n_odd > source.counts)),
-    )
+    n_groups = np.count_nonzero(source.counts > 1)
+    n_mixed = int(np.sum(_PURE * n_odd > source.counts))
     is_kept = is_odd.sum() <= max(_MOST_BROKEN * len(rows), 2)
     n_varied = len(rows) - np.bincount(target.codes[rows] + 1).max(initial=0)
     is_kept &= 10 * is_odd.sum() <= n_varied
@@ -142,7 +140,7 @@ def _issue(subject: Subject, dependency: _Dependency, is_mutual: bool) -> Issue:
         and (n_members - n_alike).max() <= 2
     )
     is_sure = (is_lone or (is_mutual and n_groups >= 10 * n_mixed)) and not target.gaps[rows].any()
-    level = ERROR if is_sure and not explaining_group(subject, rows) else DOUBT
+    level = ERROR if is_sure and not is_explained(subject, rows) else DOUBT
     urgency = rarity / (rarity + 6) * (1 if is_clear[0] else 0.7)
     names, plot = (target.name, source.name), Plot("values", target.name, within=(source.name,))
-    return Issue("contradiction", level, names, title, cells, urgency, "", plot, names)
+    return Issue("contradiction", level, names, title, cells, urgency, plot=plot, relies_on=names)

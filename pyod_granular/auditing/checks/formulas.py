@@ -7,7 +7,7 @@ import numpy as np
 
 from ...rules.formula_search import MOST_COLUMNS, find_formulas
 from ...rules.formulas import SUM, Formula
-from ..chance import explaining_group
+from ..chance import is_explained
 from ..fields import DAY, Field
 from ..findings import DOUBT, ERROR, Findings, Issue, Plot, Rule, cell_list, worded
 from ..repairs import is_typing_slip
@@ -15,8 +15,10 @@ from ..repeats import shuffled
 from ..subject import Subject
 
 _SEARCHED_ROWS = 2000
-_MOST_BROKEN, _SURELY_BROKEN = 0.25, 0.05
+_MOST_BROKEN, _SURELY_BROKEN, _TWINS_BROKEN = 0.25, 0.05, 0.01
 _MOST_BLAMED = 2000  # rows of one formula; in the rest its result is listed
+# Points against a cell: from another rule that it breaks, a slip that would mend it, and an alibi.
+_ACCUSED, _SLIP, _CLEARED = 3, 1.5, -4
 _YES = frozenset(["true", "yes", "y", "t", "x"])
 _NO = frozenset(["false", "no", "n", "f"])
 
@@ -33,13 +35,7 @@ def check(subject: Subject, found: Findings) -> None:
     sample = shuffled(subject.sample(_SEARCHED_ROWS))
     formulas = find_formulas(np.array([column[sample] for column in columns]))
     tested = [_Tested(each, each.misses(each.values(columns))) for each in formulas]
-    tested = [t for t in tested if (t.misses > 1).sum() <= _MOST_BROKEN * (t.misses >= 0).sum()]
-    # Two quantities that are merely equal in most rows are no formula.
-    tested = [
-        t
-        for t in tested
-        if not _is_twin(t.formula, fields[t.formula.target]) or np.mean(t.misses > 1) < 0.01
-    ]
+    tested = [each for each in tested if _holds(each, fields[each.formula.target])]
     for formula, misses in tested:
         rows, n_kept = np.flatnonzero(misses > 1), np.count_nonzero(misses <= 1)
         names = tuple(fields[member].name for member in formula.members)
@@ -52,6 +48,12 @@ def check(subject: Subject, found: Findings) -> None:
                 formula, [fields[m] for m in formula.members], formula.values(columns, rows), rows
             )
             found.issues.append(breach.issue(rule, breach.culprits(tested, found), subject))
+
+
+def _holds(tested: _Tested, result: Field) -> bool:
+    """Two quantities that are merely equal in most rows are no formula."""
+    most = _TWINS_BROKEN if _is_twin(tested.formula, result) else _MOST_BROKEN
+    return bool(np.sum(tested.misses > 1) <= max(most * np.sum(tested.misses >= 0), 1))
 
 
 def _is_twin(formula: Formula, result: Field) -> bool:
@@ -91,11 +93,12 @@ class _Breach:
         ):
             for other, misses in tested:
                 if other is not self.formula and member in other.members:
-                    points[place] += 3 * (misses[self.rows] > 1) - 4 * (misses[self.rows] <= 1)
-            points[place] += 3 * np.isin(self.rows, found.listed(field.name))
-            points[place] -= 4 * ~self._is_possible(place)
+                    own = misses[self.rows]
+                    points[place] += _ACCUSED * (own > 1) + _CLEARED * (own <= 1)
+            points[place] += _ACCUSED * np.isin(self.rows, found.listed(field.name))
+            points[place] += _CLEARED * ~self._is_possible(place)
             pairs = zip(self.values[place, :_MOST_BLAMED], self.mended[place], strict=False)
-            points[place, :_MOST_BLAMED] += [1.5 * is_typing_slip(*pair) for pair in pairs]
+            points[place, :_MOST_BLAMED] += [_SLIP * is_typing_slip(*pair) for pair in pairs]
         best, second = np.sort(points, axis=0)[:-3:-1]
         return np.where(best > second, points.argmax(axis=0), -1)
 
@@ -139,9 +142,8 @@ class _Breach:
             title,
             cells,
             0.93 if level == ERROR else 0.6,
-            "",
-            plot,
-            rule.columns,
+            plot=plot,
+            relies_on=rule.columns,
         )
 
     def _is_binding(self, rule: Rule, subject: Subject) -> bool:
@@ -153,5 +155,5 @@ class _Breach:
             rule.n_broken > max(_SURELY_BROKEN * rule.n_rows, 3)
             or (is_one_sided and not is_alike and self.formula.form == SUM)
             or _is_twin(self.formula, self.fields[0])
-            or explaining_group(subject, self.rows)
+            or is_explained(subject, self.rows)
         )

@@ -53,10 +53,8 @@ def _strays(field: Field, label: Field, ranked: np.ndarray) -> list[_Stray]:
     if len(sizes) < _FEWEST_GROUPS:
         return []
     values, ends = field.numbers[rows], starts + sizes - 1
-    centres, widths = (
-        values[starts + sizes // 2],
-        values[ends - sizes // 4] - values[starts + sizes // 4],
-    )
+    centres = values[starts + sizes // 2]
+    widths = values[ends - sizes // 4] - values[starts + sizes // 4]
     apart, usual = np.subtract(*np.quantile(centres, [0.9, 0.1])), np.median(widths)
     if not 0 < usual < _TIGHT * apart:
         return []
@@ -84,4 +82,4 @@ def _issue(field: Field, label: Field, strays: list[_Stray]) -> Issue:
     cells = cell_list([stray.row for stray in strays], field.name, reasons, expected)
     title, names = f"{field.label}: far from its group", (field.name, label.name)
     plot = Plot("values", field.name, within=(label.name,))
-    return Issue("far from its group", DOUBT, names, title, cells, 0.65, "", plot, names)
+    return Issue("far from its group", DOUBT, names, title, cells, 0.65, plot=plot, relies_on=names)

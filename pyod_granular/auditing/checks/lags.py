@@ -52,5 +52,14 @@ def _report(
         )
         names, title = (second.name, first.name), f"{second.label}: far from {first.label}"
         found.issues.append(
-            Issue("odd lag", DOUBT, names, title, cells, 0.6, "", Plot("scatter", *names), names)
+            Issue(
+                "odd lag",
+                DOUBT,
+                names,
+                title,
+                cells,
+                0.6,
+                plot=Plot("scatter", *names),
+                relies_on=names,
+            )
         )

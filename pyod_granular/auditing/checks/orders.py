@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..chance import SURE, ends_abruptly, explaining_group, shortfall, stays_clear
+from ..chance import SURE, ends_abruptly, is_explained, shortfall, stays_clear
 from ..fields import Field, spread
 from ..findings import DOUBT, ERROR, Findings, Issue, Plot, Rule, cell_list, worded
 from ..repeats import shuffled
@@ -117,7 +117,7 @@ def _issue(subject: Subject, order: _Order, rule: str, votes: Counter, found: Fi
     ]
     cells = cell_list(rows, blamed, worded(describe, title, rows.tolist()))
     is_sure = len(rows) <= max(n_rows * (_MOST_BROKEN if is_date else _SURELY_BROKEN), 1)
-    is_sure = is_sure and (is_date or is_sharp) and not explaining_group(subject, rows)
+    is_sure = is_sure and (is_date or is_sharp) and not is_explained(subject, rows)
     names, plot = (low.name, high.name), Plot("scatter", high.name, low.name)
     level, urgency = ERROR if is_sure else DOUBT, 0.75 if is_date else 0.45
-    return Issue("out of order", level, names, title, cells, urgency, "", plot, names)
+    return Issue("out of order", level, names, title, cells, urgency, plot=plot, relies_on=names)

@@ -5,7 +5,7 @@ from itertools import permutations, product, repeat
 import numpy as np
 import pandas as pd
 
-from ..chance import explaining_group
+from ..chance import is_explained
 from ..fields import DAY, Field
 from ..findings import DOUBT, ERROR, Findings, Issue, Rule, cell_list, worded
 from ..subject import Subject
@@ -130,12 +130,10 @@ def _report(
             None if given is None or field.kind != "number" else given[rows].astype(int).tolist()
         )
         is_sure = (
-            given is not None
-            and len(rows) <= 3 + n_kept / 1000
-            and not explaining_group(subject, rows)
+            given is not None and len(rows) <= 3 + n_kept / 1000 and not is_explained(subject, rows)
         )
         cells = cell_list(rows, field.name, reasons, expected)
         level = ERROR if is_sure else DOUBT
         found.issues.append(
-            Issue("contradiction", level, names, title, cells, 0.7, "", None, names)
+            Issue("contradiction", level, names, title, cells, 0.7, relies_on=names)
         )

@@ -48,5 +48,7 @@ def _issues(field: Field, known: np.ndarray) -> list[Issue]:
             level = ERROR if has_other_sign or beyond > 1 else DOUBT
             cells, names = cell_list(rows, field.name, reason), (field.name,)
             plot, shown = Plot("values", field.name), str(field.value_of(value))
-            issues.append(Issue("placeholder", level, names, reason, cells, 0.9, shown, plot))
+            issues.append(
+                Issue("placeholder", level, names, reason, cells, 0.9, detail=shown, plot=plot)
+            )
     return issues

@@ -11,7 +11,7 @@ from ..fields import SEPARATOR, Field
 from ..findings import DOUBT, Findings, Issue
 from ..subject import Subject
 from ..texts import Fault, fault_cells, matching, names_of
-from .words import MOST_TEXTS
+from ..vocabulary import MOST_TEXTS
 
 _FEWEST_VALUES, _MOST_SHARE = 10, 0.004
 _FEW, _MOST = 2, 12  # slips of one kind in a column

@@ -23,10 +23,8 @@ def check(subject: Subject, found: Findings) -> None:
                 for row in rows.tolist()
             ]
             expected = field.values_in(rows - 1, np.ones(len(rows), bool))
-            cells, title = (
-                cell_list(rows, field.name, reasons, expected),
-                f"{field.label}: breaks its block",
-            )
+            cells = cell_list(rows, field.name, reasons, expected)
+            title = f"{field.label}: breaks its block"
             found.issues.append(Issue("broken block", DOUBT, (field.name,), title, cells, 0.55))
 
 

@@ -85,10 +85,8 @@ def _check_order(column: Series, found: Findings) -> bool:
     for level, items in by_level.items():
         if items:
             listed, reasons, values_expected = map(list, zip(*items, strict=True))
-            cells, title = (
-                cell_list(listed, field.name, reasons, values_expected),
-                f"{field.label}: out of sequence",
-            )
+            cells = cell_list(listed, field.name, reasons, values_expected)
+            title = f"{field.label}: out of sequence"
             urgency = 0.9 if level == ERROR else 0.5
             found.issues.append(Issue("out of sequence", level, names, title, cells, urgency))
     return True
@@ -118,8 +116,6 @@ def _check_gaps(field: Field, found: Findings) -> None:
             f"{field.state(r)}; between {field.show(r - 1)} and {field.show(r + 1)}" for r in rows
         ]
         expected = [field.value_of(numbers[row - 1] + 1) for row in rows]
-        cells, title = (
-            cell_list(rows, field.name, reasons, expected),
-            f"{field.label}: skips a number",
-        )
+        cells = cell_list(rows, field.name, reasons, expected)
+        title = f"{field.label}: skips a number"
         found.issues.append(Issue("skipped number", DOUBT, (field.name,), title, cells, 0.7))

@@ -167,4 +167,4 @@ def _issue(breaks: list[_Break], timeline: Timeline) -> Issue:
     plot = Plot("series", first.field.name, named[0].name, tuple(f.name for f in timeline.entity))
     urgency = 0.85 if level == ERROR else 0.4 + 0.5 * size / (size + _SPIKE)
     names = tuple(cells.column.unique())
-    return Issue(kind, level, names, _TITLES[kind], cells, urgency, "", plot, is_table_wide=True)
+    return Issue(kind, level, names, _TITLES[kind], cells, urgency, plot=plot, is_table_wide=True)

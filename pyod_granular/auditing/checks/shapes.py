@@ -84,7 +84,7 @@ def _odd_shapes(field: Field) -> tuple[list[Fault], bool]:
 
 
 def _usual(counts: Counter[str], most_odd: float) -> list[str] | None:
-    """The one or two common shapes, if they cover nearly all values."""
+    """The few common shapes, if they cover nearly all values."""
     n_values = counts.total()
     least = max(most_odd * n_values, 2)
     usual = [shape for shape, count in counts.most_common(_MOST_SHAPES) if count > least]

@@ -8,11 +8,11 @@ from ...table.values import read_value
 from ..fields import MISSING, Field, spread
 from ..findings import DOUBT, ERROR, Findings, Issue, cell_list
 from ..subject import Subject
+from ..vocabulary import MOST_TEXTS
 
 _FEWEST_ROWS, _JUDGED_ROWS = 20, 10_000
 _MOST_SHARE = 0.02  # of the rows
 _COMMON, _LEAST_RATIO = 5, 10  # rows at home, and times as many as abroad
-_MOST_TEXTS = 100_000
 
 
 def check(subject: Subject, found: Findings) -> None:
@@ -45,35 +45,34 @@ def _ragged(subject: Subject, found: Findings) -> None:
 def _strays(field: Field, home: Field) -> np.ndarray:
     """The rows whose cell is out of place in `field`, and would be usual in `home`."""
     texts = field.words[1]
-    if home.kind == "text" and max(len(texts), len(home.texts)) <= _MOST_TEXTS:
-        counts = (
-            np.bincount(field.words[0] + 1, minlength=len(texts) + 1)[1:].tolist() if texts else []
-        )
-        at_home = dict(zip(home.texts, home.counts.tolist(), strict=True)) if texts else {}
-        shared = [code for code, text in enumerate(texts) if text in at_home]
-        if sum(counts[code] for code in shared) > _MOST_SHARE * len(field.cells) + 2:
-            return field.rows_with([])  # the two columns hold the same things
-        rare = [code for code in shared if counts[code] < _COMMON or field.kind != "text"]
-        return field.rows_with(
-            [c for c in rare if at_home[texts[c]] >= max(_COMMON, _LEAST_RATIO * counts[c])]
-        )
-    if home.kind not in ("number", "date") or (usual := _usual(home)) is None:
+    if max(len(texts), len(home.words[1])) > MOST_TEXTS:
         return field.rows_with([])
-    if field.kind == "text" and len(texts) <= _MOST_TEXTS:
-        numeric = [c for c, text in enumerate(texts) if text[:1] in "-0123456789"]
-        if len(numeric) > max(_MOST_SHARE * len(texts), 3):
-            return field.rows_with([])
-        readings = ((code, read_value(texts[code])) for code in numeric)
-        return field.rows_with(
-            [c for c, r in readings if r.form == home.kind and usual[0] <= r.low <= usual[1]]
-        )
-    if (
-        field.kind != home.kind
-        or (own := _usual(field)) is None
-        or (own[1] > usual[0] and usual[1] > own[0])
-    ):
+    if home.kind == "text":
+        return field.rows_with(_texts_of(home, field) if texts else [])
+    if home.kind not in ("number", "date") or not (usual := _usual(home)):
         return field.rows_with([])
-    return np.flatnonzero((field.numbers >= usual[0]) & (field.numbers <= usual[1]))
+    low, high = usual
+    if field.kind == "text":
+        readings = {code: read_value(t) for code, t in enumerate(texts) if t[:1] in "-0123456789"}
+        are_few = len(readings) <= max(_MOST_SHARE * len(texts), 3)
+        fit = [code for code, r in readings.items() if r.form == home.kind and low <= r.low <= high]
+        return field.rows_with(fit if are_few else [])
+    own = field.kind == home.kind and _usual(field)
+    if not own or (own[1] > low and high > own[0]):
+        return field.rows_with([])
+    return np.flatnonzero((field.numbers >= low) & (field.numbers <= high))
+
+
+def _texts_of(home: Field, field: Field) -> list[int]:
+    """The codes of the words in `field` that are rare there, and common in `home`."""
+    codes, texts = field.words
+    counts = field.counts if field.kind == "text" else np.bincount(codes + 1)[1:]
+    at_home = dict(zip(home.texts, home.counts.tolist(), strict=True))
+    shared = [code for code, text in enumerate(texts) if text in at_home]
+    if counts[shared].sum() > _MOST_SHARE * len(codes) + 2:
+        return []  # the two columns hold the same things
+    rare = [code for code in shared if counts[code] < _COMMON or field.kind != "text"]
+    return [c for c in rare if at_home[texts[c]] >= max(_COMMON, _LEAST_RATIO * counts[c])]
 
 
 def _usual(field: Field) -> tuple[float, float] | None:
@@ -115,7 +114,5 @@ def _issue(field: Field, home: Field, rows: np.ndarray, is_swap: np.ndarray) -> 
         title,
         cells,
         0.94 if is_sure else 0.6,
-        "",
-        None,
-        names,
+        relies_on=names,
     )

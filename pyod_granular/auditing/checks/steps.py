@@ -106,8 +106,6 @@ def _report(series: Series, terms: _Terms, found: Findings) -> None:
             title,
             cells,
             0.93 if level == ERROR else 0.6,
-            "",
-            None,
-            names,
+            relies_on=names,
         )
     )
