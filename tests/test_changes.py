@@ -95,6 +95,14 @@ def test_changes_need_no_cell_checks_and_no_usable_column():
     assert set(audit(pd.DataFrame({"other": range(9)}), OLD).changes.column) == set(OLD)
 
 
+def test_intervals_are_compared_by_their_middles():
+    old, new = (
+        X[["age"]].assign(span=pd.arrays.IntervalArray.from_arrays(X.net * k, X.total * k))
+        for X, k in ((OLD, 1), (NEW, 60))
+    )
+    assert changed(new, old) == {"span"}
+
+
 def test_an_ignored_column_may_change_or_go():
     assert audit(NEW.assign(age=0).drop(columns="plan"), OLD, ignore=["age", "plan"]).changes.empty
 
@@ -131,7 +139,12 @@ def test_a_later_batch_is_no_change(order, n_days):
 
 @pytest.mark.parametrize(
     "spoil",
-    [{"so far": lambda X: X["so far"] * 100}, {"sold": 0}, {"day": pd.Timestamp("2024-07-01")}],
+    [
+        {"so far": lambda X: X["so far"] * 100},
+        {"sold": 0},
+        {"so far": np.nan},
+        {"day": pd.Timestamp("2024-07-01")},
+    ],
 )
 def test_a_later_batch_can_still_be_broken(spoil):
     X = shops()

@@ -1,14 +1,14 @@
 """Say what the audit left out or had to guess, so that no report gives a false all-clear."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterator
 
+from ..utils.listing import named
 from ..utils.messages import Message
-from ..utils.text import counted, printable
+from ..utils.text import counted
 from .checks.changes import Difference
 from .judging import Judge, swamped
 from .source import Source
 
-_MOST_NAMES = 12
 _FEWEST_ROWS = 30  # below this, hardly a rule can be told from chance
 
 
@@ -26,10 +26,10 @@ def coverage_notes(judge: Judge, source: Source, changed: list[Difference]) -> I
         yield f"Not compared, since the reference lacks them: {named(added)}."
     if not judge.checks_cells:
         yield (
-            f"{type(judge.detector).__name__} judges whole rows, so far, rare and unlikely values "
-            "were not listed. The default method lists them."
+            f"{type(judge.detector).__name__} judges whole rows. Single cells that are far out or "
+            "unlikely are listed only by the default method."
         )
-    elif left_out := [name for name in swamped(changed) if name in subject.frame]:
+    elif left_out := swamped(changed):
         yield f"Single cells were not judged by the reference in what changed: {named(left_out)}."
     if training.table and training.table.words:
         names = named(training.table.schema.names[place] for place in training.table.words)
@@ -37,8 +37,3 @@ def coverage_notes(judge: Judge, source: Source, changed: list[Difference]) -> I
             f"Read as numbers or dates, although they also hold words: {names}.",
             "If those are codes, name the column in categorical=.",
         )
-
-
-def named(names: Iterable[Hashable], most: int = _MOST_NAMES) -> str:
-    shown = list(map(printable, names))
-    return ", ".join(shown[:most]) + f" and {len(shown) - most:,} more" * (len(shown) > most)

@@ -206,7 +206,7 @@ class AuditResult:
         return None
 
     def _output(self, path: PathLike) -> Path:
-        target = Path(path)
+        target = Path(path).expanduser()
         inputs = [each.file.path for each in (self.source, self.reference) if each and each.file]
         if target.exists() and any(each.exists() and target.samefile(each) for each in inputs):
             raise ValueError(f"That would overwrite the input {path}. Choose another name.")

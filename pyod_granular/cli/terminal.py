@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
+from ..utils.listing import aligned
 from ..utils.messages import Message
 from ..utils.text import printable
 
@@ -38,8 +39,5 @@ def note(line: str) -> None:
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """All columns but the last are aligned to the right."""
-    lines = [header, *rows]
-    widths = [max(len(line[place]) for line in lines) for place in range(len(header) - 1)]
-    for line in lines:
-        say("  ".join([*map(str.rjust, line, widths), line[-1]]))
+    for line in aligned(header, rows):
+        say(line)

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from ..utils.text import printable
+from ..utils.listing import named
 from .values import read_value
 
 _KINDS = ("numeric", "dates", "categorical", "interval", "identifiers", "ignored")
@@ -15,15 +15,10 @@ def kind_lines(frame: pd.DataFrame, kinds: dict) -> list[str]:
     for name, values in frame.items():
         kind = kinds.get(name, "ignored")
         if kind == "numeric" and (span := _span_of_dates(values)):
-            groups["dates"].append(f"{printable(name)} ({span})")
+            groups["dates"].append(f"{name} ({span})")
         else:
-            groups[kind].append(printable(name))
-    lines = []
-    for kind, names in groups.items():
-        if names:
-            more = f" and {len(names) - _MOST_NAMES:,} more" if names[_MOST_NAMES:] else ""
-            lines.append(f"{kind}: {', '.join(names[:_MOST_NAMES])}{more}")
-    return lines
+            groups[kind].append(name)
+    return [f"{kind}: {named(names, _MOST_NAMES)}" for kind, names in groups.items() if names]
 
 
 def _span_of_dates(values: pd.Series) -> str | None:

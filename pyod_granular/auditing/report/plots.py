@@ -95,6 +95,8 @@ class Illustrator:
             or change.kind in ("gaps", "filled", "type")
         ):
             return None
+        if before.kind == "interval":
+            return None
         caption = "The reference is grey, and this batch red"
         if before.kind == "text" or not self._is_measured(before):
             old, new = (self._counts(f, np.ones(len(f.cells), bool)) for f in (before, now))

@@ -1,8 +1,9 @@
 """A result as lines of text."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
+from ...utils.listing import aligned
 from ...utils.text import counted, printable
 from .overview import Overview
 
@@ -27,13 +28,6 @@ def report_lines(result: "AuditResult", top: int | None, said: Collection[str] =
         list(_rows(overview, top)),
     ]
     return [printable(line) for lines in sections if lines for line in (*lines, "")][:-1]
-
-
-def aligned(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
-    """A table in which all columns but the last are aligned to the right."""
-    lines = [header, *rows]
-    widths = [max(len(line[place]) for line in lines) for place in range(len(header) - 1)]
-    return ("  ".join([*map(str.rjust, line, widths), line[-1]]) for line in lines)
 
 
 def _changes(overview: Overview) -> Iterator[str]:

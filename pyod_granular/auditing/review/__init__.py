@@ -27,7 +27,7 @@ def read_review(verdicts: Any, source: Source) -> Review:
             add_frame(review, each)
         elif not isinstance(each, str | os.PathLike):
             raise TypeError(f"verdicts takes paths and data frames; got {type(each).__name__}.")
-        elif (book := Book.read(Path(each))).takes_verdicts:
+        elif (book := Book.read(Path(each).expanduser())).takes_verdicts:
             add_book(review, book)
         else:
             raise ValueError(

@@ -33,21 +33,22 @@ def differences(
     everywhere, whole, pairs = np.ones(subject.n_rows, bool), [], []
     for before in reference.fields:
         if before.name not in subject.frame:
-            whole.append(Change(before.name, "absent", f"The column {before.label} is absent"))
+            change = Change(before.name, "absent", f"The column {before.label} is absent")
+            whole.append(Difference(change, ~everywhere))
         elif before.name in retyped:
             example = printable(subject.frame[before.name].dropna().iloc[0])
-            summary = f"{before.label} no longer holds {before.kind}s, but such as {example}"
-            whole.append(Change(before.name, "type", summary))
+            summary = f"{before.label} no longer holds {before.kind}s, but values such as {example}"
+            whole.append(Difference(Change(before.name, "type", summary), everywhere))
         else:
             notation = partial(subject.file.written, str(before.name)) if subject.file else None
             now = Field(subject.finite[before.name], table, before.position, notation)
-            pairs.append(Pair(before, now))
+            pairs.append(Pair(before, now, _values(before, reference.table), _values(now, table)))
     if (n_rows := min(subject.n_rows, reference.n_rows)) < _SHORT:
         extent = "no change in a column's values" if n_rows < FEWEST_ROWS else "only a gross change"
         found.notes.append(f"With {counted(n_rows, 'row')} to compare, {extent} can be seen.")
     comparison = _Comparison(pairs, reference, subject)
     changed = [each for pair in pairs if n_rows >= FEWEST_ROWS for each in comparison.of(pair)]
-    return [Difference(change, everywhere) for change in whole] + changed
+    return whole + changed
 
 
 def without_repeats(issues: list[Issue], changed: list[Difference]) -> Iterator[Issue]:
@@ -60,6 +61,12 @@ def without_repeats(issues: list[Issue], changed: list[Difference]) -> Iterator[
             repeats |= shows[rows] & is_about.to_numpy()
         if not repeats.all():
             yield replace(issue, cells=issue.cells[~repeats])
+
+
+def _values(field: Field, table: Table | None) -> np.ndarray:
+    if field.kind == "interval" and table:  # its middle
+        return table.numbers(attributes=table.schema.places[field.position]).mean(axis=1)
+    return np.where(field.gaps, np.nan, field.codes) if field.kind == "text" else field.numbers
 
 
 class _Comparison:

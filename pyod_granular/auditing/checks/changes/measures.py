@@ -30,7 +30,7 @@ class Sign(NamedTuple):
     """What one measure found."""
 
     chance: float = 1.0  # of so large a difference between two samples of one source
-    size: float = 0.0  # comparable between calls of one measure on one column
+    size: float = 0.0  # to compare with the same measure's in other periods
     matters: bool = False
     values: np.ndarray = np.empty(0)  # those that it is about
 
@@ -47,7 +47,8 @@ def gaps(old: np.ndarray, new: np.ndarray) -> Sign:
     before, now = np.isnan(old).sum(), np.isnan(new).sum()
     effect = abs(_effect(before / len(old), now / len(new)))
     chance = float(_chance(before, len(old), now, len(new)))
-    return Sign(chance, effect, effect >= _GAPS_EFFECT or now == len(new))
+    # Squared, so that a period with some gaps does not excuse a batch with nothing else.
+    return Sign(chance, effect**2, effect >= _GAPS_EFFECT or now == len(new))
 
 
 def stuck(old: np.ndarray, new: np.ndarray) -> Sign:

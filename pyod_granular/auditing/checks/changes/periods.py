@@ -101,7 +101,7 @@ def _counts_on(old: np.ndarray, new: np.ndarray) -> bool:
 
 def _rises(old: np.ndarray, *later: np.ndarray) -> bool:
     """Whether a column rises through the reference, and on into a batch, as a total does."""
-    if len(old) < 4 * FEWEST_ROWS:
+    if len(old) < 4 * FEWEST_ROWS or not all(map(len, later)):
         return False
     steps = np.diff(
         [np.quantile(each, _QUARTILES) for each in (*np.array_split(old, 4), *later)], 1, 0

@@ -1,12 +1,12 @@
 """Say how a column has changed, and which of the batch's rows show it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ....models.reasons import show_text
+from ....utils.listing import named
 from ....utils.text import counted
 from ...fields import MISSING, Field
 from ...findings import Change
@@ -30,14 +30,8 @@ class Pair:
 
     before: Field
     now: Field
-
-    @cached_property
-    def old(self) -> np.ndarray:
-        return _values(self.before)
-
-    @cached_property
-    def new(self) -> np.ndarray:
-        return _values(self.now)
+    old: np.ndarray  # their numbers or codes, with NaN for gaps
+    new: np.ndarray
 
     def gaps(self, _: Sign) -> Difference:
         was, is_now = self.before.gaps, self.now.gaps
@@ -88,7 +82,7 @@ class Pair:
         was, now = (np.quantile(each, _DECILES, method="nearest") for each in (old, new))
         ranges = f"mostly {self._range(now)}, against {self._range(was)} in the reference"
         rows = ~np.isnan(self.new)
-        if self.before.kind in ("number", "duration") and (factor := _factor(was, now)):
+        if self.before.kind not in ("date", "time") and (factor := _factor(was, now)):
             size = np.format_float_positional(factor, 2, fractional=False, trim="-")
             return self._of("rescaled", f"is about {size} times what it was: {ranges}", rows)
         return self._of("shifted", f"has shifted: {ranges}", rows)
@@ -98,23 +92,12 @@ class Pair:
         return Difference(change, np.broadcast_to(rows, len(self.new)))
 
     def _named(self, values: np.ndarray) -> str:
-        shown = [
-            show_text(self.now.texts[int(value)])
-            if self.before.kind == "text"
-            else self.now.show_number(value)
-            for value in values[:_MOST_NAMED]
-        ]
-        n_more = len(values) - _MOST_NAMED
-        return ", ".join(shown) + f" and {n_more:,} more" * (n_more > 0)
+        if self.before.kind == "text":
+            return named((show_text(self.now.texts[int(code)]) for code in values), _MOST_NAMED)
+        return named(map(self.now.show_number, values), _MOST_NAMED)
 
     def _range(self, typical: np.ndarray) -> str:
         return " to ".join(dict.fromkeys(map(self.now.show_number, typical[[0, -1]])))
-
-
-def _values(field: Field) -> np.ndarray:
-    if field.kind == "text":
-        return np.where(field.gaps, np.nan, field.codes)
-    return field.numbers
 
 
 def _factor(was: np.ndarray, now: np.ndarray) -> float | None:
