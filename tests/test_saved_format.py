@@ -32,16 +32,16 @@ SAVED = Path(__file__).parent / "saved"
 FIXED = {
     "a label or a code, with no size to tune": """
         FORMAT MISSING_CODE GAP UNJUDGED levels._FIRST INNER BY_EQUALITY WITH_MISSING FREE
-        hashing._FREE layout._PADDING layout._MISSING distances._ABSENT bounds._ZERO hashes._ONE
+        hashing._FREE layout._PADDING layout._MISSING bounds._ZERO hashes._ONE
         NO_LANES FIRST_LANE ALL_LANES""",
     "the layout of a loop or of its arrays": """
         LANES N_LANES N_TERMS LEAF_SIZE ROW_TILE CACHE_LINE distance._ROWS distance._WIDTH
         descent._MOST_DEPTH descent._MOST_VISITORS hashes._GROUP hashes._GROUPS_PER_TILE
-        sums._SLOT_SHIFT distances._LANES distances._SPILL distances._SLOT_BITS
-        distances._ROWS_AT_ONCE alarms._SLOT_WIDTH""",
+        sums._SLOT_SHIFT search._LANES search._SPILL search._KEY_BITS search._MEMBER_BITS
+        search._ROWS_AT_ONCE alarms._SLOT_WIDTH""",
     "the precision or the range of a type of number": """
         TIE voters._NUDGE TINY entropy._ZERO_TOTAL descent._LARGEST layout._CLIP
-        bounds._MISSING_THRESHOLD distances._LARGEST
+        bounds._MISSING_THRESHOLD search._LARGEST
         cells._FARTHEST""",
     "compiled code reads it, but only while fitting": """
         lookups._LEAST_GROUP extremes._PER_END extremes._HASH_BITS""",

@@ -10,7 +10,8 @@ from ..reasons import Profile
 from .cells import Cells, Encoding
 from .findings import Suspect, as_a_whole
 from .judge import Judge
-from .rows.base import Weighted
+from .rows.arithmetic import shared
+from .rows.base import RowScore
 
 _UNREMARKABLE = 0.5  # a score
 
@@ -19,7 +20,7 @@ _UNREMARKABLE = 0.5  # a score
 @dataclass(frozen=True)
 class Scorer:
     encoding: Encoding
-    row_checks: list[Weighted]
+    row_checks: list[RowScore]
     judge: Judge
     # A training row helped to set the scales that judge it, which flatters it by about this share.
     optimism: float
@@ -69,10 +70,6 @@ class Scorer:
         scores = oddness - excess + np.log1p(excess) + alarm
         scores += self.optimism * cells.counted * scores.clip(0, self.knee)
         if terms is not None:
-            terms += _shared(alarm, evidence == worst)
-            terms += _shared(scores - oddness - alarm, terms.clip(0) + 1e-9)
+            terms += shared(alarm, evidence == worst)
+            terms += shared(scores - oddness - alarm, terms.clip(0) + 1e-9)
         return scores
-
-
-def _shared(amounts: np.ndarray, parts: np.ndarray) -> np.ndarray:
-    return parts * (amounts / np.maximum(parts.sum(axis=0), 1e-300))

@@ -15,7 +15,6 @@ from .rows import fit_row_checks
 from .rows.surprise import Surprise
 from .scorer import Scorer
 
-_POOL_ROWS = 2048  # the row checks take their reference rows and their scale from this many
 _FEW_ROWS = 512
 _TIE_BREAKERS = 64  # attributes of each kind
 _CELLS_WORTH_THREADS = 50_000
@@ -40,8 +39,7 @@ def fit_scorer(
     order = line_order(1e-7 * points, surprise.measure(cells))
     sample = sample.take(np.random.default_rng(seed).permutation(order))
     cells = Cells(encoding, sample, slice(0, sample.n_rows))
-    pool = cells if cells.n_rows <= _POOL_ROWS else Cells(encoding, sample, slice(0, _POOL_ROWS))
-    row_checks = fit_row_checks(surprise, pool, assume_clean, seed, workers)
+    row_checks = fit_row_checks(surprise, cells, assume_clean, seed, workers)
 
     judge = Judge.fit(Training(counts, outlines, cells), workers)
     optimism = min(_OPTIMISM / summary.n_rows**1.5, _MOST_OPTIMISM)

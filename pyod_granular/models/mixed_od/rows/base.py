@@ -9,6 +9,13 @@ from ....saving import record
 from ..cells import Cells
 
 
+class RowScore(Protocol):
+    """A part of a row's oddness, which is in standard deviations of the training rows."""
+
+    def oddness(self, cells: Cells, terms: np.ndarray | None) -> np.ndarray:
+        """One value per row. Each attribute's part of it is added to `terms`, if given."""
+
+
 class RowCheck(Protocol):
     """One measure of how odd a row is as a whole."""
 
@@ -41,3 +48,8 @@ class Weighted:
             own[: cells.n_numbers] += self.per_gap * cells.gaps
             terms += self.factor * own
         return self.factor * (values - self.mean)
+
+
+def share_of_numbers(cells: Cells) -> float:
+    """The weight of a measure that sees numbers only. Dates do not count."""
+    return np.count_nonzero(~cells.encoding.is_moment) / cells.n_attributes

@@ -6,9 +6,10 @@ from typing import ClassVar
 import numpy as np
 
 from ....saving import record
-from ....utils.jit import kernel
 from ..cells import Cells
+from .arithmetic import product, total
 
+MOST_CORRELATED = 256  # numeric attributes; the cost is quadratic in them
 _RIDGE = 0.02  # of the mean variance, so that an exact relation does not drown all others
 
 
@@ -27,18 +28,16 @@ class Correlation:
     @classmethod
     def fit(cls, cells: Cells, eligible: np.ndarray) -> "Correlation":
         points = cells.filled_points[:, eligible]
-        mean, (width, n_rows) = points.mean(axis=1), points.shape
-        points -= mean[:, None]
-        covariance = points @ points.T / n_rows
-        ridge = max(np.trace(covariance) / width, 1e-3) * (_RIDGE + width / n_rows)
         known = cells.encoding.row_keys
         leverage = np.zeros(1 if known is None else len(known) + 1)
-        leverage[cells.places[eligible]], leverage[-1] = 1 / n_rows, 0
-        return cls(mean, np.linalg.inv(covariance + ridge * np.eye(width)), leverage)
+        leverage[cells.places[eligible]], leverage[-1] = 1 / len(eligible), 0
+        return cls(points.mean(axis=1), np.linalg.inv(covariance_of(points)), leverage)
 
     def measure(self, cells: Cells, terms: np.ndarray | None = None) -> np.ndarray:
         deviations = cells.filled_points - self.mean[:, None]
-        parts, squares = _quadratic_form(deviations, np.array(self.precision))
+        parts = product(self.precision, deviations)
+        parts *= deviations
+        squares = total(parts)
         # A reference row pulled the covariance its way. This undoes that.
         remainder = np.maximum(1 - squares * self.leverage[cells.places], self.least_remainder)
         distances = np.sqrt(np.maximum(squares, 0) / remainder)
@@ -47,19 +46,9 @@ class Correlation:
         return distances
 
 
-@kernel
-def _quadratic_form(deviations: np.ndarray, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Its terms by attribute, and their sum. With BLAS the last bits would depend on the batch."""
-    parts, totals = np.zeros(deviations.shape), np.zeros(deviations.shape[1])
-    for first in range(0, len(totals), 128):
-        for a in range(len(matrix)):
-            part = parts[a, first : first + 128]
-            for b in range(len(matrix)):
-                weight, other = matrix[a, b], deviations[b, first:]
-                for row in range(len(part)):
-                    part[row] += weight * other[row]
-            own, total = deviations[a, first:], totals[first:]
-            for row in range(len(part)):
-                part[row] *= own[row]
-                total[row] += part[row]
-    return parts, totals
+def covariance_of(points: np.ndarray) -> np.ndarray:
+    """With a ridge, which is greater where the rows are few for the columns."""
+    (width, n_rows), deviations = points.shape, points - points.mean(axis=1, keepdims=True)
+    covariance = deviations @ deviations.T / n_rows
+    ridge = max(np.trace(covariance) / width, 1e-3) * (_RIDGE + width / n_rows)
+    return covariance + ridge * np.eye(width)

@@ -69,7 +69,7 @@ def _grid_counts(points: np.ndarray) -> np.ndarray:
     """Each value is shared between the two grid points around it."""
     counts = np.zeros((len(points), _GRID_SIZE))
     for values, out in zip(points, counts, strict=True):
-        positions = values[values == values] * _STEPS_PER_BANDWIDTH + _GRID_SIZE // 2
+        positions = values[~np.isnan(values)] * _STEPS_PER_BANDWIDTH + _GRID_SIZE // 2
         below = positions.clip(0, _GRID_SIZE - 2, out=positions).astype(np.intp)
         passed_on = np.bincount(below, positions - below, _GRID_SIZE)
         out += np.bincount(below, minlength=_GRID_SIZE) - passed_on
@@ -96,7 +96,7 @@ def _add_up(
             if a >= len(points):
                 place = code_starts[a - len(points)] + codes[a - len(points), row]
                 term = by_code[own, np.uint64(place)]
-            elif points[a, row] != points[a, row]:
+            elif np.isnan(points[a, row]):
                 term = of_gap[own, a]
             else:
                 position = min(max(points[a, row] * steps_per_unit + size // 2, 0.0), size - 2.0)

@@ -1,0 +1,121 @@
+"""A row's distances from its nearest reference rows, once the numbers are decorrelated."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ....saving import record
+from ....utils.parallel import Workers, spans
+from .arithmetic import product, total
+from .correlation import MOST_CORRELATED, covariance_of
+from .search import STEPS_PER_UNIT, Groups, coordinates, whole_groups
+
+_N_GROUPS, _N_NEAREST = 32, 8
+_CELLS_PER_TASK = 2**16
+
+
+@record("whitening")
+@dataclass(frozen=True)
+class Whitening:
+    """The symmetric one, after which each coordinate still stands for its column."""
+
+    mean: np.ndarray
+    matrix: np.ndarray | None  # None for no numbers, or too many
+    steps_per_unit: int = STEPS_PER_UNIT
+
+    @classmethod
+    def fit(cls, numbers: np.ndarray) -> "Whitening":
+        matrix = None
+        if 0 < len(numbers) <= MOST_CORRELATED:
+            variances, axes = np.linalg.eigh(covariance_of(numbers))
+            matrix = axes / np.sqrt(variances) @ axes.T
+        return cls(numbers.mean(axis=1, keepdims=True), matrix)
+
+    def apply(self, numbers: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        """The coordinates of these rows."""
+        points = numbers - self.mean
+        points = points if self.matrix is None else product(self.matrix, points)
+        return coordinates(points, codes, self.steps_per_unit)
+
+    def flattery(self, rows: np.ndarray, others: np.ndarray, n_fitted: int) -> np.ndarray:
+        """The steps by which each row, having shaped the whitening, drew its other row in.
+
+        Without a row w, a squared length d.d grows by (d.w)^2 / (n - w.w), by the Sherman-Morrison
+        formula. The sums are of whole numbers, and so exact.
+        """
+        own, one_row = rows[: len(self.mean)].astype(float), self.steps_per_unit**2
+        apart = own - others[: len(self.mean)]
+        pairs = (apart, own), (apart, apart), (own, own)
+        along, length, leverage = (np.einsum("ar,ar->r", *pair) for pair in pairs)
+        remainder = np.maximum(n_fitted * one_row - leverage, one_row)
+        stretch = np.sqrt(1 + along**2 / remainder / np.maximum(length, 1))
+        return (stretch - 1) * np.abs(apart).sum(axis=0)
+
+
+@record("neighbourhood")
+@dataclass(frozen=True)
+class Neighbourhood:
+    """Three measures: the log distance to the nearest row, and to the nearest few, and the excess
+    of the second over the same for the rows around, which is a local outlier factor."""
+
+    whitening: Whitening
+    members: np.ndarray  # of `Groups`
+    n_groups: int
+    n_nearest: int
+    sparseness: np.ndarray  # each reference row's second measure
+
+    @classmethod
+    def fit(
+        cls, numbers: np.ndarray, codes: np.ndarray, own: np.ndarray, workers: Workers
+    ) -> tuple["Neighbourhood", np.ndarray]:
+        """With these rows' measures."""
+        whitening, n_rows = Whitening.fit(numbers), len(own)
+        queries = whitening.apply(numbers, codes)
+        n_groups = max(min(_N_GROUPS, n_rows // 2), 1)  # so that no row is alone in its group
+        members = queries.take(whole_groups(np.arange(n_rows), n_groups), axis=1)
+        unmeasured = cls(whitening, members, n_groups, min(_N_NEAREST, n_groups), np.zeros(n_rows))
+        blocks = workers.map(
+            lambda rows: unmeasured._search(queries[:, rows].copy(), own[rows]),
+            spans(n_rows, _CELLS_PER_TASK // len(queries)),
+        )
+        distances, around = (np.hstack(parts) for parts in zip(*blocks, strict=True))
+        sparseness = distances[1]
+        return replace(unmeasured, sparseness=sparseness), _with_factor(
+            distances, sparseness[around]
+        )
+
+    def measure(
+        self, numbers: np.ndarray, codes: np.ndarray, own: np.ndarray, parts: np.ndarray | None
+    ) -> np.ndarray:
+        """Measures by rows. `own` is each row's place among the reference rows, or -1.
+
+        Each attribute's part in the distances is added to `parts`, if given.
+        """
+        queries = self.whitening.apply(numbers, codes)
+        distances, around = self._search(queries, own)
+        if parts is not None:
+            parts += self._groups.by_attribute(queries, around[: self.n_nearest].T, len(codes))
+        return _with_factor(distances, self.sparseness[around])
+
+    def _search(self, queries: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The first two measures, and each group's nearest member, by rows."""
+        found = self._groups.nearest(queries, self.n_groups, own)
+        steps, around = found.steps.T[: self.n_nearest].astype(float), found.members.T
+        if self.whitening.matrix is not None and len(rows := np.flatnonzero(own >= 0)):
+            fitted = queries.take(rows, axis=1)
+            for lengths, members in zip(steps, around, strict=False):
+                others = self.members.take(members[rows], axis=1)
+                lengths[rows] += self.whitening.flattery(fitted, others, len(self.sparseness))
+        return np.log1p([steps[0], total(steps) / len(steps)]), around
+
+    @cached_property
+    def _groups(self) -> Groups:
+        sources = whole_groups(np.arange(len(self.sparseness)), self.n_groups)
+        metric = len(self.whitening.mean), self.whitening.steps_per_unit
+        return Groups(self.members, sources, self.n_groups, *metric)
+
+
+def _with_factor(distances: np.ndarray, around: np.ndarray) -> np.ndarray:
+    """From the first two measures, and the second of the rows around."""
+    return np.vstack([distances, distances[1] - total(around) / len(around)])
