@@ -13,6 +13,7 @@ from . import (
     detectors,
     drift,
     labels,
+    macrodata,
     papers,
     real_errors,
     review,
@@ -28,6 +29,7 @@ BENCHMARKS = {
     "hfsc": classifiers.paper,
     "quality": detectors.quality,
     "clean": detectors.clean_training,
+    "macrodata": macrodata.both_settings,
     "planted": audits.planted,
     "dirty": audits.dirty_table,
     "real_errors": real_errors.real_errors,
@@ -85,11 +87,17 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument(
         "--out", type=Path, default=Path("results"), help="folder (default: results)"
     )
+    parser.add_argument(
+        "--tasks",
+        type=Path,
+        metavar="FOLDER",
+        help="for macrodata, a folder of .npz tasks (default: macrodata in the data folder)",
+    )
     options = parser.parse_args(argv)
 
     groups = {"all": list(BENCHMARKS), "papers": list(BENCHMARKS)[:3]}
     extra = {type(detector).__name__: detector for detector in options.detector}
-    run = Run(options.out, extra, options.only, options.seeds)
+    run = Run(options.out, extra, options.only, options.seeds, options.tasks)
     with warnings.catch_warnings(action="ignore"):  # of ties, rare classes and slow peers
         for given in options.names:
             for name in groups.get(given, [given]):

@@ -41,9 +41,12 @@ def published(table: str) -> pd.DataFrame:
     return pd.read_csv(HERE / "published" / f"{table}.csv", index_col="dataset")
 
 
+def data_folder() -> Path:
+    return Path(os.environ.get("PYOD_GRANULAR_DATA") or pooch.os_cache("pyod_granular"))
+
+
 def locate(entry: dict, download: bool = True) -> Path:
-    path = Path(os.environ.get("PYOD_GRANULAR_DATA") or pooch.os_cache("pyod_granular"))
-    path /= entry["file"]
+    path = data_folder() / entry["file"]
     if path.exists():
         return path
     source = entry.get("url") or entry["source"]

@@ -9,9 +9,10 @@ from pyod.models.ecod import ECOD
 from pyod.models.hbos import HBOS
 from pyod.models.iforest import IForest
 from pyod.models.knn import KNN
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
+from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
@@ -45,6 +46,29 @@ def one_hot(categorical: list[str], scaler=None):
     )
 
 
+class GaussianMixtures(BaseEstimator):
+    """The mean negative log-likelihood under mixtures of several sizes."""
+
+    def __init__(self, sizes: tuple[int, ...] = (1, 2, 4, 8, 16)) -> None:
+        self.sizes = sizes
+
+    def fit(self, X: np.ndarray, y=None) -> "GaussianMixtures":
+        self.mixtures_ = [
+            GaussianMixture(min(size, len(X)), tol=0.01, reg_covar=1e-4, random_state=0).fit(X)
+            for size in self.sizes
+        ]
+        self.decision_scores_ = self.decision_function(X)
+        return self
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        return -np.mean([mixture.score_samples(X) for mixture in self.mixtures_], axis=0)
+
+
+def takes_tables(detector) -> bool:
+    """Ours do, and stock models take numbers."""
+    return "categorical_features" in detector.get_params()
+
+
 def default_detectors() -> dict:
     return {
         "IForest": IForest(random_state=0),
@@ -61,7 +85,7 @@ def fitted(detector, data: Dataset) -> tuple[object, Callable]:
 
     Ours get the table with its declared categories, and others get it encoded.
     """
-    if "categorical_features" in detector.get_params():
+    if takes_tables(detector):
         model = clone(detector).set_params(categorical_features=data.categorical)
         return model.fit(data.X), lambda X: X
     encoder = one_hot(data.categorical)

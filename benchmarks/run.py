@@ -19,6 +19,7 @@ class Run:
     extra_detectors: dict
     only: list[str]
     seeds: int
+    tasks: Path | None = None  # a folder of macrOData tasks
 
     def wants(self, name: str) -> bool:
         return not self.only or any(text in name for text in self.only)
