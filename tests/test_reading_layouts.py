@@ -35,6 +35,8 @@ LAYOUTS = {
     "wide facts": ([["Made", "in", "May", "2024"], ["Year", 2024, 5], [], NAMES], NAMES, []),
     "blank row below names": ([NAMES, []], NAMES, []),
     "units": ([NAMES, [N, "number", "km²", "1000 head", "%"]], NAMES, []),
+    "units in thousands": ([NAMES, [N, "1 000", N, "1000", "%"]], NAMES, ["A1:A2", "B2:C2"]),
+    "numbered columns": ([NAMES, [1, 2, 3, 4, 5]], NAMES, []),
     "no corner": ([["Farms"], [N, *NAMES[1:]]], ["Unnamed: 0", *NAMES[1:]], []),
     "gap": (
         [["Region", "Farms", N, "Sheep", "Mills"]],
@@ -177,8 +179,15 @@ def test_headers_and_totals_within_the_table_stay(tmp_path):
 
 
 def test_notes_right_below_the_table(tmp_path):
-    rows = [NAMES, *BODY, ["1) Provisional"], ["Source: a survey"]]
+    rows = [NAMES, *BODY, ["1) Provisional"], ["Suggested citation"], ["Office 2024"]]
     assert read_table(save(tmp_path / "in.xlsx", rows)).to_numpy().tolist() == BODY
+
+
+def test_facts_about_each_series(tmp_path):
+    facts = [["Unit", "000", "%"], ["Start", datetime(2024, 1, 1), N], ["Count", 20, 20]]
+    series = [[datetime(2024, 1, day), day * 1.5, 40 - day] for day in range(1, 21)]
+    table = read_table(save(tmp_path / "in.xlsx", [["day", "a", "b"], *facts, *series]))
+    assert (list(table), table.to_numpy().tolist()) == (["day", "a", "b"], series)
 
 
 def test_no_header(tmp_path):

@@ -80,7 +80,9 @@ def _header(
         fact = f"Joined the names on lines {header[0]} to {header[-1]} of {path};"
         notes.append(Message(fact, "use header_row= for others."))
     if header and end > header[-1]:
-        notes.append(f"Left out the units on line {end} of {path}.")
+        notes.append(
+            f"Left out the units or other details below the names, to line {end} of {path}."
+        )
     return header, end
 
 
@@ -92,7 +94,7 @@ def _count_footer(body: pd.DataFrame, after_blank: np.ndarray) -> int:
         is_prose = kind_of(cells[-1]) == "word" or cells[-1].startswith("©")
         if len(cells) > 2 or 2 * len(cells) > width or not is_prose:
             break
-        is_note = n_notes == n - 1 and len(cells) == 1 and _FOOTNOTE.match(cells[0])
+        is_note = len(cells) == 1 and _FOOTNOTE.match(cells[0])
         if (after_blank[-n] and not after_blank[-n - 2 : -n].all()) or (is_note and width > 2):
             n_notes = n
     *others, label = (cells[0] if cells else "" for cells in tail[: len(tail) - n_notes])

@@ -59,7 +59,7 @@ class DateSpelling:
 
     def _readings(self, name: str, cells: pd.Series, order: str | None) -> dict[str, pd.Series]:
         """The column under the orders that fit the most cells; empty if it is not dates."""
-        is_known, sample = name in self.middle_years, spread_sample(cells.dropna())
+        is_known, sample = name in self.middle_years, spread_sample(cells)
         if sample.str.match(_DATE).sum() <= (0 if is_known else MOSTLY * len(sample)):
             return {}
         codes, distinct = cells.factorize()

@@ -50,6 +50,7 @@ class Top:
         self.width = np.quantile(self.counts, 0.75, method="higher")
         self.kinds = np.frompyfunc(kind_of, 1, 1)(self.text)
         self.has_comment = n_comments > 0
+        self.merges = origin.merges
         self.spanning = {line for line, _, left, right in origin.merges if right > left}
 
     def header(self) -> tuple[list[int], int]:
@@ -62,7 +63,7 @@ class Top:
             rows.insert(0, rows[0] - 1)
         while len(rows) < _MOST_HEADER_ROWS and self._completes(rows[-1] + 1, rows):
             rows.append(rows[-1] + 1)
-        last = rows[-1] + self._are_units(rows[-1] + 1)
+        last = rows[-1] + self._count_details(rows[-1] + 1)
         return self.lines[rows].tolist(), int(self.lines[last])
 
     def _votes(self, row: int) -> tuple[np.ndarray, np.ndarray]:
@@ -160,12 +161,27 @@ class Top:
             return is_wanted or (is_plain and not self._are_units(row))
         return is_wanted and is_tied and not like.any()
 
+    def _count_details(self, row: int) -> int:
+        """The rows that describe the columns: their units, their numbers, or labelled facts."""
+        labels = self.kinds[row:, 0]
+        n_labelled = int((labels != "word").argmax()) if len(labels) else 0
+        if 1 < n_labelled < len(labels) / 3 and np.mean(labels[n_labelled:] == "date") > 0.9:
+            return n_labelled
+        if row >= len(self.lines) - 1:
+            return 0
+        are_numbers = self.text[row].tolist() == [str(n + 1) for n in range(self.text.shape[1])]
+        above, line = self.lines[row - 1 : row + 1]
+        is_merged = any(top <= above and line <= low for top, low, _, _ in self.merges)
+        has_words = (self.kinds[row + 1] == "word").any()
+        return int(is_merged or (are_numbers and has_words) or self._are_units(row))
+
     def _are_units(self, row: int) -> bool:
         """Whether the row has words above numbers, and nothing else."""
         if row >= len(self.lines) - 1:
             return False
         is_unit = self._votes(row)[1] & (self.kinds[row] == "word") & ~self._recurs(row)
-        is_partial = self.counts[row] < self.counts[row - 1]
+        is_partial = self.counts[row] < max(self.counts[row - 1], self.width)
+        is_unit |= is_unit.any() & np.isin(self.text[row], ["1 000", "1000", "'000", "000"])
         return bool(is_unit.any() and is_partial and (is_unit == (self.kinds[row] != "")).all())
 
 

@@ -28,7 +28,9 @@ class MissingSpelling:
         """Which cells are missing. Beside EU and APAC, NA is not."""
         is_missing = text.isin([*_WORDS, *markers])
         if name not in self.has_codes:
-            self.has_codes[name] = _are_codes(spread_sample(text[~is_missing].dropna()))
+            self.has_codes[name] = _are_codes(
+                spread_sample(text.mask(is_missing) if is_missing.any() else text)
+            )
         if self.has_codes[name] and "NA" not in markers:
             return is_missing & ~text.isin(["NA"])
         return is_missing

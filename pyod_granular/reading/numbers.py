@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..utils.messages import refusal
 from .options import Origin
@@ -47,7 +49,7 @@ class NumberSpelling:
         """The columns that hold numbers, with gaps for their other cells."""
         numbers, spelled, file_marks = {}, {}, set()
         for name, cells in text.items():
-            present = cells.dropna()
+            present = cells.dropna() if cells.hasnans else cells
             if not present[:1000].str.contains(r"\d").any():
                 continue
             if decimal != "," and present.str.contains(_PLAIN).all():
@@ -88,7 +90,9 @@ class NumberSpelling:
             if own_mark not in (None, mark):
                 misfit = bare[fits[own_mark] & ~fits[mark]].iloc[0]
                 raise refusal(f"Column {name!r} has {misfit!r},", f"against decimal={mark!r}.")
-            digits = bare.where(fits[mark]).str.replace(f"[{_GROUPS[mark]}]", "", regex=True)
+            digits = bare.where(fits[mark])
+            for group in _GROUPS[mark]:
+                digits = digits.str.replace(group, "")
             numbers[name] = _as_numbers(digits.str.replace(mark, "."))
         return numbers
 
@@ -111,8 +115,12 @@ def _doubtful(cells: pd.Series, delimiter: str) -> pd.Series:
 
 
 def spread_sample(cells: pd.Series) -> pd.Series:
-    rows = np.random.default_rng(0).choice(len(cells), min(len(cells), 1000), replace=False)
-    return cells.iloc[rows]
+    """At most 1,000 cells that are not missing."""
+    rows = np.flatnonzero(cells.notna())
+    is_long = len(rows) > 1000
+    return cells.iloc[
+        np.random.default_rng(0).choice(rows, 1000, replace=False) if is_long else rows
+    ]
 
 
 def _are_numbers(present: pd.Series, is_unicode: bool) -> bool:
@@ -125,9 +133,10 @@ def _are_numbers(present: pd.Series, is_unicode: bool) -> bool:
 
 def _bare(cells: pd.Series) -> tuple[pd.Series, str]:
     """With ordinary spaces and minus signs, and without the unit that runs through them; and it."""
-    for odd, plain in (("[\u00a0\u202f]", " "), ("[\u2212\u2013]", "-")):
-        cells = cells.str.replace(odd, plain, regex=True)
-    sample = spread_sample(cells.dropna()).astype(object)
+    if not pc.all(pc.string_is_ascii(pa.array(cells))).as_py():
+        for odd, plain in (("[\u00a0\u202f]", " "), ("[\u2212\u2013]", "-")):
+            cells = cells.str.replace(odd, plain, regex=True)
+    sample = spread_sample(cells).astype(object)
     units = sample.str.extract(_UNIT, re.ASCII).stack().dropna().str.strip()
     unit = "".join(units.mode()[:1])
     is_common = 2 * len(units) > sample.str.contains(r"\d").sum() or unit in "$€£¥"
@@ -142,8 +151,8 @@ def _bare(cells: pd.Series) -> tuple[pd.Series, str]:
 
 def _as_numbers(cells: pd.Series) -> pd.Series:
     """Whole numbers stay exact, and can be known for row numbers."""
-    if not cells.str.contains(".", regex=False).any():
-        with suppress(ValueError):  # an exponent, or too many digits
+    if not cells[:1000].str.contains(".", regex=False).any():
+        with suppress(ValueError):  # a later fraction, an exponent, or too many digits
             whole = cells.str.lstrip("+").astype("int64[pyarrow]")
             return whole.astype("Int64" if whole.hasnans else "int64")
     return cells.astype("double[pyarrow]").astype(float)

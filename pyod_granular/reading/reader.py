@@ -56,8 +56,8 @@ class InputFile:
     def written(self, column: str, value: Any) -> str:
         """A number or date in the column's own notation. It is not rounded."""
         if column not in self._notations:
-            cells = spread_sample(self.cells[column])
-            self._notations[column] = notation_of(cells, self.values[column][cells.index])
+            values = spread_sample(self.values[column])
+            self._notations[column] = notation_of(self.cells[column][values.index], values)
         return self._notations[column](value)
 
     def value_of(self, column: str, text: str) -> Any:
@@ -225,5 +225,5 @@ def _merged(parsed: pd.Series | None, cells: pd.Series) -> pd.Series:
 
 
 def _holds_words(values: pd.Series) -> bool:
-    some = spread_sample(values.dropna()).tolist()[:200] if values.dtype.kind in "OU" else []
+    some = spread_sample(values).tolist() if values.dtype.kind in "OU" else []
     return 2 * sum(isinstance(v, str) and read_value(v).form == "word" for v in some) > len(some)

@@ -4,10 +4,11 @@ import csv
 import io
 import re
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from statistics import multimode
+from typing import Any
 
 import chardet
 import numpy as np
@@ -58,46 +59,74 @@ def split_text(text: str, origin: Origin, options: Options) -> pd.DataFrame:
     padded = 2 * text.count(mark + " ", 0, 10**5) > text.count(mark, 0, 10**5)
     quote = options.quote or ('"' if has_quoted_cells(text, mark, padded) else "none")
     origin.separator, origin.quote, origin.padded = mark, quote.replace("none", ""), padded
+    csv.field_size_limit(2**31 - 1)
+    first_rows = islice(filter(None, _reader(io.StringIO(text[: 2**20]), origin)), 200)
+    width = max(multimode(map(len, first_rows)), default=1)
     if not padded:
         with suppress(ValueError):
-            return _regular_grid(text.encode(), mark, origin.quote)
+            return _split_by_arrow(text.encode(), origin, width)
     starts = array("q")
-    rows = _rows(io.StringIO(text).readlines(), starts, origin, bool(options.quote))
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8").readlines()
+    grid = _as_grid(_rows(lines, starts, origin, width, trusts_quotes=bool(options.quote)))
+    return grid.set_axis(np.array(starts))
+
+
+def _reader(lines: Iterable[str], origin: Origin, strict: bool = False) -> Any:
+    mark, quote, padded = origin.separator, origin.quote or None, origin.padded
+    return csv.reader(
+        lines, delimiter=mark, quotechar=quote, skipinitialspace=padded, strict=strict
+    )
+
+
+def _as_grid(rows: Iterator[list[str]]) -> pd.DataFrame:
     blocks = iter(lambda: list(islice(rows, 500)), [])  # Python's strings are bulky
     lists = pa.concat_arrays([pa.array(b, pa.large_list(TEXT.pyarrow_dtype)) for b in blocks])
-    firsts, widths = lists.offsets.to_numpy()[:-1], lists.value_lengths().to_numpy()
-    places = (pa.array(firsts + place, mask=widths <= place) for place in range(widths.max()))
-    columns = (pd.array(lists.values.take(at), TEXT) for at in places)
-    return pd.DataFrame(dict(enumerate(columns)), np.array(starts))
+    starts, widths = lists.offsets.to_numpy()[:-1], lists.value_lengths().to_numpy()
+    places = (pa.array(starts + place, mask=widths <= place) for place in range(widths.max()))
+    return pd.DataFrame(dict(enumerate(pd.array(lists.values.take(at), TEXT) for at in places)))
 
 
-def _regular_grid(content: bytes, mark: str, quote: str) -> pd.DataFrame:
-    """The quick way. Raises `ValueError` unless each line is one row, and all are as long."""
-    if quote:  # Arrow would drop a stray quote
+def _split_by_arrow(content: bytes, origin: Origin, width: int) -> pd.DataFrame:
+    """The quick way. Raises `ValueError` unless each line is one row, with its quotes in place."""
+    mark, quote, odd = origin.separator, origin.quote, {}
+    if quote:
         edge = rf"\x{{{ord(mark):x}}}\n"
         cell = rf"(?:{quote}(?:[^{quote}\n]|{quote * 2})*{quote}|[^{quote}{edge}][^{edge}]*)?"
         whole = pa.array([content], pa.large_binary())
         if not pc.match_substring_regex(whole, rf"^(?:{cell}[{edge}])*{cell}$")[0].as_py():
-            raise ValueError("A quote is out of place, or a cell has several lines.")
-    most = io.BytesIO(content).readline().count(mark.encode()) + 1
+            raise ValueError("Arrow would drop a stray quote, and miscount lines.")
+
+    def set_aside(row: pa.csv.InvalidRow) -> str:
+        odd[row.number] = row.text
+        return "skip"
+
+    types = dict.fromkeys(map(str, range(width)), TEXT.pyarrow_dtype)
     table = pa.csv.read_csv(
         pa.BufferReader(content),
-        pa.csv.ReadOptions(autogenerate_column_names=True),
-        pa.csv.ParseOptions(delimiter=mark, quote_char=quote or False, ignore_empty_lines=False),
-        pa.csv.ConvertOptions(column_types={f"f{n}": TEXT.pyarrow_dtype for n in range(most)}),
+        pa.csv.ReadOptions(column_names=list(types), use_threads=False, block_size=2**24),
+        pa.csv.ParseOptions(
+            delimiter=mark,
+            quote_char=quote or False,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pa.csv.ConvertOptions(column_types=types, check_utf8=False),
     )
-    columns = (pd.array(column.combine_chunks(), TEXT) for column in table.columns)
-    return pd.DataFrame(dict(enumerate(columns)), pd.RangeIndex(1, len(table) + 1))
+    lines = np.delete(np.arange(len(table) + len(odd)), np.array(list(odd), int) - 1) + 1
+    grid = pd.DataFrame({n: pd.array(cells, TEXT) for n, cells in enumerate(table.columns)}, lines)
+    if not odd:
+        return grid
+    others = _as_grid(_reader(odd.values(), origin)).set_axis(list(odd))
+    places = grid.columns.union(others.columns)
+    both = [part.reindex(columns=places).astype(TEXT) for part in (grid, others)]
+    return pd.concat(both).sort_index(kind="stable")
 
 
 def _rows(
-    lines: list[str], starts: array, origin: Origin, trusts_quotes: bool
+    lines: list[str], starts: array, origin: Origin, width: int, trusts_quotes: bool
 ) -> Iterator[list[str]]:
     """Appends each row's line to `starts`. A stray quote spoils no more than its own line."""
-    csv.field_size_limit(2**31 - 1)
     path, mark, quote, padded = origin.path, origin.separator, origin.quote, origin.padded
-    form: dict = {"delimiter": mark, "quotechar": quote or None, "skipinitialspace": padded}
-    width = max(multimode(map(len, filter(None, islice(csv.reader(lines, **form), 200)))) or [1])
     pattern = cell_pattern(re.escape(mark), quote, padded)
 
     def split(line: str) -> list[str]:
@@ -121,7 +150,7 @@ def _rows(
 
     done, strays, tall = 0, [], []
     while (first := done) < len(lines):
-        reader = csv.reader(map(lines.__getitem__, range(first, len(lines))), strict=True, **form)
+        reader = _reader(map(lines.__getitem__, range(first, len(lines))), origin, strict=True)
         with suppress(csv.Error):
             for row in reader:
                 if (end := first + reader.line_num) > done + 1:

@@ -30,7 +30,7 @@ def cell_name(file: InputFile, row: int, column: str) -> str:
 
 def holds_text(cells: pd.Series) -> bool:
     """Whether most cells are stored as text, in a format that also has numbers and dates."""
-    some = [cell for cell in spread_sample(cells.dropna()) if cell != ""]
+    some = [cell for cell in spread_sample(cells) if cell != ""]
     return 2 * sum(isinstance(cell, str) for cell in some) > len(some)
 
 
