@@ -1,11 +1,14 @@
 """Plots of a fitted detector. Each takes and returns a matplotlib `Axes`."""
 
+import warnings
 from collections.abc import Hashable
+from contextlib import suppress
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 
 from .models.detector import Detector
 from .models.reasons import show_cells
@@ -15,6 +18,7 @@ from .utils.text import printable
 _USUAL, _UNUSUAL = "tab:blue", "tab:orange"
 _N_BINS = 50
 _LONGEST_LABEL = 48
+_PLAIN = (400, "normal")  # a font's weight and style
 
 
 def plot_scores(detector: Any, X: Any = None, ax: Axes | None = None) -> Axes:
@@ -90,15 +94,36 @@ def plot_explanation(
     ax.barh(range(len(shown)), values[shown], color=np.where(values[shown] > 0, _UNUSUAL, _USUAL))
     # Without parse_math=False, a cell with two dollar signs would be typeset as a formula.
     cells = [_shortened(show_cells(one, np.array([0]), position)[0]) for position in shown]
-    ax.set_yticks(range(len(shown)), cells, parse_math=False)
-    name, score = (
-        _shortened(printable(labels[positions].tolist()[0])),
-        detector.decision_function(one)[0],
-    )
-    ax.set_title(f"Row {name}: score {score:.3g}", parse_math=False)
+    name, score = printable(labels[positions].tolist()[0]), detector.decision_function(one)[0]
+    (*cells, name), fonts = _drawable([*cells, _shortened(name)])
+    ax.set_yticks(range(len(shown)), cells, parse_math=False, fontfamily=fonts)
+    ax.set_title(f"Row {name}: score {score:.3g}", parse_math=False, fontfamily=fonts)
     ax.set_xlabel("contribution (higher is more unusual)")
     ax.axvline(0, color="black", linewidth=0.8)
     return ax
+
+
+def _drawable(texts: list[str]) -> tuple[list[str], list[str]]:
+    """The texts, and installed fonts that have their letters between them."""
+    families, lacking = list(plt.rcParams["font.family"]), set("".join(texts))
+
+    def letters_in(family: str) -> set[str]:
+        font = get_font(findfont(FontProperties(family=[family])))
+        return {letter for letter in lacking if font.get_char_index(ord(letter))}
+
+    for family in families:
+        lacking -= letters_in(family)
+    plain = {font.name for font in fontManager.ttflist if (font.weight, font.style) == _PLAIN}
+    for family in sorted(plain, key=lambda name: ("Sans" not in name, name)):
+        # "Last Resort" has a placeholder for every letter.
+        if lacking and "lastresort" not in family.lower().replace(" ", ""):
+            with suppress(OSError, RuntimeError):  # a font that cannot be loaded or scaled
+                families += [family] if (found := letters_in(family)) else []
+                lacking -= found
+    if lacking:  # matplotlib would warn once for each
+        message = f"No installed font has {''.join(sorted(lacking))[:10]!r}, so the plot shows '?'."
+        warnings.warn(message, stacklevel=3)
+    return [text.translate(dict.fromkeys(map(ord, lacking), "?")) for text in texts], families
 
 
 def _shortened(text: str) -> str:
