@@ -226,4 +226,5 @@ def _merged(parsed: pd.Series | None, cells: pd.Series) -> pd.Series:
 
 def _holds_words(values: pd.Series) -> bool:
     some = spread_sample(values).tolist() if values.dtype.kind in "OU" else []
-    return 2 * sum(isinstance(v, str) and read_value(v).form == "word" for v in some) > len(some)
+    words = {v for v in set(map(str, some)) if read_value(v).form == "word"}
+    return 2 * sum(isinstance(v, str) and v in words for v in some) > len(some)

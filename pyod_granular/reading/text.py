@@ -113,7 +113,9 @@ def _split_by_arrow(content: bytes, origin: Origin, width: int) -> pd.DataFrame:
         pa.csv.ConvertOptions(column_types=types, check_utf8=False),
     )
     lines = np.delete(np.arange(len(table) + len(odd)), np.array(list(odd), int) - 1) + 1
-    grid = pd.DataFrame({n: pd.array(cells, TEXT) for n, cells in enumerate(table.columns)}, lines)
+    grid = pd.DataFrame(
+        {n: pd.array(cells, TEXT) for n, cells in enumerate(table.combine_chunks().columns)}, lines
+    )
     if not odd:
         return grid
     others = _as_grid(_reader(odd.values(), origin)).set_axis(list(odd))

@@ -120,6 +120,9 @@ def _foreign(series: nw.Series[Any]) -> Any:
         return pd.arrays.IntegerArray(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
     if series.implementation.is_pyarrow():
         column = series.to_native()
+        if str(column.type).startswith("dictionary<values=string_view"):  # as polars makes them
+            pyarrow = sys.modules["pyarrow"]  # which cannot decode these
+            column = column.cast(pyarrow.dictionary(column.type.index_type, pyarrow.large_string()))
         if str(column.type).startswith(("dictionary", "time64", "extension<arrow.uuid>")):
             return pd.arrays.ArrowExtensionArray(column)
         return column.to_pandas().array
