@@ -1,4 +1,5 @@
 import os
+import pickle
 import subprocess
 import sys
 
@@ -101,9 +102,10 @@ def test_tables_of_several_tiles_match_the_formula(most_16_bit_numbers, seed):
     radii = rng.choice([1, 1, 2, 3], len(forms)) / rng.choice([8, 8, 64]) * ~matched
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tiles, "_MOST_16_BIT_NUMBERS", most_16_bit_numbers)
+        patch.setattr(tiles, "_CELLS_WORTH_ORDER", 0)
         patch.setattr(chain, "STEPS_PER_TASK", 1)
         patch.setattr(reference, "_share", lambda workers, _: (SERIAL, workers))
-        scores = Reference.fit(train, matched, radii, Workers(3)).score(np.vstack([train, new]))
+        scores = Reference.fit(train, matched, radii, Workers(3))[0].score(np.vstack([train, new]))
 
     chosen = rng.choice(len(train), 25)
     expected = literal_scores(train, matched, radii, chosen)
@@ -117,7 +119,7 @@ def test_tables_of_several_tiles_match_the_formula(most_16_bit_numbers, seed):
 def test_sets_whose_sizes_differ_by_one_need_not_merge():
     rows = np.random.default_rng(0).random((30, 2)).repeat([2, 3] * 15, axis=0)
     matched, radii = np.zeros(2, bool), np.full(2, 0.001)
-    scores = Reference.fit(rows, matched, radii, SERIAL).score(rows)
+    scores = Reference.fit(rows, matched, radii, SERIAL)[0].score(rows)
     assert_allclose(scores, literal_scores(rows, matched, radii, range(75)), rtol=0, atol=1e-11)
 
 
@@ -125,7 +127,7 @@ def test_a_new_row_that_needs_no_rounding_allows_for_that_of_the_points():
     rng, matched, radii = np.random.default_rng(0), np.zeros(12, bool), np.full(12, 0.05)
     on_the_radius = rng.dirichlet(np.ones(12), 40) * radii.sum()
     rows = np.vstack([on_the_radius * rng.choice([1, 1 + 1e-8], (40, 1)), np.zeros(12)])
-    score = Reference.fit(rows[:-1], matched, radii, SERIAL).score(rows[-1:])
+    score = Reference.fit(rows[:-1], matched, radii, SERIAL)[0].score(rows[-1:])
     assert_allclose(score, literal_scores(rows, matched, radii, [-1]), rtol=0, atol=1e-11)
 
 
@@ -136,7 +138,7 @@ def test_long_distances_do_not_overflow(n_columns, radius):
     rows = rng.random((12, 1)).round() * 0.7 + rng.random((12, n_columns)) * 0.3
     rows[1] = rows[0] + 0.0005
     matched, radii = np.zeros(n_columns, bool), np.full(n_columns, radius)
-    scores = Reference.fit(rows, matched, radii, SERIAL).score(rows)
+    scores = Reference.fit(rows, matched, radii, SERIAL)[0].score(rows)
     assert_allclose(scores, literal_scores(rows, matched, radii, range(12)), rtol=0, atol=1e-11)
 
 
@@ -213,3 +215,21 @@ def test_a_sample_keeps_the_order_and_radii_of_all_rows():
 def test_bad_parameters(bad):
     with pytest.raises(ValueError, match=next(iter(bad))):
         MREOD(**bad).fit([[0], [1]])
+
+
+def test_a_chain_that_is_loaded_or_too_large_to_keep_ready_scores_alike(monkeypatch):
+    X, new = people(400), people(150, seed=1)
+    model = MREOD().fit(X)
+    expected = model.decision_function(new)
+    assert_array_equal(pickle.loads(pickle.dumps(model)).decision_function(new), expected)
+    monkeypatch.setattr(chain, "_MOST_CELLS_KEPT_READY", 0)
+    assert_array_equal(MREOD().fit(X).decision_function(new), expected)
+
+
+def test_the_two_chains_score_side_by_side_as_they_do_in_turn():
+    X, new = np.split(np.random.default_rng(0).lognormal(size=(2000, 6)).round(1), 2)
+    new[::50, 2] = np.nan  # the only blocks
+    alone, threaded = (MREOD(n_jobs=n_jobs).fit(X) for n_jobs in (1, 2))
+    scores = threaded.decision_function(new)
+    assert_array_equal(scores, alone.decision_function(new))
+    assert_array_equal(scores[1:50], alone.decision_function(new[1:50]))

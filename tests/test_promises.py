@@ -171,7 +171,7 @@ def test_failed_fit_leaves_the_model_as_it_was(estimator, monkeypatch):
             assert joblib.hash(model) == before
         else:
             break
-    assert n_steps > 2  # reading takes two
+    assert n_steps > 1  # reading takes one
 
 
 @every_estimator

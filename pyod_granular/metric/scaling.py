@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -64,19 +64,26 @@ class Scaling:
 
     def apply(self, numbers: np.ndarray, attributes: slice = ALL) -> np.ndarray:
         with np.errstate(over="ignore"):
-            scaled = (numbers - self.origin[attributes]) / self.unit[attributes]
+            scaled = np.subtract(numbers, self.origin[attributes], order=_quicker_order(numbers))
+            scaled /= self.unit[attributes]
         if self.dates:
             self.dates.flag(scaled, attributes.start or 0)
         limit = np.where(self.constant[attributes], np.inf, _FARTHEST)
-        return np.clip(scaled, -limit, limit, out=scaled)
+        return np.minimum(np.maximum(scaled, -limit, out=scaled), limit, out=scaled)
 
     def points(self, table: Table, rows: Rows = ALL) -> np.ndarray:
         """Rows by attributes: scaled numbers, then category codes."""
-        return np.hstack([self.apply(table.numbers(rows)), table.codes(rows)])
+        numbers = self.apply(table.numbers(rows))
+        return np.hstack([numbers, table.codes(rows)]) if table.stored_codes else numbers
 
     def matched(self, n_attributes: int) -> np.ndarray:
         """Which of those attributes are compared by equality."""
         return np.append(self.constant, np.ones(n_attributes - len(self.constant), dtype=bool))
+
+
+def _quicker_order(numbers: np.ndarray) -> Literal["F", "K"]:
+    """NumPy is slow along short rows, so a narrow block is worked on by its columns."""
+    return "F" if numbers.shape[-1] < min(len(numbers), 32) else "K"
 
 
 class _Groups(NamedTuple):
@@ -90,14 +97,18 @@ class _Groups(NamedTuple):
     @classmethod
     def of(cls, extremes: Extremes) -> "_Groups":
         zeros = np.zeros_like(extremes.values)
-        return cls(extremes.counts, np.nan_to_num(extremes.values), zeros, zeros)
+        return cls(
+            extremes.counts, np.where(np.isnan(extremes.values), 0, extremes.values), zeros, zeros
+        )
 
     def pooled_with(self, other: "_Groups") -> "_Groups":
         """All the groups of both as one."""
-        count, origins, excess, std = map(np.hstack, zip(self, other, strict=True))
+        count, origins, excess, std = (
+            np.concatenate(pair, 1) for pair in zip(self, other, strict=True)
+        )
         total = count.sum(axis=1, keepdims=True)
         shares = count / np.maximum(total, 1)
-        origin = np.take_along_axis(origins, count.argmax(axis=1, keepdims=True), axis=1)
+        origin = origins[np.arange(len(count)), count.argmax(axis=1), None]
         means = origins - origin + excess
         mean = (shares * means).sum(axis=1, keepdims=True)
         parts = np.sqrt(shares) * np.hypot(std, means - mean)  # no square, which could overflow
@@ -119,25 +130,29 @@ class Spread:
     def of(cls, table: Table, workers: Workers) -> "Spread":
         ranges, tiles = table.ranges, table.tiles()
         low, high = ranges.extremes.between
-        origin = np.nan_to_num(ranges.inner.low, posinf=0)
-        unit = np.where(ranges.inner.span > 0, ranges.inner.span, 1)  # so squares cannot overflow
+        origin, span = np.where(ranges.inner.low < np.inf, ranges.inner.low, 0), ranges.inner.span
+        unit = np.where(span > 0, span, 1)  # so squares cannot overflow
         count = table.n_rows - ranges.n_missing - ranges.extremes.counts.sum(axis=1)
 
-        def mean_power(centre: np.ndarray, power: int) -> np.ndarray:
-            def add_up(tile: tuple[slice, slice]) -> np.ndarray:
-                values, span = table.numbers(*tile), tile[1]
-                inside = (values > low[span]) & (values < high[span])
-                with np.errstate(over="ignore"):
-                    scaled = (values - origin[span]) / unit[span] - centre[span]
-                return (np.where(inside, scaled, 0) ** power).sum(axis=0)
+        def of_tile(tile: tuple[slice, slice]) -> np.ndarray:
+            """The number of inner values, their sum, and their squares about their own mean."""
+            values, some = table.numbers(*tile), tile[1]
+            values = np.asarray(values, order=_quicker_order(values))
+            inside = (values > low[some]) & (values < high[some])
+            scaled = (np.where(inside, values, origin[some]) - origin[some]) / unit[some]
+            n_values, total = inside.sum(axis=0), scaled.sum(axis=0)
+            scaled -= total / np.maximum(n_values, 1)
+            scaled *= inside
+            return np.array([n_values, total, np.square(scaled, out=scaled).sum(axis=0)])
 
-            total = np.zeros(table.n_numbers)
-            for (_, attributes), part in zip(tiles, workers.map(add_up, tiles), strict=True):
-                total[attributes] += part
-            return total / np.maximum(count, 1)
-
-        mean = mean_power(np.zeros(table.n_numbers), 1)
-        fields = count, origin, mean * unit, np.sqrt(mean_power(mean, 2)) * unit
+        parts = list(zip((some for _, some in tiles), workers.map(of_tile, tiles), strict=True))
+        mean, variance, n_inner = *np.zeros((2, table.n_numbers)), np.maximum(count, 1)
+        for some, (_, total, _) in parts:
+            mean[some] += total / n_inner[some]
+        for some, (n_values, total, squares) in parts:
+            between = n_values * (total / np.maximum(n_values, 1) - mean[some]) ** 2
+            variance[some] += (squares + between) / n_inner[some]
+        fields = count, origin, mean * unit, np.sqrt(variance) * unit
         return cls(Summary.of(table), _Groups(*(each[:, None] for each in fields)))
 
     @cached_property

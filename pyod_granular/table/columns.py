@@ -70,7 +70,7 @@ def _encode_categories(cells: Coded, column: Column, learning: bool) -> Encoded:
     names: list[Any] = list(map(category_name, cells.values))
     known = column.code_of if column.categories else {}
     if column.empty and any(read_value(value).form != "blank" for value in cells.values):
-        by_number = not any(isinstance(value, str | bytes) for value in cells.values)
+        by_number = not any(issubclass(kind, str | bytes) for kind in set(map(type, cells.values)))
         settled = column.changed(empty=False, coded_by_number=by_number)
     else:
         settled = column

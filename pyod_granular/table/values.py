@@ -51,7 +51,7 @@ def read_value(value: Any) -> Reading:
     """Raises `TypeError` for a type that no table may hold."""
     if isinstance(value, str):
         return _read_text(value.strip())
-    if type(value) in (int, float):  # the general test for a number is slow
+    if isinstance(value, float) or type(value) is int:  # the general test for a number is slow
         return Reading("number", float(value), float(value))
     if isinstance(value, bytes):
         return read_value(value.decode(errors="backslashreplace"))

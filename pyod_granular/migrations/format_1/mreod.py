@@ -14,5 +14,5 @@ def _reference(state: State) -> None:
     """The saved rows and radii decide all the rest, so it is found again."""
     chain = state["forward"]
     rows = np.repeat(chain["columns"].T, chain["counts"], axis=0)
-    refitted = Reference.fit(rows, chain["matched"], chain["radii"], SERIAL)
+    refitted, _ = Reference.fit(rows, chain["matched"], chain["radii"], SERIAL)
     state.update(to_plain(refitted), scores=state["scores"])

@@ -9,9 +9,10 @@ from ...table import Schema, Table
 from ...table.sampling import draw_sample, sample_rows
 from ...table.table import ALL, Rows
 from ...utils.checks import POSITIVE, Constraint, is_integer
-from ...utils.parallel import spans
+from ...utils.parallel import SERIAL, spans
 from ..detector import Detector, Summariser
-from .axis import CELLS_PER_TASK, axis_entropy
+from .axis import CELLS_PER_TASK, axis_entropies
+from .blocks import inverse
 from .reference import Reference
 
 _MOST_EXACT_ROWS = 50_000
@@ -121,20 +122,31 @@ class MREOD(Detector):
         self.radii_ = dict(zip(schema.attribute_names, radii.tolist(), strict=True))
 
         # Sampled in two steps, so that a cluster, which sees only the pool, picks the same rows.
-        pool = draw_sample(table, self.sample_size(schema, n_rows), self._seed)
-        rows = self._points(
-            pool, sample_rows(pool.n_rows, self._reference_size(n_rows), self._seed)
-        )
-        matched = scaling.matched(table.n_attributes)
-        self._reference = Reference.fit(rows, matched[order], radii[order], self._workers)
-        self._mean_terms = self._single_terms(pool).mean(axis=1)
+        pool, n_kept = table, self._reference_size(n_rows)
+        if table.n_rows > (n_pooled := self.sample_size(schema, n_rows)):
+            pool = draw_sample(table, n_pooled, self._seed)
+        is_exact = table.n_rows <= n_kept
+        rows = self._points(pool, ALL if is_exact else sample_rows(pool.n_rows, n_kept, self._seed))
+        described = scaling.matched(table.n_attributes)[order], radii[order]
+        self._reference, places = Reference.fit(rows, *described, self._workers)
+        if is_exact:
+            self.decision_scores_ = self._reference.scores[places]
+            self._mean_terms = self._by_column(self._reference.singles.take(places, 1).mean(axis=1))
+        else:
+            self.decision_scores_ = self._score(table)
+            self._mean_terms = self._single_terms(pool).mean(axis=1)
+
+    def _training_scores(self, table: Table) -> np.ndarray:
+        return self.decision_scores_
 
     def _entropies(self, table: Table, radii: np.ndarray) -> np.ndarray:
-        def of_attributes(some: slice) -> list[float]:
+        def of_attributes(some: slice) -> np.ndarray:
             start, stop = (max(end - table.n_numbers, 0) for end in (some.start, some.stop))
             numbers = self._scaling.apply(table.numbers(ALL, some), some)
             codes = table.stored_codes[start:stop]
-            return list(map(axis_entropy, [*numbers.T, *codes], radii[some]))
+            return axis_entropies(
+                np.vstack([numbers.T, *codes]) if codes else numbers.T, radii[some]
+            )
 
         tasks = spans(table.n_attributes, CELLS_PER_TASK // table.n_rows)
         return np.concatenate(list(self._workers.map(of_attributes, tasks, "Ordering")))
@@ -144,8 +156,9 @@ class MREOD(Detector):
 
     def _score(self, table: Table) -> np.ndarray:
         blocks = table.row_spans(self._reference.rows_per_task)
+        within = self._workers if len(blocks) == 1 else SERIAL
         scores = self._workers.map(
-            lambda rows: self._reference.score(self._points(table, rows)), blocks, "Scoring"
+            lambda rows: self._reference.score(self._points(table, rows), within), blocks, "Scoring"
         )
         return np.concatenate(list(scores))
 
@@ -159,7 +172,9 @@ class MREOD(Detector):
 
     def _single_terms(self, table: Table) -> np.ndarray:
         def of_rows(rows: slice) -> np.ndarray:
-            terms = self._reference.single_terms(self._points(table, rows))
-            return table.schema.sum_by_column(terms[np.argsort(self._order)])
+            return self._by_column(self._reference.single_terms(self._points(table, rows)))
 
         return np.hstack(list(self._workers.map(of_rows, table.row_spans())))
+
+    def _by_column(self, terms: np.ndarray) -> np.ndarray:
+        return self._schema.sum_by_column(terms[inverse(self._order)])

@@ -1,21 +1,20 @@
 """Neighbourhoods that are windows on one sorted axis: a single attribute, or only categories."""
 
-from functools import cached_property
-from typing import NamedTuple
+from itertools import pairwise
 
 import numpy as np
 
 from ...utils.jit import kernel
 from ...utils.parallel import Workers, spans
 from .bisection import count_below
-from .entropy import BySize, Neighbourhoods, Terms, joining_losses, member_terms
+from .entropy import BySize, Growth, member_terms
 
 RADIUS_SLACK = 1e-12
 CELLS_PER_TASK = 100_000  # fewer are not worth a thread
 
 
-def _reach(radius: float) -> float:
-    return radius + RADIUS_SLACK if radius else 0.0
+def _reaches(radii: np.ndarray) -> np.ndarray:
+    return radii + RADIUS_SLACK * (radii > 0)
 
 
 def _gaps_last(values: np.ndarray) -> np.ndarray:
@@ -23,134 +22,148 @@ def _gaps_last(values: np.ndarray) -> np.ndarray:
     return np.fmin(values, np.inf, dtype=float, order="C")
 
 
-def _running(values: np.ndarray) -> np.ndarray:
-    """Sums of the first 0, 1, 2, ... values."""
-    sums = np.zeros(len(values) + 1, dtype=values.dtype)
-    np.cumsum(values, out=sums[1:])
-    return sums
+class Axes:
+    """Some columns of a table, each by itself, which new rows join.
 
+    Their distinct values lie end to end. Values with the same set are neighbours, and form a run.
+    """
 
-class _Runs(NamedTuple):
-    """Positions with the same set form a run. A spare run serves windows past the end."""
+    def __init__(
+        self, columns: np.ndarray, counts: np.ndarray, radii: np.ndarray, growth: Growth
+    ) -> None:
+        self._growth, self._reaches = growth, _reaches(radii)
+        rising = _gaps_last(columns).repeat(counts, axis=1)
+        rising.sort()
+        values, self._n_before, self._firsts = _distinct(rising)
+        self._values = [values[start:stop] for start, stop in pairwise(self._firsts.tolist())]
+        self._mirrored = [-own[::-1] for own in self._values]
+        starts, stops = _own_windows(values, self._firsts, self._reaches)
+        ends = starts + stops  # both only ever rise, so their sum names a set
+        self._start_by_ends = np.full(2 * len(ends) + 1, -1)
+        self._start_by_ends[ends] = starts
+        begins = _changes(ends)
+        self._runs = begins.cumsum() - 1  # of each value; a spare run follows the last
+        sizes = (self._n_before[stops] - self._n_before[starts])[begins[:-1]]
+        self._totals = growth.totals(sizes, self._runs[self._firsts])
+        sizes = np.append(sizes, 0)
+        self._continues, grown = ~begins, growth.grown[sizes]
+        self._grown_before, self._if_split = grown.cumsum() - grown, growth.added[sizes] - grown
 
-    sets: Neighbourhoods
-    of_position: np.ndarray
-    edges: np.ndarray
-    running_losses: np.ndarray
-    split_terms: np.ndarray
-
-
-class Axis:
-    """The distinct values of a table's rows, which new rows join."""
-
-    def __init__(self, values: np.ndarray, counts: np.ndarray, radius: float) -> None:
-        self._positions, places = np.unique(_gaps_last(values), return_inverse=True)
-        self._running_counts = _running(np.bincount(places, counts).astype(np.int64))
-        self._mirrored, self._reach = -self._positions[::-1], _reach(radius)
-
-    def of_new(self, values: np.ndarray) -> Terms:
-        """RE and w of rows that each join the table."""
-        start, stop = self._windows(_gaps_last(values))
-        sizes, runs = self._sizes(start, stop), self._runs
-        first, last = runs.of_position[start], runs.of_position[stop - 1]
+    def of_new(self, columns: np.ndarray) -> np.ndarray:
+        """The terms of rows that each join the table, as columns by (RE, w) by rows."""
+        values, reaches = _gaps_last(columns), self._reaches[:, None]
+        n_below = list(map(count_below, self._values, values - reaches))
+        n_above = list(map(count_below, self._mirrored, -(values + reaches)))
+        start, stop = self._firsts[:-1, None] + n_below, self._firsts[1:, None] - n_above
+        sizes = self._n_before[stop] - self._n_before[start]
+        first, last = self._runs[start], self._runs[stop - 1]
         # A run that the window cuts through keeps its old set beside the grown one.
-        cuts_first = runs.edges[first] < start
-        cuts_last = (runs.edges[last + 1] > stop) & ~(cuts_first & (first == last))
-        changes = runs.running_losses[first] - runs.running_losses[last + 1]
-        changes += cuts_first * runs.split_terms[first] + cuts_last * runs.split_terms[last]
-        return runs.sets.terms_of_new(sizes, self._keys(start, stop), changes * (sizes > 0))
-
-    def _windows(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        n_above = count_below(self._mirrored, -(values + self._reach))
-        return count_below(self._positions, values - self._reach), len(self._positions) - n_above
-
-    def _sizes(self, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
-        return self._running_counts[stop] - self._running_counts[start]
-
-    def _keys(self, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
-        return start * len(self._running_counts) + stop
-
-    @cached_property
-    def _runs(self) -> _Runs:
-        windows, n_rows = _own_windows(self._positions, self._reach), self._running_counts[-1]
-        sizes, keys = self._sizes(*windows), self._keys(*windows)
-        begins = np.r_[True, keys[1:] != keys[:-1], True]
-        edges = np.flatnonzero(begins)
-        return _Runs(
-            Neighbourhoods.of(n_rows, sizes, keys),
-            np.cumsum(begins) - 1,
-            np.append(edges, 0),
-            _running(np.append(joining_losses(sizes[edges[:-1]]), 0)),
-            np.append(np.log((n_rows + 1) / sizes[edges[:-1]]), 0),
-        )
+        cuts_first = self._continues[start]
+        cuts_last = self._continues[stop] & ~(cuts_first & (first == last))
+        changes = self._grown_before.take(last + 1, mode="clip") - self._grown_before[first]
+        changes += cuts_first * self._if_split[first] + cuts_last * self._if_split[last]
+        is_known = (self._start_by_ends[start + stop] == start) & (sizes > 0)
+        return self._growth.terms(self._totals, sizes, is_known, changes * (sizes > 0))
 
 
-def axis_entropy(values: np.ndarray, radius: float) -> float:
-    """NE in bits, from a value for each row."""
-    starts, stops = _own_windows(np.sort(_gaps_last(values)), _reach(radius))
-    ends = starts + stops  # both only ever rise
-    sizes = (stops - starts)[np.append(True, ends[1:] > ends[:-1])]
-    return float(np.log2(len(values) / sizes).sum() / len(values))
+def _changes(rising: np.ndarray) -> np.ndarray:
+    """Whether each value differs from the one before. It is true before and after them all."""
+    changes = np.ones(len(rising) + 1, dtype=bool)
+    np.not_equal(rising[1:], rising[:-1], out=changes[1:-1])
+    return changes
+
+
+def _distinct(rising: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """From sorted columns: their distinct values end to end, and two lists of where things begin.
+
+    The first has each value's cells among all cells, and the second each column's values.
+    """
+    cells, column_starts = rising.ravel(), np.arange(len(rising) + 1) * rising.shape[1]
+    is_first = _changes(cells)
+    is_first[column_starts] = True
+    n_before = is_first.nonzero()[0]
+    return cells[n_before[:-1]], n_before, n_before.searchsorted(column_starts)
+
+
+def axis_entropies(columns: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    """Each column's NE in bits, from a value for each row."""
+    rising, n_rows = _gaps_last(columns), columns.shape[1]
+    rising.sort()
+    values, n_before, firsts = _distinct(rising)
+    starts, stops = _own_windows(values, firsts, _reaches(radii))
+    sets = _changes(starts + stops)[:-1].nonzero()[0]
+    sizes = n_before[stops[sets]] - n_before[starts[sets]]
+    return np.add.reduceat(np.log2(n_rows / sizes), sets.searchsorted(firsts[:-1])) / n_rows
 
 
 def axis_terms(
     columns: np.ndarray, counts: np.ndarray, radii: np.ndarray, by_size: BySize, workers: Workers
 ) -> np.ndarray:
     """The points' terms on each column alone, as columns by (RE, w) by points."""
-    terms = np.empty((len(columns), 2, len(counts)))
+    terms, points = np.empty((len(columns), 2, len(counts))), np.arange(len(counts))
 
     def fill(some: slice) -> None:
         values = _gaps_last(columns[some])
-        for column, radius, out in zip(values, radii[some], terms[some], strict=True):
-            _axis_terms(column, np.argsort(column), counts, _reach(radius), by_size, out)
+        order, firsts = values.argsort(), np.arange(len(values) + 1) * len(counts)
+        rising = values.take(order + firsts[:-1, None]).ravel()
+        windows = _own_windows(rising, firsts, _reaches(radii[some]))
+        n_before = np.zeros(order.size + 1, np.int64)
+        counts.take(order).cumsum(out=n_before[1:])
+        sizes, owners = np.empty((2, *order.shape), np.int32)
+        changes, gains = np.zeros(order.shape), np.zeros(len(counts) + 1, np.uint64)
+        _describe_sets(windows, order, n_before, by_size, gains, sizes, owners, changes)
+        member_terms(counts, sizes, owners, changes, by_size, points, terms[some])
 
     workers.run(fill, spans(len(columns), CELLS_PER_TASK // len(counts)))
     return terms
 
 
 @kernel
-def _own_windows(positions: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
-    starts, stops = np.empty(len(positions), np.int64), np.empty(len(positions), np.int64)
-    start = stop = 0
-    for place in range(len(positions)):
-        while positions[start] < positions[place] - reach:
-            start += 1
-        while stop < len(positions) and positions[stop] <= positions[place] + reach:
-            stop += 1
-        starts[place], stops[place] = start, stop
-    return starts, stops
+def _own_windows(values: np.ndarray, firsts: np.ndarray, reaches: np.ndarray) -> np.ndarray:
+    """The start and the stop of each value's window, for sorted columns that lie end to end."""
+    windows = np.empty((2, len(values)), np.int64)
+    for column in range(len(reaches)):
+        start = stop = firsts[column]
+        end, reach = firsts[column + 1], reaches[column]
+        for place in range(start, end):
+            while values[start] < values[place] - reach:
+                start += 1
+            while stop < end and values[stop] <= values[place] + reach:
+                stop += 1
+            windows[0, place], windows[1, place] = start, stop
+    return windows
 
 
 @kernel
-def _axis_terms(
-    values: np.ndarray,
+def _describe_sets(
+    windows: np.ndarray,
     order: np.ndarray,
-    counts: np.ndarray,
-    reach: float,
+    n_before: np.ndarray,
     by_size: BySize,
-    out: np.ndarray,
+    gains_before: np.ndarray,
+    sizes: np.ndarray,
+    owners: np.ndarray,
+    changes: np.ndarray,
 ) -> None:
-    n_points = len(values)
-    positions, sorted_counts = np.empty(n_points), np.empty(n_points, np.int64)
-    running_counts = np.zeros(n_points + 1, np.int64)
-    for point in range(n_points):
-        positions[point], sorted_counts[point] = values[order[point]], counts[order[point]]
-        running_counts[point + 1] = running_counts[point] + sorted_counts[point]
-    starts, stops = _own_windows(positions, reach)
-    sizes, owners = np.empty(n_points, np.int32), np.empty(n_points, np.int32)
-    changes, running_gains = np.zeros(n_points), np.zeros(n_points + 1, np.uint64)
-    for point in range(n_points):
-        sizes[point] = running_counts[stops[point]] - running_counts[starts[point]]
-        n_left, n_entered = starts[point] - starts[point - 1], stops[point] - stops[point - 1]
-        is_new_set = point == 0 or n_left + n_entered > 0
-        owners[point] = point if is_new_set else owners[point - 1]
-        gain = by_size.gain[sizes[point]] * np.uint64(is_new_set)
-        running_gains[point + 1] = running_gains[point] + gain
-        # Two sets that differ by one row become one without it. Such windows are consecutive.
-        if point and n_left + n_entered == 1 and abs(sizes[point] - sizes[point - 1]) == 1:
-            odd_one = starts[point] - 1 if n_left else stops[point] - 1
-            changes[odd_one] -= by_size.shrunk[max(sizes[point], sizes[point - 1])]
-    for point in range(n_points):
-        gain = running_gains[stops[point]] - running_gains[starts[point]]
-        changes[point] += gain * by_size.unit
-    member_terms(sorted_counts, sizes, owners, changes, by_size, order, out)
+    """Write what `member_terms` needs, from the windows of the points in each column's order."""
+    n_points = order.shape[1]
+    for column in range(len(order)):
+        first, owner = column * n_points, 0
+        last_start, last_stop, last_size = first, first, 0
+        for place in range(n_points):
+            start, stop = windows[0, first + place], windows[1, first + place]
+            size, n_moved = n_before[stop] - n_before[start], start - last_start + stop - last_stop
+            owner = place if n_moved else owner
+            sizes[column, order[column, place]], owners[column, order[column, place]] = size, owner
+            gains_before[place + 1] = gains_before[place] + by_size.gain[size] * np.uint64(
+                n_moved > 0
+            )
+            # Two sets that differ by one row become one without it. Such windows are consecutive.
+            if place and n_moved == 1 and abs(size - last_size) == 1:
+                odd_one = (last_start if start > last_start else last_stop) - first
+                changes[column, order[column, odd_one]] -= by_size.shrunk[max(size, last_size)]
+            last_start, last_stop, last_size = start, stop, size
+        for place in range(n_points):
+            start, stop = windows[0, first + place] - first, windows[1, first + place] - first
+            gain = gains_before[stop] - gains_before[start]
+            changes[column, order[column, place]] += gain * by_size.unit

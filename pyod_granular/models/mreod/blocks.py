@@ -4,6 +4,7 @@ Level k is the set of the first k + 1 attributes. In `block_order`, every block 
 one range of points.
 """
 
+from math import isnan
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,11 @@ class Blocks(NamedTuple):
     stops: np.ndarray
 
 
+def has_blocks(columns: np.ndarray, matched: np.ndarray) -> bool:
+    """Without categories and gaps, all points are one block."""
+    return bool(matched.any() or isnan(columns.max()))
+
+
 def block_keys(columns: np.ndarray, matched: np.ndarray) -> np.ndarray:
     """What points must share, as attributes by points."""
     keys = np.zeros(columns.shape)
@@ -30,6 +36,13 @@ def block_order(keys: np.ndarray) -> np.ndarray:
     """Within a block, points keep their order."""
     varied = keys[keys.min(axis=1) < keys.max(axis=1)]
     return np.lexsort(varied[::-1]) if len(varied) else np.arange(keys.shape[1])
+
+
+def inverse(order: np.ndarray) -> np.ndarray:
+    """The order that undoes this one."""
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return places
 
 
 @kernel

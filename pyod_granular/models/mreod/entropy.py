@@ -4,16 +4,12 @@ Equal rows are one point with a count. A point owns its neighbourhood, and sever
 set. The total is n * NE in nats: the sum of log(n / size) over the distinct sets.
 """
 
-from dataclasses import dataclass
 from math import log
 from typing import NamedTuple
 
 import numpy as np
 
 from ...utils.jit import kernel
-from .bisection import count_below
-
-Terms = tuple[np.ndarray, np.ndarray]  # RE and w
 
 _ZERO_TOTAL = 1e-9  # a total above zero is at least 1 / n
 
@@ -51,54 +47,67 @@ def member_terms(
     places: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Write RE and w of each point to its place in `out`.
+    """Write RE and w of each point to its place in `out`. Arrays have a row for each attribute set.
 
     `owners` names one owner of each point's set. `changes` is what the sets that hold a point add
     to the total without it, by shrinking or merging.
     """
     information, n_rows = by_size.information, len(by_size.information) - 1
-    owning_rows, total, n_sets = np.zeros(len(counts), np.int64), 0.0, 0
-    for point in range(len(counts)):
-        is_first = owning_rows[owners[point]] == 0
-        total += is_first * information[sizes[point]]
-        n_sets += is_first
-        owning_rows[owners[point]] += counts[point]
-    rescaled, factor = total - n_sets * information[n_rows - 1], n_rows / (n_rows - 1) / total
-    for point in range(len(counts)):
-        vanishes = owning_rows[owners[point]] == 1
-        without = rescaled + changes[point] - vanishes * by_size.shrunk[sizes[point]]
-        out[0, places[point]] = 1.0 if total < _ZERO_TOTAL else min(max(without * factor, 0.0), 1.0)
-        out[1, places[point]] = by_size.weight[sizes[point]]
+    for level in range(len(sizes)):
+        owning_rows, total, n_sets = np.zeros(len(counts), np.int64), 0.0, 0
+        for point in range(len(counts)):
+            is_first = owning_rows[owners[level, point]] == 0
+            total += is_first * information[sizes[level, point]]
+            n_sets += is_first
+            owning_rows[owners[level, point]] += counts[point]
+        rescaled, factor = total - n_sets * information[n_rows - 1], n_rows / (n_rows - 1) / total
+        for point in range(len(counts)):
+            size, vanishes = sizes[level, point], owning_rows[owners[level, point]] == 1
+            without = rescaled + changes[level, point] - vanishes * by_size.shrunk[size]
+            entropy = 1.0 if total < _ZERO_TOTAL else min(max(without * factor, 0.0), 1.0)
+            out[level, 0, places[point]], out[level, 1, places[point]] = (
+                entropy,
+                by_size.weight[size],
+            )
 
 
-def joining_losses(sizes: np.ndarray) -> np.ndarray:
-    """What each set takes from the total by gaining a row."""
-    return np.log1p(1 / sizes)
+class Growth(NamedTuple):
+    """What a new row does to a set, by the set's size from 0 to n."""
 
-
-@dataclass(frozen=True)
-class Neighbourhoods:
-    """The distinct sets of a table that new rows join."""
-
-    n_rows: int
-    hashes: np.ndarray  # rising
-    total: float
+    grown: np.ndarray  # the change in the total when the set gains the row, in whole units
+    added: np.ndarray  # and when such a grown set is there beside the old one
+    unit: float
+    weight: np.ndarray  # the new row's w, by the number of its training neighbours
 
     @classmethod
-    def of(cls, n_rows: int, sizes: np.ndarray, hashes: np.ndarray) -> "Neighbourhoods":
-        distinct, owners = np.unique(hashes, return_index=True)
-        return cls(n_rows, distinct, float(np.log(n_rows / sizes[owners]).sum()))
+    def of(cls, counts: np.ndarray) -> "Growth":
+        n_rows = counts.sum()
+        sizes, unit = np.arange(n_rows + 1.0), len(counts) * log(n_rows + 1) / 2**62
+        grown, added = -np.log1p(1 / np.maximum(sizes, 1)), np.log((n_rows + 1) / (sizes + 1))
+        whole = np.rint(np.array([grown, added]) / unit).astype(np.int64)
+        return cls(whole[0], whole[1], unit, np.cbrt((sizes + 1) / (n_rows + 1)))
 
-    def terms_of_new(self, sizes: np.ndarray, hashes: np.ndarray, changes: np.ndarray) -> Terms:
-        """RE and w of new rows, each in a table of its own.
+    def totals(self, sizes: np.ndarray, edges: np.ndarray) -> np.ndarray:
+        """For each attribute set: its total, and the same sets' total in a table of n + 1 rows.
 
-        `sizes` and `hashes` cover a row's training neighbours. `changes` is what the existing
-        sets add to the total by growing or splitting.
+        `sizes` has the distinct sets of them all, and `edges` says where each one's begin.
         """
-        n, known = self.n_rows, self.hashes
-        is_new_set = known[count_below(known[:-1], hashes)] != hashes
-        totals = self.total + len(known) * log((n + 1) / n) + changes
-        totals += (is_new_set | (sizes == 0)) * np.log((n + 1) / (sizes + 1))
-        ratios = self.total / n / (np.maximum(totals, _ZERO_TOTAL) / (n + 1))
-        entropies = np.where(totals < _ZERO_TOTAL, 1, np.minimum(ratios, 1))
-        return entropies, np.cbrt((sizes + 1) / (n + 1))
+        n_rows = len(self.weight) - 1
+        now = np.add.reduceat(np.log(n_rows / sizes), edges[:-1])
+        return np.array([now, now + (edges[1:] - edges[:-1]) * log((n_rows + 1) / n_rows)])
+
+    def terms(
+        self, totals: np.ndarray, sizes: np.ndarray, is_known: np.ndarray, changes: np.ndarray
+    ) -> np.ndarray:
+        """Attribute sets by (RE, w) by new rows, each of which is in a table of its own.
+
+        `sizes` counts a row's training neighbours, and `is_known` says whether they are a set
+        already. `changes` is what the sets add to the total by growing or splitting.
+        """
+        n_rows, terms = len(self.weight) - 1, np.empty((len(sizes), 2, sizes.shape[1]))
+        joined = (changes + self.added.take(sizes) * ~is_known) * self.unit + totals[1, :, None]
+        ratios = totals[0, :, None] * ((n_rows + 1) / n_rows) / np.maximum(joined, _ZERO_TOTAL)
+        ratios[joined < _ZERO_TOTAL] = 1
+        np.minimum(ratios, 1, out=terms[:, 0])
+        terms[:, 1] = self.weight.take(sizes)
+        return terms

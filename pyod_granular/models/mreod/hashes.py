@@ -6,6 +6,7 @@ So a whole word takes four multiplications. The 1 keeps two hashes from adding u
 
 import numpy as np
 
+from ...metric.duplicates import row_keys
 from ...utils.jit import kernel
 from ...utils.simd.lanes import LANES, count_bits, lowest_bit
 
@@ -17,18 +18,33 @@ _ONE = np.uint64(1)
 def draw_multipliers(n_points: int) -> np.ndarray:
     """Random high bits, then the group's number, then a set bit: so a lone hash names its point."""
     n_groups = -(-n_points // LANES) * _GROUPS_PER_TILE
-    random = np.random.default_rng(0).integers(2**64, size=n_groups, dtype=np.uint64)
+    random = row_keys(np.arange(float(n_groups))[:, None])
     numbers = np.arange(n_groups, dtype=np.uint64)
     return (random << np.uint64(n_groups.bit_length()) | numbers) << _ONE | _ONE
 
 
 @kernel
-def hash_of_word(word: np.uint64, multipliers: np.ndarray, tile: int) -> np.uint64:
-    total = np.uint64(count_bits(word))
-    for group in range(_GROUPS_PER_TILE):
-        bits = word >> np.uint64(group * _GROUP) & np.uint64(2**_GROUP - 1)
-        total += bits * multipliers[tile * _GROUPS_PER_TILE + group]
-    return total
+def add_members(
+    words: np.ndarray,
+    level: int,
+    tiles: tuple[int, int],
+    multipliers: np.ndarray,
+    n_members: np.ndarray,
+    hashes: np.ndarray,
+) -> None:
+    """Count and hash the points in each query's words."""
+    n_queries, group, bits = len(hashes), np.uint64(_GROUP), np.uint64(2**_GROUP - 1)
+    for tile in range(*tiles):
+        at = tile * _GROUPS_PER_TILE  # read here, so that the loop below vectorises
+        a, b, c, d = multipliers[at], multipliers[at + 1], multipliers[at + 2], multipliers[at + 3]
+        for query in range(n_queries):
+            word = words[level, tile, query]
+            n_members[query] += count_bits(word)
+            high = word >> group >> group
+            low_part = (word & bits) * a + (word >> group & bits) * b
+            hashes[query] += low_part + (high & bits) * c + (high >> group) * d
+    for query in range(n_queries):
+        hashes[query] += np.uint64(n_members[query])
 
 
 @kernel
@@ -40,26 +56,29 @@ def drop_merged(
     shrunk: np.ndarray,
     changes: np.ndarray,
 ) -> None:
-    """Two sets that differ by x alone become one without x, which lowers `changes[x]`."""
-    # A counting sort of the distinct sets. It leaves those of size s from edges[s] to edges[s + 1].
-    edges, by_size = np.zeros(len(shrunk) + 2, np.uint32), np.empty(len(sizes), np.uint64)
-    for point in range(len(sizes)):
-        edges[sizes[point] + 2] += owners[point] == point
-    for size in range(1, len(edges)):
-        edges[size] += edges[size - 1]
-    for point in range(len(sizes)):
-        if owners[point] == point:
-            by_size[edges[sizes[point] + 1]] = hashes[point]
-            edges[sizes[point] + 1] += 1
-
-    group_mask = _ONE
+    """Two sets that differ by x alone become one without x, which lowers `changes[level, x]`."""
+    n_points, group_mask = sizes.shape[1], _ONE
     while group_mask < len(multipliers):
         group_mask |= group_mask << _ONE
-    for size in range(3, len(shrunk)):  # a set of one row is part of no other
-        for larger in range(edges[size], edges[size + 1]):
-            for smaller in range(edges[size - 1], edges[size]):
-                product = by_size[larger] - by_size[smaller] - _ONE
-                bit = np.uint64(lowest_bit(product) % _GROUP)
-                group = min(product >> bit >> _ONE & group_mask, np.uint64(len(multipliers) - 1))
-                if multipliers[group] << bit == product:
-                    changes[group * np.uint64(_GROUP) + bit] -= shrunk[size]
+    by_size = np.empty(n_points, np.uint64)
+    for level in range(len(sizes)):
+        # A counting sort of the distinct sets. Those of size s lie from edges[s] to edges[s + 1].
+        edges = np.zeros(len(shrunk) + 2, np.uint32)
+        for point in range(n_points):
+            edges[sizes[level, point] + 2] += owners[level, point] == point
+        for size in range(1, len(edges)):
+            edges[size] += edges[size - 1]
+        for point in range(n_points):
+            if owners[level, point] == point:
+                by_size[edges[sizes[level, point] + 1]] = hashes[level, point]
+                edges[sizes[level, point] + 1] += 1
+
+        for size in range(3, len(shrunk)):  # a set of one row is part of no other
+            for larger in range(edges[size], edges[size + 1]):
+                for smaller in range(edges[size - 1], edges[size]):
+                    product = by_size[larger] - by_size[smaller] - _ONE
+                    bit = np.uint64(lowest_bit(product) % _GROUP)
+                    group = product >> bit >> _ONE & group_mask
+                    group = min(group, np.uint64(len(multipliers) - 1))
+                    if multipliers[group] << bit == product:
+                        changes[level, group * np.uint64(_GROUP) + bit] -= shrunk[size]

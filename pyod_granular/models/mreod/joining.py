@@ -1,55 +1,49 @@
-"""What the sets of a chain add to the total when a new row is near their owners."""
+"""What the sets of a chain add to the total when a new row is near their owners.
+
+A set grows if the row is near all of its owners, and splits if it is near only some. Its first
+owner stands for the first case and its second owner for the other, so the changes are a plain sum.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from .entropy import joining_losses
-from .tiles import in_tiles
+from ...utils.simd.lanes import LANES
+from .entropy import Growth
 
 
 class Joining(NamedTuple):
-    """A set with one owner can only grow, so its loss is a plain sum. Shared sets are listed."""
-
-    losses: np.ndarray  # in tiles, and in whole units
-    unit: float
-    level_edges: np.ndarray  # of each level's shared sets
-    edges: np.ndarray  # of each set's part of `owners`
-    owners: np.ndarray  # rising within a set
-    if_split: np.ndarray  # the change if a new row is near only some of the owners
-    if_grown: np.ndarray  # and if it is near all of them
+    changes: np.ndarray  # levels by tiles by lanes, in whole units
+    followers: np.ndarray  # three rows: each later owner of a set, and its first and second
+    edges: np.ndarray  # levels by tiles + 1: where each tile's followers begin
+    totals: np.ndarray  # see `Growth.totals`
 
     @classmethod
-    def of(
-        cls, columns: np.ndarray, sizes: np.ndarray, hashes: np.ndarray, levels: range, n_rows: int
-    ) -> "Joining":
-        """Points that are equal at a level count as one owner."""
-        n_levels, n_points = columns.shape
-        losses, unit = np.zeros(columns.shape, np.uint64), n_points / 2**64
-        n_sets, n_owners, owners, set_sizes = np.zeros(n_levels + 1, np.int64), [], [], []
-        equal = np.zeros(n_points, np.int64)
-        for level, column in enumerate(columns):
-            equal = pd.factorize(equal * (n_points + 1) + pd.factorize(column)[0] + 1)[0]
-            if level not in levels:
-                continue
-            points = np.unique(equal, return_index=True)[1]
-            sets = pd.factorize(hashes[level, points])[0]
-            owner_counts = np.bincount(sets)
-            is_sole = owner_counts[sets] == 1
-            sole, sharing = points[is_sole], points[~is_sole]
-            losses[level, sole] = np.rint(joining_losses(sizes[level, sole]) / unit)
-            owners.append(sharing[np.argsort(sets[~is_sole], kind="stable")])
-            n_owners.append(owner_counts[owner_counts > 1])
-            set_sizes.append(sizes[level, owners[-1][np.cumsum(n_owners[-1]) - 1]])
-            n_sets[level + 1] = len(n_owners[-1])
-        size = np.concatenate(set_sizes)
-        return cls(
-            in_tiles(losses),
-            unit,
-            level_edges=np.cumsum(n_sets),
-            edges=np.cumsum(np.concatenate([[0], *n_owners])),
-            owners=np.concatenate(owners),
-            if_split=np.log((n_rows + 1) / (size + 1)),
-            if_grown=-joining_losses(size),
-        )
+    def of(cls, sizes: np.ndarray, owners: np.ndarray, levels: range, growth: Growth) -> "Joining":
+        """`owners` names any one owner of each point's set, by level."""
+        (n_levels, n_points), n_tiles = sizes.shape, -(-sizes.shape[1] // LANES)
+        sizes, offsets = sizes[levels.start :].ravel(), n_points * np.arange(len(levels) + 1)
+        sets, points = (owners[levels.start :] + offsets[:-1, None]).ravel(), np.arange(len(sizes))
+        firsts = _earliest(points, sets, len(sizes))
+        is_first = firsts == points
+        later = (~is_first).nonzero()[0]
+        seconds = _earliest(later, sets[later], len(sizes))
+        by_point = growth.grown.take(sizes) * is_first
+        by_point[seconds] = growth.added.take(sizes[seconds])
+        changes = np.zeros((n_levels, n_tiles * LANES), np.int64)
+        changes[levels.start :, :n_points] = by_point.reshape(-1, n_points)
+        followers = np.array([later, firsts[later], seconds]) - later // n_points * n_points
+
+        edges = np.zeros((n_levels, n_tiles + 1), np.int64)
+        tile_starts = np.minimum(np.arange(n_tiles + 1) * LANES, n_points)
+        edges[levels.start :] = later.searchsorted(offsets[:-1, None] + tile_starts)
+        totals = growth.totals(sizes[is_first], offsets - later.searchsorted(offsets))
+        tiled = changes.view(np.uint64).reshape(n_levels, n_tiles, LANES)
+        return cls(tiled, followers.astype(np.uint32), edges, totals)
+
+
+def _earliest(rising: np.ndarray, sets: np.ndarray, n_sets: int) -> np.ndarray:
+    """For each of these points, the first of them that owns the same set."""
+    earliest = np.empty(n_sets, np.intp)
+    earliest[sets[::-1]] = rising[::-1]  # of repeated assignments, the last one stays
+    return earliest[sets]

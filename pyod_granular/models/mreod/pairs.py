@@ -32,11 +32,21 @@ class Candidates(NamedTuple):
     stops: np.ndarray
     first_tiles: np.ndarray  # of all the blocks of a batch, as levels by batches
     stop_tiles: np.ndarray
+    common_starts: np.ndarray  # of the points that are in every block of a batch
+    common_stops: np.ndarray
 
     @classmethod
     def of(cls, blocks: Blocks) -> "Candidates":
         starts, stops = in_tiles(blocks.starts), in_tiles(blocks.stops)
-        return cls(starts, stops, starts.min(axis=2) // LANES, -(-stops.max(axis=2) // LANES))
+        tiles = starts.min(axis=2) // LANES, -(-stops.max(axis=2) // LANES)
+        return cls(starts, stops, *tiles, starts.max(axis=2), stops.min(axis=2))
+
+    @classmethod
+    def all(cls, queries: Tiles, n_points: int) -> "Candidates":
+        starts = np.zeros(queries.steps.shape, np.int32)
+        zeros = np.zeros(starts.shape[:2], np.int32)
+        n_tiles = -(-n_points // LANES)
+        return cls(starts, starts + n_points, zeros, zeros + n_tiles, zeros, zeros + n_points)
 
 
 @kernel
@@ -44,7 +54,7 @@ def find_neighbours(
     queries: Tiles, candidates: Candidates, batch: int, points: Tiles, words: np.ndarray
 ) -> None:
     """Fill `words`, which is levels by tiles by the batch's queries, for the candidates' tiles."""
-    starts, stops, first_tiles, stop_tiles = candidates
+    starts, stops, first_tiles, stop_tiles, common_starts, common_stops = candidates
     first_level, radii = points.first_level, points.radii
     n_queries = min(len(queries.exact) - batch * LANES, LANES)
     distances, doubts = np.empty((LANES, LANES), points.steps.dtype), np.zeros(LANES, np.uint64)
@@ -57,30 +67,31 @@ def find_neighbours(
         for level in range(first_level, len(words)):
             if not first_tiles[level, batch] <= tile < stop_tiles[level, batch]:
                 break
-            steps, strays = load(points.steps, (level, tile)), points.strays[level, tile]
+            steps, off_grid = load(points.steps, (level, tile)), points.off_grid[level, tile]
             for query in range(n_queries):
                 at = level, batch, query
                 distance = add_difference(load(distances, (query,)), steps, queries.steps[at])
                 store(distances, (query,), distance)
                 sure = lanes_below(distance, queries.surely_below[at])
                 maybe = lanes_below(distance, queries.maybe_below[at])
-                words[level, tile, query], doubts[query] = sure, maybe
+                words[level, tile, query], doubts[query] = sure, maybe ^ sure
 
-            # Keep to each query's block. A stray point may be farther than it seems, and if the
-            # query strays too, nearer.
-            starts_late = ~lanes_below(load(starts, (level, batch)), first_point + 1)
-            stops_early = lanes_below(load(stops, (level, batch)), first_point + LANES)
-            if starts_late | stops_early | strays:
+            # Keep to each query's block. A point off the grid may be farther than it seems, and if
+            # the query is off it too, nearer.
+            starts_late = common_starts[level, batch] > first_point
+            stops_early = common_stops[level, batch] < first_point + LANES
+            if starts_late or stops_early or off_grid:
                 for query in range(n_queries):
                     block = _lanes_before(stops[level, batch, query] - first_point)
                     block &= ~_lanes_before(starts[level, batch, query] - first_point)
-                    strays_too = queries.strays[level, batch] >> np.uint64(query) & FIRST_LANE
-                    words[level, tile, query] &= block & ~strays
-                    doubts[query] = (doubts[query] | strays * strays_too) & block
+                    is_off_grid = queries.off_grid[level, batch] >> np.uint64(query) & FIRST_LANE
+                    sure = words[level, tile, query]
+                    doubts[query] = (
+                        doubts[query] | off_grid & sure | off_grid * is_off_grid
+                    ) & block
+                    words[level, tile, query] = sure & block & ~off_grid
 
             # Measure the pairs that may be neighbours, but not surely.
-            for query in range(n_queries):
-                doubts[query] ^= words[level, tile, query]
             doubters = ~lanes_below(load(doubts, ()), FIRST_LANE)
             while doubters:
                 query = lowest_bit(doubters)

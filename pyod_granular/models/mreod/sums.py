@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...utils.jit import kernel
+from ...utils.jit import inlined, kernel
 from ...utils.simd.access import compare_and_swap
 from ...utils.simd.lanes import (
     ALL_LANES,
@@ -19,8 +19,9 @@ from ...utils.simd.lanes import (
     repeat,
     store,
     sum_lanes,
+    transposed,
 )
-from .hashes import hash_of_word
+from .hashes import add_members
 from .joining import Joining
 from .pairs import Candidates, find_neighbours
 from .tiles import Tiles, as_words, in_tiles
@@ -76,21 +77,16 @@ def member_sums(
         for level in range(points.first_level, len(words)):
             tiles = candidates.first_tiles[level, batch], candidates.stop_tiles[level, batch]
             n_queries = _measure(words, level, tiles, batch, weights, sets)
-            _claim(slots, sets.hashes, level, batch * LANES, n_queries, owners)
+            claim(slots, sets.hashes, level, batch * LANES, n_queries, owners)
             first_found = NO_LANES
             for query in range(n_queries):
                 point = batch * LANES + query
                 first_found |= np.uint64(owners[level, point] == point) << np.uint64(query)
                 set_gains[query] = gain_of_size[sets.sizes[level, point]]
             for tile in range(*tiles):
-                tile_words, totals = load(words, (level, tile)), load(gains, (level, tile))
-                whole = first_found & ~lanes_below(tile_words, ALL_LANES)
-                partial = first_found & ~whole & ~lanes_below(tile_words, FIRST_LANE)
-                if whole:  # the sets that hold all of the tile are added as one
-                    gain = sum_lanes(add_where(repeat(NO_LANES), whole, load(set_gains, ())))
-                    totals = add_where(totals, ALL_LANES, repeat(gain))
-                totals = add_each_where(words, (level, tile), set_gains, partial, totals)
-                store(gains, (level, tile), totals)
+                _add_words(
+                    words, (level, tile), set_gains, first_found, ALL_LANES, gains, (level, tile)
+                )
     return gains
 
 
@@ -103,21 +99,56 @@ def new_sums(
     joining: Joining,
     sets: Sets,
 ) -> np.ndarray:
-    """Fill in each new row's training neighbours. Returns what their sets add to the total."""
-    words, changes = np.empty(points.steps.shape, np.uint64), np.zeros(sets.sizes.shape)
+    """Fill in each new row's training neighbours. Returns, in tiles, what their sets change."""
+    words, changes = (
+        np.empty(points.steps.shape, np.uint64),
+        np.zeros(queries.steps.shape, np.uint64),
+    )
+    followers = joining.followers
     for batch in range(queries.steps.shape[1]):
         find_neighbours(queries, candidates, batch, points, words)
         for level in range(points.first_level, len(words)):
             tiles = candidates.first_tiles[level, batch], candidates.stop_tiles[level, batch]
-            out = changes[level, batch * LANES : (batch + 1) * LANES]
-            for query in range(_measure(words, level, tiles, batch, weights, sets)):
-                lost = repeat(NO_LANES)
-                for tile in range(*tiles):
-                    losses = load(joining.losses, (level, tile))
-                    lost = add_where(lost, words[level, tile, query], losses)
-                out[query] = -joining.unit * sum_lanes(lost)
-            _add_shared(words, level, tiles, joining, out)
+            n_queries = _measure(words, level, tiles, batch, weights, sets)
+            everyone = ALL_LANES >> np.uint64(LANES - n_queries)
+            by_point = words[level].reshape(-1)
+            for tile in range(*tiles):
+                for spare in range(n_queries, LANES):
+                    words[level, tile, spare] = NO_LANES
+                store(words, (level, tile), transposed(load(words, (level, tile))))
+            for at in range(joining.edges[level, tiles[0]], joining.edges[level, tiles[1]]):
+                later, first, second = followers[0, at], followers[1, at], followers[2, at]
+                if first >= tiles[0] * LANES:  # or else their block is no query's
+                    near_any = by_point[first] | by_point[second] | by_point[later]
+                    by_point[first] &= by_point[later]
+                    by_point[second] = near_any & ~by_point[first]
+            for tile in range(*tiles):
+                values = joining.changes[level, tile]
+                counting = ~lanes_below(load(values, ()), FIRST_LANE)
+                _add_words(
+                    words, (level, tile), values, counting, everyone, changes, (level, batch)
+                )
     return changes
+
+
+@inlined
+def _add_words(
+    words: np.ndarray,
+    at: tuple[int, int],
+    values: np.ndarray,
+    chosen: np.uint64,
+    full: np.uint64,
+    sums: np.ndarray,
+    to: tuple[int, int],
+) -> None:
+    """For each chosen k, add `values[k]` to the lanes of `sums[to]` that `words[at][k]` has."""
+    tile_words, totals = load(words, at), load(sums, to)
+    whole = chosen & ~lanes_below(tile_words, full)
+    partial = chosen & ~whole & ~lanes_below(tile_words, FIRST_LANE)
+    if whole:  # the words that have every lane are added as one
+        value = sum_lanes(add_where(repeat(NO_LANES), whole, load(values, ())))
+        totals = add_where(totals, ALL_LANES, repeat(value))
+    store(sums, to, add_each_where(words, at, values, partial, totals))
 
 
 @kernel
@@ -127,11 +158,8 @@ def _measure(
     """Fill in a batch's sets at one level, and return their number."""
     queries = slice(batch * LANES, (batch + 1) * LANES)
     sizes, hashes = out.sizes[level, queries], out.hashes[level, queries]
+    add_members(words, level, tiles, weights.multipliers, sizes, hashes)
     for tile in range(*tiles):
-        for query in range(len(sizes)):
-            word = words[level, tile, query]
-            hashes[query] += hash_of_word(word, weights.multipliers, tile)
-            sizes[query] += count_bits(word)
         for digit in range(len(weights.repeats)):
             repeated = weights.repeats[digit, tile]
             for query in range(len(sizes) if repeated else 0):
@@ -140,7 +168,7 @@ def _measure(
 
 
 @kernel
-def _claim(
+def claim(
     slots: np.ndarray, hashes: np.ndarray, level: int, first: int, n_points: int, owners: np.ndarray
 ) -> None:
     """A set's owner is the first point to come with its hash."""
@@ -156,22 +184,14 @@ def _claim(
 
 
 @kernel
-def _add_shared(
-    words: np.ndarray, level: int, tiles: tuple[int, int], joining: Joining, changes: np.ndarray
-) -> None:
-    """A set with several owners grows if all of them are in reach, and splits if only some are."""
-    owners, n_near = joining.owners, np.zeros(len(changes), np.uint64)
-    for shared in range(joining.level_edges[level], joining.level_edges[level + 1]):
-        first, stop = joining.edges[shared], joining.edges[shared + 1]
-        # The owners are in one block. If it reaches beyond these tiles, it is no query's.
-        if owners[first] // LANES < tiles[0] or owners[stop - 1] // LANES >= tiles[1]:
-            continue
-        for owner in range(first, stop):
-            tile, lane = owners[owner] // LANES, np.uint64(owners[owner] % LANES)
-            for query in range(len(changes)):
-                n_near[query] += words[level, tile, query] >> lane & FIRST_LANE
-        if_split, if_grown = joining.if_split[shared], joining.if_grown[shared]
-        for query in range(len(changes)):
-            change = if_grown if n_near[query] == np.uint64(stop - first) else if_split
-            changes[query] += change if n_near[query] else 0.0
-            n_near[query] = 0
+def are_known(slots: np.ndarray, known: np.ndarray, hashes: np.ndarray, out: np.ndarray) -> None:
+    """Whether each hash is in the table that `claim` made of its level's known ones."""
+    last = slots.shape[1] - 1
+    for level in range(len(hashes)):
+        for row in range(hashes.shape[1]):
+            slot = np.int64(hashes[level, row] >> _SLOT_SHIFT)
+            owner = slots[level, slot & last]
+            while owner != FREE and known[level, owner] != hashes[level, row]:
+                slot += 1
+                owner = slots[level, slot & last]
+            out[level, row] = owner != FREE

@@ -6,8 +6,12 @@ import numpy as np
 
 from ...utils.jit import loose_kernel
 from ...utils.simd.lanes import LANES
+from .blocks import has_blocks
 
 _MOST_16_BIT_NUMBERS = 100  # rounding errors add up, and with more they leave too much in doubt
+_CELLS_WORTH_ORDER = 5000
+_INT16: np.iinfo = np.iinfo(np.int16)
+_INT32: np.iinfo = np.iinfo(np.int32)
 
 
 class Tiles(NamedTuple):
@@ -18,7 +22,7 @@ class Tiles(NamedTuple):
     maybe_below: np.ndarray  # and one at this distance or more is not
     origin: int  # where rounded distances start, so that they have the signed type's whole range
     margins: np.ndarray  # of each level: the most that rounding has moved a row, in steps
-    strays: np.ndarray  # levels by tiles: the rows that have a value off the grid
+    off_grid: np.ndarray  # levels by tiles: the rows that have a value off the grid
     exact: np.ndarray  # rows by levels
     radii: np.ndarray  # of each level
     first_level: int  # the first that needs pairs: earlier ones are windows on an axis
@@ -34,21 +38,23 @@ class Tiles(NamedTuple):
         """Rows that will be compared with `points`, or else with each other."""
         n_numbers = np.count_nonzero(~matched)
         if n_numbers <= _MOST_16_BIT_NUMBERS:
-            dtype, farthest = "int16", radii[-1]  # greater distances saturate
+            limits, farthest = _INT16, radii[-1]  # greater distances saturate
         else:
-            dtype, farthest = "int32", max(radii[-1], n_numbers)
-        limits = np.iinfo(dtype)
+            limits, farthest = _INT32, max(radii[-1], n_numbers)
         # A whole number, so that columns of zeros and ones need no rounding.
         scale = float(min(limits.max, 2 * (limits.max - n_numbers - 2) // farthest))
         values = _numbers(columns, matched)
         padded = in_tiles(values)
+        off_grid = np.zeros(padded.shape[:2], np.uint64)
+        if values.min() < 0 or values.max() > 1:
+            off_grid = np.bitwise_or.accumulate(as_words((padded < 0) | (padded > 1)))
         rows = cls(
-            steps=np.empty(padded.shape, dtype),
-            surely_below=np.empty(padded.shape, dtype),
-            maybe_below=np.empty(padded.shape, dtype),
+            steps=np.empty(padded.shape, limits.dtype),
+            surely_below=np.empty(padded.shape, limits.dtype),
+            maybe_below=np.empty(padded.shape, limits.dtype),
             origin=limits.min,
             margins=points.margins.copy() if points else np.zeros(len(radii)),
-            strays=np.bitwise_or.accumulate(as_words((padded < 0) | (padded > 1))),
+            off_grid=off_grid,
             exact=values.T.copy(),
             radii=radii,
             first_level=max(int(matched.argmin()), 1),
@@ -59,8 +65,10 @@ class Tiles(NamedTuple):
 
 def in_tiles(values: np.ndarray) -> np.ndarray:
     """From levels by rows to levels by tiles by lanes. Spare lanes repeat the last row."""
-    spare = values[:, -1:].repeat(-values.shape[1] % LANES, axis=1)
-    return np.concatenate([values, spare], axis=1).reshape(len(values), -1, LANES)
+    n_levels, n_rows = values.shape
+    tiles = np.empty((n_levels, -(-n_rows // LANES) * LANES), values.dtype)
+    tiles[:, :n_rows], tiles[:, n_rows:] = values, values[:, -1:]
+    return tiles.reshape(n_levels, -1, LANES)
 
 
 def as_words(flags: np.ndarray) -> np.ndarray:
@@ -68,26 +76,37 @@ def as_words(flags: np.ndarray) -> np.ndarray:
     return np.packbits(flags, axis=-1, bitorder="little").view("<u8")[..., 0]
 
 
-def tile_order(columns: np.ndarray, matched: np.ndarray) -> np.ndarray:
-    """The leaves of a k-d tree. Many neighbourhoods then hold all of a tile or none of it."""
-    values, order = _numbers(columns, matched), np.arange(columns.shape[1])
+def tile_order(columns: np.ndarray, matched: np.ndarray, n_others: int) -> np.ndarray:
+    """The leaves of a k-d tree. Many neighbourhoods then hold all of a tile or none of it.
+
+    One more coordinate is the distance from the centre, which in skewed columns says most about
+    a row's neighbours. With few other rows to compare them with, the order would not pay.
+    """
+    order = np.arange(columns.shape[1])
+    if matched.all() or len(order) <= 2 * LANES or n_others * len(columns) < _CELLS_WORTH_ORDER:
+        return order
+    values = np.empty((len(columns) + 1, len(order)))
+    numbers = _numbers(columns, matched).clip(0, 1, out=values[:-1])
+    sample = np.sort(numbers[:, :: len(order) // 32])
+    values[-1] = np.abs(numbers - sample[:, sample.shape[1] // 2, None]).sum(axis=0) / 2
 
     def split(members: np.ndarray) -> None:
         if len(members) > 2 * LANES:
-            sample = values[:, members[:: len(members) // 32]]
-            widest = np.abs(sample[:, :16] - sample[:, -16:]).sum(axis=1).argmax()
+            sample = values.take(members[:: len(members) // 32], axis=1)
+            widest = np.add.reduce(abs(sample[:, :16] - sample[:, -16:]), axis=1).argmax()
             half = (len(members) // LANES + 1) // 2 * LANES
-            members[:] = members[np.argpartition(values[widest, members], half)]
+            members[:] = members.take(values[widest].take(members).argpartition(half))
             split(members[:half])
             split(members[half:])
 
-    if not matched.all():
-        split(order)
+    split(order)
     return order
 
 
 def _numbers(columns: np.ndarray, matched: np.ndarray) -> np.ndarray:
     """Categories and gaps add nothing to a distance: blocks deal with them."""
+    if not has_blocks(columns, matched):
+        return columns
     return np.where(np.isnan(columns) | matched[:, None], 0.0, columns)
 
 

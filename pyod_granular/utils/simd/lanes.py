@@ -164,6 +164,25 @@ def add_each_where(_: Any, words: Any, index: Any, values: Any, chosen: Any, tot
 
 
 @instruction
+def transposed(_: Any, words: Any) -> Any:
+    """For a vector of words: bit j of lane i becomes bit i of lane j."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (vector,) = arguments
+        for half in (32, 16, 8, 4, 2, 1):  # swap the corners of each square of twice that size
+            lows = [lane for lane in range(LANES) if not lane & half]
+            highs = [lane + half for lane in lows]
+            low, high = (shuffle(builder, vector, vector, lanes) for lanes in (lows, highs))
+            shift, mask = (low.type([n] * len(lows)) for n in (half, sum(1 << k for k in lows)))
+            swapped = builder.and_(builder.xor(builder.lshr(low, shift), high), mask)
+            low, high = builder.xor(low, builder.shl(swapped, shift)), builder.xor(high, swapped)
+            vector = shuffle(builder, low, high, map((lows + highs).index, range(LANES)))
+        return vector
+
+    return words(words), generate
+
+
+@instruction
 def sum_lanes(_: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return _call(builder, "vector.reduce.add", arguments[0].type.element, *arguments)
