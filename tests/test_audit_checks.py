@@ -115,6 +115,12 @@ def test_a_formula_says_so_where_no_cell_is_singled_out():
     assert (found.column.item(), found.expected.item()) == ("gross", X.gross[ROW])
 
 
+def test_a_huge_number_of_days_is_blamed_and_gives_no_date():
+    X = deliveries().assign(days=lambda X: (X.arrived - X.booked).dt.days)
+    found = listed(audit(spoilt(X, "days", lambda _: 10**15)))
+    assert found[["column", "expected"]].to_numpy().tolist() == [["days", X.days[ROW]]]
+
+
 def test_a_part_that_the_table_lacks_is_no_error():
     X = deliveries()
     X.loc[::50, "gross"] += np.arange(1, 13)

@@ -19,6 +19,7 @@ MISSING = -1  # the code of a missing cell
 DAY = 86_400  # seconds
 SEPARATOR = "\x1e"
 
+_FIRST, _LAST = -62_135_596_800, 253_402_300_799  # seconds: the years 1 to 9999
 _START, _MOST_CODES = re.compile(f"{SEPARATOR}([A-Za-z]+)(?=[-_/:.0-9])"), 200_000
 
 
@@ -158,7 +159,9 @@ class Field:
         return [value if wanted else None for value, wanted in pairs]
 
     def value_of(self, number: float) -> Any:
-        """One of `numbers` as a value that the column could hold."""
+        """One of `numbers` as a value that the column could hold, or None if there is none."""
+        if not np.isfinite(number) or (self.kind != "number" and not _FIRST <= number <= _LAST):
+            return None
         if self.is_compact_date:
             return int(f"{pd.Timestamp(round(number), unit='s'):%Y%m%d}")
         value = self._column.value_of(number)
@@ -167,6 +170,8 @@ class Field:
 
     def show_number(self, number: float) -> str:
         """One of `numbers`, in the file's own notation where there is one."""
+        if self.value_of(number) is None:
+            return "no possible value"
         if self.is_compact_date:
             return str(self.value_of(number))
         if self._notation:

@@ -1,4 +1,4 @@
-"""The audit's checks. A new one is one file here, and one entry in `CHECKS`.
+"""The audit's checks. A new one is one file here, and one entry below.
 
 A check is a function of the `Subject` and the `Findings` so far, to which it adds. Its issues
 carry their own kind, level, wording and plot.
@@ -6,6 +6,8 @@ carry their own kind, level, wording and plot.
 
 from collections.abc import Callable
 from dataclasses import replace
+
+import numpy as np
 
 from ..findings import Findings
 from ..subject import Subject
@@ -57,7 +59,7 @@ def _pooled(check: Check, needs_timeline: bool = False) -> Check:
 
 
 # A check that must choose among several cells comes after those that judge cells singly.
-CHECKS: list[Check] = [
+_IN_ORDER: list[Check] = [
     infinity.check,
     extra_rows.check,
     copies.check,
@@ -84,3 +86,5 @@ CHECKS: list[Check] = [
     _pooled(parts.check),
     _pooled(labels.check),
 ]
+# A cell such as 1e300 overflows in sums and ratios. It then breaks their rules, as it should.
+CHECKS: list[Check] = [np.errstate(over="ignore", invalid="ignore")(check) for check in _IN_ORDER]
