@@ -36,6 +36,7 @@ LAYOUTS = {
     "blank row below names": ([NAMES, []], NAMES, []),
     "units": ([NAMES, [N, "number", "km²", "1000 head", "%"]], NAMES, []),
     "units in thousands": ([NAMES, [N, "1 000", N, "1000", "%"]], NAMES, ["A1:A2", "B2:C2"]),
+    "no units": ([NAMES, [N, "-", "-", N, "-"]], NAMES, []),
     "numbered columns": ([NAMES, [1, 2, 3, 4, 5]], NAMES, []),
     "no corner": ([["Farms"], [N, *NAMES[1:]]], ["Unnamed: 0", *NAMES[1:]], []),
     "gap": (

@@ -173,7 +173,8 @@ class Top:
         above, line = self.lines[row - 1 : row + 1]
         is_merged = any(top <= above and line <= low for top, low, _, _ in self.merges)
         has_words = (self.kinds[row + 1] == "word").any()
-        return int(is_merged or (are_numbers and has_words) or self._are_units(row))
+        are_dashes = set(self.text[row]) <= {"", "-"}
+        return int(is_merged or are_dashes or (are_numbers and has_words) or self._are_units(row))
 
     def _are_units(self, row: int) -> bool:
         """Whether the row has words above numbers, and nothing else."""
