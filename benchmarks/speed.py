@@ -20,11 +20,12 @@ from sklearn.base import clone, is_classifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import train_test_split
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.preprocessing import StandardScaler
 from tqdm import tqdm
 
 from pyod_granular import HFSC, HKFD, MREOD, AdaptiveHFSC, MixedOD
 
-from . import real_tables
+from . import macrodata, real_tables
 from .datasets import suite
 from .peers import one_hot
 from .run import Run
@@ -33,6 +34,8 @@ from .timing import Race, once
 
 _MILLION = 1_000_000
 _MOST_ROWS_FOR_ONE_THREAD = 10_000  # on small tables, a peer's threads can cost more than they save
+_ENOUGH_FOR_A_TASK = 0.01  # seconds of repeats; there are hundreds of tasks
+_MOST_LINES_SHOWN = 200
 
 
 class Contest(NamedTuple):
@@ -51,10 +54,11 @@ CONTESTS = {
 
 
 def side_by_side(run: Run) -> None:
-    """Seconds, and the ratio to the fastest peer: on real tables, large ones, and a first run."""
+    """Seconds, and the ratio to the fastest peer: on real and large tables, and a first run."""
     estimators = [name for name in CONTESTS if name in run.only] or list(CONTESTS)
     run = replace(run, only=[text for text in run.only if text not in CONTESTS])
     _real_tables(run, estimators)
+    _tasks(run, estimators)
     for title, cases in (
         ("speed_synthetic", _synthetic_cases()),
         ("speed_first_run", _first_runs()),
@@ -83,16 +87,56 @@ def _real_tables(run: Run, estimators: list[str]) -> None:
             rows[estimator, data.name] = (
                 shape | _race(ours, peers, X, data.y, data.categorical).result()
             )
+    _report(run, "speed", rows, ["estimator", "group"])
+
+
+def _tasks(run: Run, estimators: list[str]) -> None:
+    """Fit and then score new rows, as a PyOD script does. `--only macrodata` takes every task."""
+    detectors = [name for name in estimators if not is_classifier(CONTESTS[name].ours)]
+    if not detectors:
+        return
+    rows = {}
+    for task in macrodata.tasks(replace(run, only=[]) if "macrodata" in run.only else run):
+        shape = {"rows": len(task.train), "columns": task.train.shape[1]}
+        scaled = tuple(map(StandardScaler().fit(task.train).transform, (task.train, task.test)))
+        for name in detectors:
+            ours, peers, _ = CONTESTS[name]
+            calls = {
+                label: partial(_fit_and_score, peer, *scaled)
+                for label, peer in _variants(peers, len(task.train)).items()
+            }
+            race = Race(partial(_fit_and_score, clone(ours), task.train, task.test), calls)
+            rows[name, task.name] = shape | race.result(_ENOUGH_FOR_A_TASK)
+    _report(run, "speed_tasks", rows, ["estimator"])
+
+
+def _fit_and_score(detector, train, test) -> None:
+    detector.fit(train).decision_function(test)
+
+
+def _report(run: Run, title: str, rows: dict, groups: list[str]) -> None:
     if rows:
         table = pd.DataFrame.from_dict(rows, orient="index").rename_axis(["estimator", "table"])
-        run.table("speed", table)
-        summary = table.groupby(["estimator", "group"])["times faster"].agg(
+        run.table(title, table, show=len(table) <= _MOST_LINES_SHOWN)
+        summary = table.groupby(groups)["times faster"].agg(
             tables="size",
             geometric_mean=gmean,
             worst="min",
             worst_table=lambda ratios: ratios.idxmin()[1],
         )
-        run.table("speed_summary", summary)
+        run.table(f"{title}_summary", summary)
+
+
+def _variants(peers: list, n_rows: int) -> dict:
+    """By name: each peer on all cores and, unless the table is long, on one."""
+    variants = {}
+    for peer in peers:
+        name = type(peer).__name__
+        if "n_jobs" not in peer.get_params() or n_rows <= _MOST_ROWS_FOR_ONE_THREAD:
+            variants[name] = clone(peer)
+        if "n_jobs" in peer.get_params():
+            variants[f"{name}, all cores"] = clone(peer).set_params(n_jobs=-1)
+    return variants
 
 
 def _group(X: pd.DataFrame, categorical: list[str]) -> str:
@@ -112,13 +156,8 @@ def _race(ours, peers: list, X, y, categorical: list[str]) -> Race:
         train, test, labels, _ = train_test_split(table, y, test_size=0.2, random_state=0)
         return lambda: model.fit(train, labels).predict(test)
 
-    encoded, calls = one_hot(categorical).fit_transform(pd.DataFrame(X)), {}
-    for peer in peers:
-        name = type(peer).__name__
-        if "n_jobs" not in peer.get_params() or len(X) <= _MOST_ROWS_FOR_ONE_THREAD:
-            calls[name] = job(clone(peer), encoded)
-        if "n_jobs" in peer.get_params():
-            calls[f"{name}, all cores"] = job(clone(peer).set_params(n_jobs=-1), encoded)
+    encoded = one_hot(categorical).fit_transform(pd.DataFrame(X))
+    calls = {name: job(peer, encoded) for name, peer in _variants(peers, len(X)).items()}
     return Race(job(clone(ours).set_params(categorical_features=categorical), X), calls)
 
 
