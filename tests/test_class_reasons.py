@@ -188,9 +188,16 @@ def test_a_quarter_of_the_labels_wrong():
     assert (rows < 300).sum() > 0.8 * max(len(rows), 300)
 
 
+def test_classes_that_overlap_are_not_taken_for_heavy_noise():
+    rng = np.random.default_rng(SEED)
+    X = rng.normal(size=(3000, 3))
+    y = rng.logistic(size=3000) < 0.8 * X[:, 0]
+    assert len(AdaptiveHFSC().fit(X, y).suspect_labels(X, y)) < 0.05 * len(X)
+
+
 def test_scores_follow_the_formula():
-    floors, ceilings, odds = np.array([[0.02, 0.3], [0.1, 0.9], [0.05, 20]])
-    noise = LabelNoise(np.zeros(2), floors, ceilings, odds, Settings())
+    floors, ceilings, flatness, odds = np.array([[0.02, 0.3], [0.1, 0.9], [1, 0.5], [0.05, 20]])
+    noise = LabelNoise(np.zeros(2), floors, ceilings, flatness, odds, Settings())
     limits = np.array([min(2.8 * 0.02 * (1 - 0.2**2), 0.05), 2.8 * 0.1 * (1 - (1 / 3) ** 2)])
     assert_allclose(noise.scores(np.full(2, 0.2), np.arange(2)), limits / (limits + 0.2 / 0.8))
 

@@ -20,9 +20,10 @@ class Settings:
     # How often labels are wrong
     most_rows: int = 10_000  # that it is measured on
     least_like: float = 0.2  # the share of the other classes' rows on which a floor is measured
+    less_like: float = 0.6  # the share with which it is compared, to see whether it is flat
     most_like: float = 0.25  # the share of a class's own on which its ceiling is
-    sharpness: float = 4.0  # of those two edges, which are soft so as not to split equal rows
+    sharpness: float = 4.0  # of those edges, which are soft so as not to split equal rows
     usual_noise: float = 0.05  # for tables too small to tell
     usual_noise_rows: float = 20.0  # how many rows that is worth
-    most_noise: float = 0.1  # a higher floor is taken for a hard class, unless all have one
+    most_noise: float = 0.1  # a higher floor is taken for a hard class, unless it is flat
     reach: float = 2.8  # a score is 1/2 where a label's odds are this many times the floor
