@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import fisher_exact, ks_2samp
+from scipy.stats import fisher_exact, ks_2samp, mannwhitneyu
 
 from benchmarks.changes import changed_columns
 from pyod_granular import HKFD, MixedOD, audit
@@ -58,6 +58,8 @@ BROKEN = {
     "age is -999 in 200 of 400 rows": ("share", NEW.assign(age=NEW.age.mask(HALF, -999))),
     "total is about 1.": ("rescaled", NEW.assign(total=NEW.total * 1.5)),
     "refund is about": ("rescaled", NEW.assign(refund=NEW.refund * 100)),
+    "net has lost its decimals": ("decimals", NEW.assign(net=NEW.net // 1)),
+    "age has decimals in": ("decimals", NEW.assign(age=NEW.age * 1.02)),
     "age has shifted": ("shifted", NEW.assign(age=NEW.age + 40)),
     "born has shifted": ("shifted", NEW.assign(born=NEW.born - pd.Timedelta(days=36_500))),
     "plan no longer has trial": ("gone", NEW[NEW.plan != "trial"]),
@@ -157,12 +159,14 @@ def test_a_sorted_reference_excuses_nothing():
     assert changed(NEW.assign(net=NEW.net * 2), OLD.sort_values("net")) == {"net"}
 
 
-def test_the_chances_are_fishers_and_kolmogorovs():
+def test_the_chances_are_those_of_the_published_tests():
     rng = np.random.default_rng(0)
-    old, new = rng.normal(size=900), rng.normal(0.25, size=300)
-    distance = ks_2samp(old, new).statistic
+    old, new, wide = rng.normal(size=900), rng.normal(0.3, size=300), rng.normal(0, 2, size=300)
+    ranks = mannwhitneyu(old, new, use_continuity=False).pvalue
+    assert measures.shift(old, new).chance == pytest.approx(2 * ranks, rel=0.05)
+    distance = ks_2samp(old, wide).statistic
     terms = [(-1) ** (k - 1) * np.exp(-2 * k**2 * 225 * distance**2) for k in range(1, 50)]
-    assert measures.shift(old, new).chance == pytest.approx(2 * sum(terms))
+    assert measures.shift(old, wide).chance == pytest.approx(4 * sum(terms))
     old[:9], new[:15] = np.nan, np.nan
     one_sided = fisher_exact([[15, 285], [9, 891]], "greater").pvalue
     assert measures.gaps(old, new).chance == pytest.approx(2 * one_sided)

@@ -19,7 +19,7 @@ from .wording import Difference, Pair
 __all__ = ["Difference", "differences", "without_repeats"]
 
 _FALSE_ALARMS = 0.01  # the share of fair batches that may show a change
-_TESTS_PER_COLUMN = 4
+_TESTS_PER_COLUMN = 4  # about
 _MOST_ROWS = 50_000  # more would only find differences that are too small to matter
 _SHORT = 30  # rows
 
@@ -106,7 +106,8 @@ class _Comparison:
             return []
         if len(np.unique(present(np.append(old, new)))) == 2 and np.nanstd(old):  # a flag
             return self._first(old, new, (measures.gone, pair.gone), (measures.mix, pair.mix))
-        return self._first(old, new, (measures.shift, pair.shift))
+        tried = [(measures.shift, pair.shift), (measures.decimals, pair.decimals)]
+        return self._first(old, new, *tried[: 1 + (pair.before.kind == "number")])
 
     def _of_texts(self, pair: Pair, old: np.ndarray, new: np.ndarray) -> list[Difference]:
         if labels_move_on(old[self.progress.order] if self.progress else old, new):

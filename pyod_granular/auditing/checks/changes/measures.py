@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import kolmogorov
+from scipy.special import kolmogorov, ndtr
 from scipy.stats import hypergeom
 
 FEWEST_ROWS = 5  # fewer odd cells are an issue, and no change
@@ -96,6 +96,14 @@ def shift(old: np.ndarray, new: np.ndarray) -> Sign:
     return min(signs, key=lambda sign: (not sign.matters, sign.chance))
 
 
+def decimals(old: np.ndarray, new: np.ndarray) -> Sign:
+    """Whole numbers have become fractions, as by a new unit, or fractions have been cut off."""
+    before, now = (present(each) % 1 != 0 for each in (old, new))
+    if before.any() and now.any():
+        return Sign()
+    return _of_shares(np.empty(0), before.sum(), len(before), now.sum(), len(now))
+
+
 def _shift(old: np.ndarray, new: np.ndarray) -> Sign:
     if min(len(old), len(new)) < FEWEST_ROWS:
         return Sign()
@@ -104,7 +112,12 @@ def _shift(old: np.ndarray, new: np.ndarray) -> Sign:
     with np.errstate(over="ignore"):
         _, before, now = _counts(*((each - centre).astype(np.float32) for each in (old, new)))
     distance = np.abs(before.cumsum() / len(old) - now.cumsum() / len(new)).max()
-    chance = kolmogorov(distance * np.sqrt(len(old) * len(new) / (len(old) + len(new))))
+    # Kolmogorov's test sees any difference, and Mann and Whitney's sees a move sooner.
+    weight = len(old) * len(new) / (len(old) + len(new))
+    lead = now @ (before.cumsum() - before / 2) / (len(old) * len(new)) - 0.5
+    chance = 2 * min(
+        kolmogorov(distance * weight**0.5), 2 * ndtr(-abs(lead) * (12 * weight) ** 0.5)
+    )
     was, are = (np.quantile(np.abs(each), (0.25, 0.5, 0.75)) for each in (old, new))
     is_scaled = (are > _FACTOR * was).all() or (was > _FACTOR * are).all()
     size = np.abs(np.quantile(new, _TYPICAL) - np.quantile(old, _TYPICAL)).max()

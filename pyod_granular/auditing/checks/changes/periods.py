@@ -95,7 +95,8 @@ def _counts_on(old: np.ndarray, new: np.ndarray) -> bool:
         return False
     is_even = abs(np.mean(old) - (before[0] + before[-1]) / 2) < 0.1 * np.ptp(before)
     is_id = is_even and len(now) > 1 and len(before) > _MANY_VALUES
-    is_id &= is_sorted or 2 * len(before) > len(old)
+    is_near = now[0] - before[-1] <= _LIKE_STEP * np.ptp(before)
+    is_id &= (is_sorted and is_near) or 2 * len(before) > len(old)
     return bool(is_id or now[0] - before[-1] <= (1 if len(before) <= 2 else _LIKE_STEP) * step)
 
 

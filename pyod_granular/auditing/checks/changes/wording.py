@@ -87,6 +87,13 @@ class Pair:
             return self._of("rescaled", f"is about {size} times what it was: {ranges}", rows)
         return self._of("shifted", f"has shifted: {ranges}", rows)
 
+    def decimals(self, _: Sign) -> Difference:
+        was, now = (each % 1 > 0 for each in (self.old, self.new))
+        rows = now if now.any() else ~np.isnan(self.new)
+        if now.any():
+            return self._of("decimals", f"has decimals in {_against(now, was)}", rows)
+        return self._of("decimals", f"has lost its decimals, which {_share(was)} had", rows)
+
     def _of(self, kind: str, phrase: str, rows: np.ndarray | bool) -> Difference:
         change = Change(self.now.name, kind, f"{self.now.label} {phrase}")
         return Difference(change, np.broadcast_to(rows, len(self.new)))
