@@ -21,7 +21,7 @@ _SIGNATURES = {
     "stata": rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\x00",
     "xls": rb"\xd0\xcf\x11\xe0",
     "zip": rb"PK\x03\x04",
-    "json": rb'(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*[\[\]]',
+    "json": rb'(?:(?:```|//|/\*).*\n)?(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*[\[\]]',
     "an ARFF file": rb"(?i)(?:%.*\n\s*)*@relation\s",
     "HTML or XML": rb"(?i)<(?:\?xml|!doctype|html|table)\b",
     "an SPSS file": rb"\$FL[23]",
