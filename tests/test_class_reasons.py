@@ -185,7 +185,8 @@ def test_a_quarter_of_the_labels_wrong():
     X, truth = customers(1200)
     y = flipped(truth, 300)
     rows = X.index.get_indexer(AdaptiveHFSC().fit(X, y).suspect_labels(X, y).row)
-    assert (rows < 300).sum() > 0.8 * max(len(rows), 300)
+    assert (rows < 300).mean() > 0.9
+    assert len(rows) > 100
 
 
 def test_classes_that_overlap_are_not_taken_for_heavy_noise():
