@@ -114,7 +114,9 @@ class Densities:
             polynomials[a, :-1] = np.eye(1, N_TERMS) * of_values / max(n_rows[a] - n_missing[a], 1)
         averages[:, 0] = (totals + n_strays * polynomials[:, -2, 0]) / columns.n_rows
         counts = columns.category_counts
-        means, log_means = np.vstack([averages, *(means_over(c, columns.n_rows) for c in counts)]).T
+        if counts:
+            averages = np.vstack([averages, *(means_over(c, columns.n_rows) for c in counts)])
+        means, log_means = averages.T
         by_code = [of_count(np.append(count, 0), columns.n_rows) for count in counts]
         entropies = np.maximum(-log_means / log(2), 0)
         return cls(grid, polynomials, by_code, means, entropies, Strays.of(columns))

@@ -99,7 +99,7 @@ def rebinned(moments: np.ndarray, old: Grid, new: Grid) -> np.ndarray:
 
 def polynomials(moments: np.ndarray, grid: Grid, n_rows: np.ndarray) -> np.ndarray:
     """Taylor coefficients of G / n by attribute, bin and power. Bin `margin` is the grid's 0."""
-    length = fft.next_fast_len(grid.n_bins + 2 * grid.margin, real=True)
+    length = 8 * fft.next_fast_len(ceil((grid.n_bins + 2 * grid.margin) / 8), real=True)
     frequency, analysis, synthesis = _derivatives(length, grid.margin)
     by_power = fft.rfft(moments.transpose(0, 2, 1), length)[..., : len(frequency)]
     bandwidth = grid.bandwidth[:, None]

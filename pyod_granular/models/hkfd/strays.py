@@ -23,7 +23,7 @@ class Strays:
     @classmethod
     def of(cls, summary: Summary) -> "Strays":
         rest = summary.without_strays
-        shares = np.append(summary.stray_shares, np.zeros(len(summary.category_counts)))
+        shares = np.concatenate([summary.stray_shares, np.zeros(len(summary.category_counts))])
         by_code = [
             (np.append(counts, 0) == 0) & (np.count_nonzero(counts[1:]) <= 1)
             for counts in summary.category_counts
