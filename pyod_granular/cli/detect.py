@@ -41,13 +41,14 @@ def run(options: Namespace) -> int:
 
         require_correctable(file, options.corrected)
 
+    either = training.columns.union(table.columns, sort=False)
     result = audit(
         source,
         old and Source.of_file(old),
         key=named_columns("--key", options.key, table),
         target=options.target,
         verdicts=options.verdicts,
-        ignore=named_columns("--ignore", options.ignore, pd.concat([training[:0], table[:0]])),
+        ignore=named_columns("--ignore", options.ignore, pd.DataFrame(columns=either)),
         numeric=named_columns("--numeric", options.numeric, training),
         detector=getattr(pyod_granular, DETECTORS[options.method])(
             **declarations(training, options)
