@@ -243,6 +243,12 @@ class TestSeries:
         found = listed(audit(spoilt(gauges(), column, slip, [359])), 359)
         assert found[["column", "kind"]].to_numpy().tolist() == [[column, kind]]
 
+    @pytest.mark.parametrize("is_shuffled", [False, True])
+    def test_a_copied_row_breaks_no_step(self, is_shuffled):
+        X = pd.concat([gauges(), gauges().loc[[ROW]]], ignore_index=True)
+        result = audit(X.sample(frac=1, random_state=0) if is_shuffled else X)
+        assert result.issues.query("level == 'error'").index.tolist() == ["copied row"]
+
     def test_a_total_that_was_not_brought_up_to_date(self):
         X = gauges()
         assert listed(
@@ -309,6 +315,11 @@ def test_a_date_a_month_off_its_partner():
     )
     found = listed(audit(spoilt(X, "held", lambda date: date + pd.DateOffset(months=1))))
     assert found.expected.tolist() == [X.held[ROW]]
+
+
+def test_the_id_of_one_misspelling_names_it():
+    result = audit(spoilt(deliveries()[["depot", "tare"]], "depot", lambda _: "Mapelwood"))
+    assert result.issues.index.tolist() == ["misspelt: depot: Mapelwood"]
 
 
 def test_misread_letters_are_mended():

@@ -1,9 +1,9 @@
 """One column of the audited table, in the forms that the checks read."""
 
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,9 @@ from ..table import Column, Table
 from ..table.cells import as_coded, unwrap
 from ..table.values import category_name
 from ..utils.text import printable
+
+if TYPE_CHECKING:
+    from ..reading import InputFile
 
 MISSING = -1  # the code of a missing cell
 DAY = 86_400  # seconds
@@ -31,13 +34,13 @@ class Field:
         cells: pd.Series,
         table: Table | None,
         position: int,
-        notation: Callable[[Any], str] | None = None,
+        file: "InputFile | None" = None,
     ) -> None:
         """`table` is the encoded table, if it has a column that is no identifier."""
         self.name: Hashable = cells.name
         self.label = printable(self.name)
         self.cells, self.position = cells, position
-        self._table, self._notation = table, notation
+        self._table, self._file = table, file
         self._column = table.schema.columns[position] if table else Column(self.name, "ignored")
 
     @cached_property
@@ -174,8 +177,8 @@ class Field:
             return "no possible value"
         if self.is_compact_date:
             return str(self.value_of(number))
-        if self._notation:
-            return printable(self._notation(self.value_of(number)))
+        if self._file:
+            return printable(self._file.written(str(self.name), self.value_of(number)))
         if str(getattr(self.cells.dtype, "tz", None)) not in ("None", "UTC"):
             return str(self.value_of(number))
         return show_number(self._column, number, digits=12)
@@ -187,6 +190,10 @@ class Field:
             return show_text(words[codes[row]])
         if self.gaps[row]:
             return "missing"
+        if self._file and row < len(self._file.cells):  # a reference's rows come after those
+            written = self._file.cells[self.name].iat[row]
+            if isinstance(written, str):
+                return printable(written.strip())
         if self.is_compact_date:
             return f"{self._stored[row]:.0f}"
         if self.kind == "interval":

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import narwhals as nw
@@ -78,8 +78,7 @@ class Subject:
         for position, (name, cells) in enumerate(self.finite.items()):
             column = self.table.schema.columns[position] if self.table else None
             if not (column and column.kind == "ignored" and column.declared):
-                notation = partial(self.file.written, str(name)) if self.file else None
-                fields.append(Field(cells, self.table, position, notation))
+                fields.append(Field(cells, self.table, position, self.file))
         return fields
 
     @cached_property

@@ -1,6 +1,6 @@
 """The time column of a table, and the columns that tell its series apart."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -28,6 +28,9 @@ class Timeline:
         each = " and ".join(field.label for field in self.entity)
         order = f"by {self.time.label}" if self.time else "from row to row"
         return order + f" for each {each}" * bool(each)
+
+    def without(self, rows: Sequence[int] | np.ndarray) -> "Timeline":
+        return self.take(~np.isin(self.order, rows)) if len(rows) else self
 
     def take(self, places: np.ndarray | slice) -> "Timeline":
         return replace(self, order=self.order[places], series=self.series[places])

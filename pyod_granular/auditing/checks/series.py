@@ -38,8 +38,7 @@ def check(subject: Subject, found: Findings) -> None:
     if not (timeline := subject.timeline) or not timeline.time:
         return
     named = timeline.time, *timeline.entity
-    is_dated = ~np.isin(timeline.order, found.listed(timeline.time.name, ERROR))
-    timeline = timeline.take(is_dated)
+    timeline = timeline.without([*found.listed(timeline.time.name, ERROR), *found.listed(None)])
     fields = [field for field in subject.fields_of("number") if field not in named]
     summary, names = f"The rows are series {timeline.summary}", tuple(f.name for f in named)
     found.rules.append(Rule("series", names, summary, len(timeline.order), 0))
@@ -65,7 +64,7 @@ def check(subject: Subject, found: Findings) -> None:
 
 def _is_running(series: Series) -> bool:
     n_rises, n_falls = np.count_nonzero(series.steps > 0), np.count_nonzero(series.steps < 0)
-    return bool(n_rises >= _FEWEST_STEPS and n_falls <= max(_MOST_FALLS * n_rises, 1))
+    return bool(n_rises >= _FEWEST_STEPS and n_falls <= _MOST_FALLS * n_rises + 1)
 
 
 def _is_smooth(series: Series) -> bool:

@@ -28,10 +28,11 @@ def check(subject: Subject, found: Findings) -> None:
         parts += _lost_in_reading(subject, field)
     # Spaces that split one value into two come first, then the rarest at an end, then doubled ones.
     faults.sort(key=lambda pair: pair[0])
+    is_sure = bool(parts) or any(rank <= _SURELY_STRAY for rank, _ in faults)
     parts[:0] = [fault_cells(fault for _, fault in faults)] if faults else []
     if parts:
         cells = pd.concat(parts, ignore_index=True)
-        names, is_sure = tuple(cells.column.unique()), not faults or faults[0][0] <= _SURELY_STRAY
+        names = tuple(cells.column.unique())
         level, urgency = ERROR if is_sure else DOUBT, 0.7 if faults and not faults[0][0] else 0.5
         issue = Issue(
             "stray spaces", level, names, "Stray spaces", cells, urgency, is_table_wide=True

@@ -11,6 +11,7 @@ from ..timeline import Series
 
 _MOST_COLUMNS, _MOST_PAIRED, _SEARCHED_ROWS = 100, 12, 500
 _FEWEST_VALUES, _LEAST_KEPT, _SURELY_BROKEN = 6, 0.8, 0.05
+_LONG_WAIT = 1.5  # times the usual one
 
 _Terms = tuple[tuple[Field, int], ...]  # each with its sign
 
@@ -19,6 +20,7 @@ def check(subject: Subject, found: Findings) -> None:
     fields = found.first(_MOST_COLUMNS, subject.fields_of("number"), "numbers", "Steps of totals")
     backwards = [each.take(slice(None, None, -1)) for each in subject.file_orders]
     timelines = list(filter(None, [subject.timeline, *subject.file_orders, *backwards]))
+    timelines = [each.without(found.listed(None)) for each in timelines]  # copies and totals
     for total in fields:
         others = [field for field in fields if field is not total]
         tries = ((line, _terms(Series(total, line, _SEARCHED_ROWS), others)) for line in timelines)
@@ -32,7 +34,11 @@ def check(subject: Subject, found: Findings) -> None:
 
 def _excess(series: Series, terms: _Terms) -> np.ndarray:
     parts = np.array([sign * field.numbers[series.rows] for field, sign in terms])
-    return series.steps - np.where(np.isnan(parts).all(axis=0), np.nan, np.nansum(parts, axis=0))
+    is_unknown = np.isnan(parts).all(axis=0)
+    if time := series.timeline.time:  # a step over an absent row holds that row's part too
+        waits = np.diff(time.numbers[series.rows], prepend=np.nan)
+        is_unknown |= waits > _LONG_WAIT * np.quantile(waits[~np.isnan(series.steps)], 0.9)
+    return series.steps - np.where(is_unknown, np.nan, np.nansum(parts, axis=0))
 
 
 def _terms(series: Series, others: list[Field]) -> _Terms:

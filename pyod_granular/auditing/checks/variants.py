@@ -39,12 +39,13 @@ def _values(field: Field) -> Iterator[Slip]:
     pairs = [(own, usual) for own, usual in pairs if texts[own].split() != texts[usual].split()]
     for own, usual in pairs:
         length = len(keys[own])
-        if length > _SHORT or texts[own].lower() == texts[usual].lower():
+        is_case = texts[own].lower() == texts[usual].lower()
+        if length > _SHORT or is_case:
             evidence = (
                 _WHOLE + log(counts[usual] / counts[own] / len(pairs)) - _PART * (length < _SHORT)
             )
             reason = f"written {show_text(texts[usual])} in {counted(counts[usual], 'row')}"
-            is_plain = length >= _LONG and counts[usual] > counts[own]
+            is_plain = is_case and length >= _LONG and counts[usual] > counts[own]
             yield Slip(max(evidence, LISTED * is_plain), Fault(field, own, reason, texts[usual]))
 
 
