@@ -253,7 +253,8 @@ def mean_and_deviation(scores: np.ndarray) -> tuple[float, float]:
     if (scores == scores[0]).all():
         return float(scores[0]), 0.0
     mean = float(scores.sum()) / len(scores)
-    return mean, sqrt(np.square(scores - mean).sum() / len(scores))
+    deviations = scores - mean
+    return mean, sqrt(np.square(deviations, out=deviations).sum() / len(scores))
 
 
 def rounded(scores: np.ndarray) -> np.ndarray:

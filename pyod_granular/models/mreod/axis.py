@@ -87,13 +87,19 @@ def _distinct(rising: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def axis_entropies(columns: np.ndarray, radii: np.ndarray) -> np.ndarray:
     """Each column's NE in bits, from a value for each row."""
-    rising, n_rows = _gaps_last(columns), columns.shape[1]
-    rising.sort()
-    values, n_before, firsts = _distinct(rising)
+    values, n_rows = _gaps_last(columns), columns.shape[1]
+    values.sort()
+    values, n_before, firsts = _distinct(values)
     starts, stops = _own_windows(values, firsts, _reaches(radii))
-    sets = _changes(starts + stops)[:-1].nonzero()[0]
-    sizes = n_before[stops[sets]] - n_before[starts[sets]]
-    return np.add.reduceat(np.log2(n_rows / sizes), sets.searchsorted(firsts[:-1])) / n_rows
+    del values  # a column may be millions of rows long
+    is_new_set = _changes(starts + stops)[:-1]
+    stops[:] = n_before[stops]
+    stops -= n_before[starts]
+    del n_before
+    information = n_rows / stops
+    np.log2(information, out=information)
+    information *= is_new_set
+    return np.add.reduceat(information, firsts[:-1]) / n_rows
 
 
 def axis_terms(
