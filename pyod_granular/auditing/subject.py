@@ -75,7 +75,7 @@ class Subject:
     def fields(self) -> list[Field]:
         """The columns that the user has not left out."""
         fields = []
-        for position, (name, cells) in enumerate(self.finite.items()):
+        for position, (_, cells) in enumerate(self.finite.items()):
             column = self.table.schema.columns[position] if self.table else None
             if not (column and column.kind == "ignored" and column.declared):
                 fields.append(Field(cells, self.table, position, self.file))

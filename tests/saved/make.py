@@ -72,6 +72,10 @@ def answers(model, X, with_cells=True):
         found["evidence"] = cells.score.to_numpy()
     if hasattr(model, "top_outliers"):
         found["reasons"] = np.array(model.top_outliers(X, len(X)).reason.sort_index().tolist())
+    if hasattr(model, "suspect_labels"):
+        found["reasons"] = np.array(model.reasons(X).tolist())
+        labels = model.classes_[np.arange(len(X)) % 2]
+        found["label scores"] = model.suspect_labels(X, labels).score.to_numpy()
     if hasattr(model, "kneighbors"):
         found["distances"], found["neighbours"] = model.kneighbors(X, 3)
     return found

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -40,8 +39,7 @@ def differences(
             summary = f"{before.label} no longer holds {before.kind}s, but values such as {example}"
             whole.append(Difference(Change(before.name, "type", summary), everywhere))
         else:
-            notation = partial(subject.file.written, str(before.name)) if subject.file else None
-            now = Field(subject.finite[before.name], table, before.position, notation)
+            now = Field(subject.finite[before.name], table, before.position, subject.file)
             pairs.append(Pair(before, now, _values(before, reference.table), _values(now, table)))
     if (n_rows := min(subject.n_rows, reference.n_rows)) < _SHORT:
         extent = "no change in a column's values" if n_rows < FEWEST_ROWS else "only a gross change"
