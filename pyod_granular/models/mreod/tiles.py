@@ -90,16 +90,14 @@ def tile_order(columns: np.ndarray, matched: np.ndarray, n_others: int) -> np.nd
     sample = np.sort(numbers[:, :: len(order) // 32])
     values[-1] = np.abs(numbers - sample[:, sample.shape[1] // 2, None]).sum(axis=0) / 2
 
-    def split(members: np.ndarray) -> None:
-        if len(members) > 2 * LANES:
+    nodes = [order]
+    while nodes:
+        if len(members := nodes.pop()) > 2 * LANES:
             sample = values.take(members[:: len(members) // 32], axis=1)
             widest = np.add.reduce(abs(sample[:, :16] - sample[:, -16:]), axis=1).argmax()
             half = (len(members) // LANES + 1) // 2 * LANES
             members[:] = members.take(values[widest].take(members).argpartition(half))
-            split(members[:half])
-            split(members[half:])
-
-    split(order)
+            nodes += members[:half], members[half:]
     return order
 
 
