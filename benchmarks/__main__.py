@@ -6,6 +6,7 @@ import warnings
 from pathlib import Path
 
 from . import (
+    audit_speed,
     audits,
     changes,
     classifiers,
@@ -34,6 +35,7 @@ BENCHMARKS = {
     "dirty": audits.dirty_table,
     "real_errors": real_errors.real_errors,
     "rule_breaks": rule_breaks.rule_breaks,
+    "audit_speed": audit_speed.audit_speed,
     "fresh": audits.fresh_rows,
     "changes": changes.broken_batches,
     "drift": drift.later_month,

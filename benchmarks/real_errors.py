@@ -4,7 +4,8 @@ import json
 
 import pandas as pd
 
-from pyod_granular.auditing import AuditResult, audit
+from pyod_granular import audit
+from pyod_granular.auditing import AuditResult
 
 from .datasets import DataUnavailableError, locate
 from .run import Run

@@ -6,8 +6,7 @@ from functools import cache, partial
 import numpy as np
 import pandas as pd
 
-from pyod_granular import MixedOD
-from pyod_granular.auditing import audit
+from pyod_granular import MixedOD, audit
 
 from . import real_tables
 from .run import Run, with_mean

@@ -11,7 +11,10 @@ import pytest
 from benchmarks import datasets
 from benchmarks.__main__ import main
 from benchmarks.planting import KINDS, plant, predictable_columns
+from benchmarks.real_errors import rank_of
+from pyod_granular import audit
 
+from .ledgers import gauges
 from .tables import people
 
 
@@ -94,3 +97,14 @@ def test_planting_changes_exactly_the_cells_that_it_reports(kind):
     changed = (dirty != X).stack()
     assert sorted(changed.index[changed]) == sorted(columns.items())
     assert len(columns) == 20
+
+
+def test_a_real_error_counts_only_where_its_own_cell_is_listed():
+    X = gauges()
+    X.loc[101, "passed"] += 9
+    result = audit(X)
+    ranks = [
+        rank_of({"kind": kind, "cells": [{"row": 101, "column": name}], "twin_rows": []}, result)
+        for kind, name in (("date", "passed"), ("date", "day"), ("shifted cells", "day"))
+    ]
+    assert ranks == [1, None, 1]
