@@ -49,7 +49,7 @@ def one_hot(categorical: list[str], scaler=None):
 class GaussianMixtures(BaseEstimator):
     """The mean negative log-likelihood under mixtures of several sizes."""
 
-    def __init__(self, sizes: tuple[int, ...] = (1, 2, 4, 8, 16)) -> None:
+    def __init__(self, sizes: tuple[int, ...] = (1, 2, 4, 8)) -> None:
         self.sizes = sizes
 
     def fit(self, X: np.ndarray, y=None) -> "GaussianMixtures":

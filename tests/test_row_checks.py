@@ -9,6 +9,7 @@ from scipy.special import logsumexp
 from scipy.stats import norm
 
 from pyod_granular import MixedOD
+from pyod_granular.models.mixed_od import training
 from pyod_granular.models.mixed_od.cells import Cells
 from pyod_granular.models.mixed_od.rows.correlation import Correlation
 from pyod_granular.models.mixed_od.rows.distances import Distances
@@ -137,7 +138,7 @@ def test_novelty():
     X = pd.DataFrame(rng.lognormal(size=(n + 30, 3)).cumsum(axis=1).round(2)).add_prefix("x")
     X["kind"] = rng.choice(["a", "b", "c"], len(X), p=[0.6, 0.3, 0.1])
     model = MixedOD(assume_clean=True).fit(X[:n])
-    (novelty,), cells = model._scorer.row_checks, cells_of(model, X)
+    novelty, cells = model._scorer.row_checks[0], cells_of(model, X)
     places = novelty.places[novelty.keys.searchsorted(cells.keys[:n])]
 
     shares, spacings = np.array([held_out(literal_rank, x, n) for x in cells.points]).T
@@ -166,4 +167,29 @@ def test_novelty():
     measures += logsumexp(unseen, axis=0), np.log((tails**-0.5).sum(axis=1))
     sums = [1, 1, 1, 3 / 4, 1] @ np.log1p(np.exp([held_out(literal_z, m, n) for m in measures]))
     expected = (sums - sums[:n].mean()) / np.hypot(sums[:n].std(), 0.1)
-    assert_allclose(novelty.oddness(cells, None), expected, atol=1e-9)
+    assert_allclose(novelty.oddness(cells, None), (n / 512) ** 2 * expected, atol=1e-9)
+
+
+def test_a_short_fit_allows_for_flattering_its_rows(monkeypatch):
+    def flagged():
+        tables = (np.random.default_rng(seed).lognormal(size=(450, 8)) for seed in range(30))
+        return np.mean([MixedOD().fit(X[:50]).predict(X[50:]).mean() for X in tables])
+
+    share = flagged()
+    assert 0.07 < share < 0.125
+    monkeypatch.setattr(training, "_OPTIMISM", 0)
+    assert flagged() > share + 0.01
+
+
+def test_a_cluster_of_outliers_does_not_vouch_for_itself():
+    X = np.random.default_rng(0).normal(size=(1000, 6))
+    X[:50] = 2.5 + X[:50] / 20
+    assert (MixedOD(0.05).fit(X).labels_[:50]).mean() > 0.9
+
+
+def test_gaps_make_a_row_no_more_ordinary():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2000, 12))
+    X[:600][rng.random((600, 12)) < 0.5] = np.nan
+    scores = MixedOD().fit(X).decision_scores_
+    assert abs(scores[:600].mean() - scores[600:].mean()) < 0.3

@@ -20,6 +20,7 @@ _TIE_BREAKERS = 64  # attributes of each kind
 _CELLS_WORTH_THREADS = 50_000
 
 _OPTIMISM, _MOST_OPTIMISM = 700, 0.15  # the first is over rows**1.5; both are empirical
+_CLEAN_KNEE = 16.0  # where training rows are normal, a very odd row says as much as a wrong cell
 
 
 def fit_scorer(
@@ -44,4 +45,6 @@ def fit_scorer(
     judge = Judge.fit(Training(counts, outlines, cells), workers)
     optimism = min(_OPTIMISM / summary.n_rows**1.5, _MOST_OPTIMISM)
     scorer = Scorer(encoding, row_checks, judge, optimism)
+    if assume_clean:
+        scorer = replace(scorer, knee=_CLEAN_KNEE)
     return scorer, sample.take(np.arange(min(sample.n_rows, _FEW_ROWS)))

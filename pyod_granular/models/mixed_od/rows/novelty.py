@@ -38,11 +38,11 @@ class Novelty:
     neighbourhood: Neighbourhood
     spacing_scale: Scale  # of each numeric attribute
     scale: Scale  # of each measure
-    weights: np.ndarray  # of each measure, such that the sum has a standard deviation of 1
+    weights: np.ndarray  # of each measure, over the standard deviation of their sum
     own_sums: np.ndarray  # of the reference rows, which a fit then need not search for twice
 
     @classmethod
-    def fit(cls, cells: Cells, surprise: Surprise, workers: Workers) -> "Novelty":
+    def fit(cls, cells: Cells, surprise: Surprise, weight: float, workers: Workers) -> "Novelty":
         keys, places, copy_of = np.unique(cells.keys, return_index=True, return_inverse=True)
         ranks, is_own = Ranks.of(cells.points), np.ones(cells.n_rows, bool)
         shares, spacings = ranks.locate(cells.points, is_own)
@@ -55,9 +55,9 @@ class Novelty:
         scale = Scale.of(values)
         weights = np.array([[1], [1], [1], [share_of_numbers(cells)], [1]])
         sums = total(weights * _softplus(scale.apply(values, is_own)))
-        spread = np.hypot(sums.std(), scale.least_spread)
+        factor = weight / np.hypot(sums.std(), scale.least_spread)
         learned = ranks, surprise, neighbourhood, spacing_scale, scale
-        return cls(keys, places, *learned, weights / spread, sums / spread)
+        return cls(keys, places, *learned, factor * weights, factor * sums)
 
     def oddness(self, cells: Cells, terms: np.ndarray | None) -> np.ndarray:
         at = self.keys[:-1].searchsorted(cells.keys)
