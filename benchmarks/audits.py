@@ -1,5 +1,7 @@
 """MixedOD as an auditor of real tables: planted errors, a dirty table, and fresh rows."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 from pyod.models.iforest import IForest
@@ -10,11 +12,22 @@ from pyod_granular import MixedOD
 
 from .datasets import Dataset, DataUnavailableError, locate
 from .peers import training_scores
-from .planting import KINDS, is_number, plant, predictable_columns
+from .planting import (
+    ALL_KINDS,
+    KINDS,
+    is_number,
+    plant,
+    plant_in,
+    predictable_columns,
+    suitable_columns,
+)
 from .real_tables import real_tables
 from .run import Run, with_mean
 
 _RAHA = "the Raha benchmark (Mahdavi et al., 2019), datasets/hospital"
+_CURVE_ROWS = 2000
+_SHARES = (1 / _CURVE_ROWS, 0.005, 0.01, 0.02, 0.04, 0.08)
+_SIZES = (15, 25, 40, 60, 100, 250, 1000)
 
 
 def for_stock_models(name: str, X: pd.DataFrame) -> Dataset:
@@ -45,15 +58,16 @@ def one_off_leaders(model: MixedOD, X: pd.DataFrame) -> int:
 
 
 def planted(run: Run) -> None:
-    """AP on 20 errors planted in each real table, and what suspect_cells lists."""
+    """AP on 20 errors planted in each real table, and recall by their share and by the rows."""
     peers = {"KNN5": KNN(n_jobs=-1), "IForest": IForest(random_state=0)} | run.extra_detectors
-    rows, clean = [], {}
+    rows, clean, curves = [], {}, []
     for name, X in real_tables(run):
         model, predictable = MixedOD().fit(X), predictable_columns(X)
         clean[name] = {
             "rows listed": model.suspect_cells(X).row.nunique() / len(X),
             "one-offs in the top 20": one_off_leaders(model, X),
         }
+        curves += recall_curves(X, predictable, run.seeds)
         for kind in KINDS:
             for seed in range(100, 100 + run.seeds):
                 if not (task := plant(X, kind, predictable, seed)):
@@ -80,6 +94,28 @@ def planted(run: Run) -> None:
         run.table("planted_by_table", results, show=False)
         run.table("planted", with_mean(results.groupby("kind", sort=False).mean()).T)
         run.table("unplanted", with_mean(pd.DataFrame(clean).T))
+        for title, points in pd.DataFrame(curves).groupby("by"):
+            curve = points.pivot_table("recall", "kind", "at", sort=False).sort_index(axis=1)
+            run.table(f"recall_by_{title}", with_mean(curve))
+
+
+def recall_curves(X: pd.DataFrame, predictable: list[str], n_seeds: int) -> list[dict]:
+    """The share of the wrong rows that are listed, as a column gets worse or the table shorter."""
+    points = []
+    for kind, seed in product(ALL_KINDS, range(n_seeds)):
+        rng = np.random.default_rng(seed)
+        whole = X.sample(_CURVE_ROWS, random_state=seed, ignore_index=True)
+        if not (names := suitable_columns(whole, kind, predictable, rng)):
+            continue
+        name = names[rng.integers(len(names))]
+        tasks = [("share", share, whole, round(share * len(whole))) for share in _SHARES]
+        for by, at, table, n_errors in tasks + [("rows", n, whole[:n], 1) for n in _SIZES]:
+            if table[name].nunique() > 1:
+                dirty, columns = plant_in(table, kind, [name], n_errors, rng)
+                if len(columns):
+                    listed = columns.index.isin(MixedOD().fit(dirty).suspect_cells(dirty).row)
+                    points.append({"by": by, "at": at, "kind": kind, "recall": listed.mean()})
+    return points
 
 
 def hospital(download: bool = True) -> list[pd.DataFrame]:

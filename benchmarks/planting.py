@@ -9,6 +9,10 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 N_ERRORS = 20
 _PROBED_ROWS = 2000
 _MOST_CLASSES = 250
+_NOTES = [
+    *("tbd", "see note", "call back", "4", "cancel?", "ask", "xx", "free trial", "ok", "old one"),
+    *("same", "check", "-", "later", "0", "as above", "pls fix", "moved", "dup", "test", "??"),
+]
 
 
 def is_number(cells: pd.Series) -> bool:
@@ -45,7 +49,7 @@ def predictable_columns(X: pd.DataFrame) -> list[str]:
 
 def _unit(cells: pd.Series, rng: np.random.Generator) -> dict:
     """A number times 100, ending beyond twice the column's largest magnitude."""
-    if not is_number(cells) or cells.nunique() < 20:
+    if not is_number(cells) or cells.nunique() < min(20, len(cells) / 2):
         return {}
     rows = np.flatnonzero(100 * cells.abs() > 2 * cells.abs().max())
     return {(row := rng.choice(rows)): 100 * cells.iloc[row]}
@@ -54,7 +58,11 @@ def _unit(cells: pd.Series, rng: np.random.Generator) -> dict:
 def _typo(cells: pd.Series, rng: np.random.Generator) -> dict:
     """A letter dropped, doubled or swapped in a common value, in one to four rows."""
     counts = cells.value_counts() if _is_category(cells) else pd.Series()
-    words = [w for w, n in counts.items() if n >= 20 and sum(map(str.isalpha, str(w))) >= 5]
+    words = [
+        w
+        for w, n in counts.items()
+        if n >= min(20, len(cells) / 4) and sum(map(str.isalpha, str(w))) >= 5
+    ]
     if not words:
         return {}
     word = words[rng.integers(len(words))]
@@ -82,26 +90,58 @@ def _category(cells: pd.Series, rng: np.random.Generator) -> dict:
     return {row: cells.iloc[other]} if differs else {}
 
 
+def _slip(cells: pd.Series, rng: np.random.Generator) -> dict:
+    """A note in a closed list: two to five texts, of which the rarest fills a tenth of the rows."""
+    shares = cells.value_counts(normalize=True) if cells.dtype.kind == "O" else pd.Series()
+    is_closed = 2 <= len(shares) <= 5 and shares.min() >= 0.1 and isinstance(shares.index[0], str)
+    return {rng.integers(len(cells)): _NOTES[rng.integers(len(_NOTES))]} if is_closed else {}
+
+
+def _placeholder(cells: pd.Series, rng: np.random.Generator) -> dict:
+    """-999 among numbers that are never below 0."""
+    suits = is_number(cells) and cells.nunique() >= 10 and cells.min() >= 0
+    return {rng.integers(len(cells)): -999} if suits else {}
+
+
+def _word(cells: pd.Series, rng: np.random.Generator) -> dict:
+    """A spreadsheet's error among numbers."""
+    return dict.fromkeys(_placeholder(cells, rng), "#DIV/0!")
+
+
 KINDS: dict[str, Callable] = {
     "unit": _unit,
     "typo": _typo,
     "number": _number,
     "category": _category,
+    "closed list": _slip,
 }
+ALL_KINDS = KINDS | {"placeholder": _placeholder, "word": _word}
+
+
+def suitable_columns(X: pd.DataFrame, kind: str, predictable: list[str], rng) -> list[str]:
+    names = predictable if kind in ("number", "category") else X
+    return [name for name in names if any(ALL_KINDS[kind](X[name], rng) for _ in range(30))]
+
+
+def plant_in(
+    X: pd.DataFrame, kind: str, names: list[str], n_errors: int, rng: np.random.Generator
+) -> tuple[pd.DataFrame, pd.Series]:
+    """The table with up to so many wrong rows, and each one's column."""
+    dirty, columns = X.astype(dict.fromkeys(names, object) if kind == "word" else {}), {}
+    for _ in range(100 * n_errors):
+        name = names[rng.integers(len(names))]
+        for row, value in ALL_KINDS[kind](X[name], rng).items():
+            if row not in columns and len(columns) < n_errors:
+                dirty.loc[row, name], columns[row] = value, name
+        if len(columns) == n_errors:
+            break
+    return dirty, pd.Series(columns)
 
 
 def plant(
     X: pd.DataFrame, kind: str, predictable: list[str], seed: int
 ) -> tuple[pd.DataFrame, pd.Series] | None:
     """The table with 20 wrong rows, and each one's column. None if no column suits the kind."""
-    rng, names = np.random.default_rng(seed), predictable if kind in ("number", "category") else X
-    names = [name for name in names if any(KINDS[kind](X[name], rng) for _ in range(30))]
-    if not names:
-        return None
-    dirty, columns = X.copy(), {}
-    while len(columns) < N_ERRORS:
-        name = names[rng.integers(len(names))]
-        for row, value in KINDS[kind](X[name], rng).items():
-            if row not in columns and len(columns) < N_ERRORS:
-                dirty.loc[row, name], columns[row] = value, name
-    return dirty, pd.Series(columns)
+    rng = np.random.default_rng(seed)
+    names = suitable_columns(X, kind, predictable, rng)
+    return plant_in(X, kind, names, N_ERRORS, rng) if names else None

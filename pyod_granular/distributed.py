@@ -12,6 +12,7 @@ import pandas as pd
 
 from .models.classifier import NeighbourClassifier
 from .models.detector import Detector, Summariser
+from .models.mixed_od import no_suspects
 from .table import Column, Schema, read_new
 from .table.reader import learn_table, warn_of_identifiers, warn_of_words
 from .table.sampling import sample_rows
@@ -86,6 +87,31 @@ def score(estimator: Detector | NeighbourClassifier, ddf: Any) -> Any:
     meta = pd.DataFrame({"score": 0.0, "label": labels})[:0].set_index(ddf._meta.index)
     shared = dask.delayed(_for_one_core(estimator), traverse=False)
     return ddf.map_partitions(_score_partition, shared, meta.dtypes.to_dict(), meta=meta)
+
+
+def suspect_cells(detector: Any, ddf: Any, *, causes: bool = False) -> Any:
+    """A lazy Dask frame of the cells that are probably wrong, as `MixedOD.suspect_cells` has them.
+
+    `row` is the input's index. The cells are worst first within each partition.
+    """
+    if not hasattr(detector, "suspect_cells"):
+        raise TypeError(
+            f"distributed.suspect_cells takes a MixedOD, or a GuidedOD that wraps one, not "
+            f"{type(detector).__name__}."
+        )
+    _check_frame(ddf)
+    detector.fitted_schema()
+    meta = no_suspects(ddf._meta.index, causes)
+    shared = dask.delayed(_for_one_core(detector), traverse=False)
+    # Dask would turn the values, which are of many types, into text.
+    with dask.config.set({"dataframe.convert-string": False}):
+        return ddf.map_partitions(_check_partition, shared, causes, meta=meta, clear_divisions=True)
+
+
+def _check_partition(partition: pd.DataFrame, detector: Any, causes: bool) -> pd.DataFrame:
+    if not len(partition):
+        return no_suspects(partition.index, causes)
+    return detector.suspect_cells(partition, causes=causes)
 
 
 def _check_frame(ddf: Any) -> None:

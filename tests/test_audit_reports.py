@@ -42,7 +42,7 @@ def test_a_frames_rows_keep_their_labels():
     result = audit(X)
     assert set(result.cells.row) == {f"order {row - 1}" for row in DIRTY_ROWS}
     assert result.scores.index.equals(X.index)
-    assert all("order 20" in view for view in (str(result), result.to_html(), result.to_json()))
+    assert all("order 40" in view for view in (str(result), result.to_html(), result.to_json()))
 
 
 def test_a_notebook_shows_whole_reasons_as_text():
@@ -285,7 +285,7 @@ def test_values_are_in_the_files_own_notation(detect):
     printed = detect("-o r.html -o r.xlsx").out
     page = text_of(Path("r.html").read_text(encoding="utf-8"))
     assert all("price = 150.000,00 €" in view for view in (printed, page, sheet().reason[10]))
-    assert re.fullmatch(r"1\.\d{3},\d+ €", sheet().expected[10])
+    assert re.search(r"typical 1\.\d{3},\d+ € to", sheet().reason[10])
 
 
 def test_long_reports_say_what_they_left_out(detect, monkeypatch):

@@ -14,7 +14,7 @@ from pyod_granular.cli import main
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PRINTS = {
-    "audit": "z = 0; about 4.5",
+    "audit": "expected 5.14   z = 0",
     "swap": "test ROC:",
     "ensemble": "reason",
     "pyod_benchmark": "MREOD    ROC",

@@ -60,8 +60,8 @@ ERRORS = [
         r"hours = 20; about 4[45][.\d]* \(4\d[.\d]* to 4\d[.\d]*\) for postcode = 00035",
     ),
     ("hours", "4s.2", 45, r"hours = 4s.2; not a number, unlike [\d,]+ of 3,000 rows"),
-    ("hours", "1o.5", 10.5, r"hours = 1o.5; not a number, .*"),
-    ("total", 900.0, 400, r"total = 900; about 400 \(39\d to 40\d\) for .*count = 10.*"),
+    ("hours", "44.o", 44, r"hours = 44.o; not a number, .*"),
+    ("total", 900.0, 400, r"total = 900; it breaks total = count \* price, which gives 400"),
     ("packing", "pallte", "pallet", r"packing = pallte; did you mean pallet \([\d,]+ rows\)\?"),
     ("packing", "Pallet ", "pallet", r"packing = 'Pallet '; did you mean pallet .*"),
     ("postcode", "35-A", None, r"postcode = 35-A; an odd shape, where .* look like \d{5}"),
@@ -111,7 +111,7 @@ def rows_with(X, conditions):
     for condition in conditions.split(" and "):
         if " = " in condition:
             name, value = condition.split(" = ")
-            X = X[X[name].astype(str) == value]
+            X = X[X[name] == (float(value) if X[name].dtype.kind in "if" else value)]
         elif condition.endswith(" missing"):
             X = X[X[condition.removesuffix(" missing")].isna()]
         else:
@@ -124,8 +124,10 @@ def rows_with(X, conditions):
 def test_the_counts_in_reasons_are_true(n_rows):
     X, rng = shipments(n_rows), np.random.default_rng(0)
     X["late_fee"] = np.where(X.packing == "pallet", np.nan, X.hours)
-    for column in ("region", "tariff", "packing"):
-        X.loc[rng.choice(n_rows, 8), column] = X[column].sample(8, random_state=0).to_numpy()
+    X.loc[rng.choice(n_rows, 8), "region"] = X.region.sample(8, random_state=0).to_numpy()
+    X.loc[(X.price[10:] - 35).abs().idxmin(), "tariff"] = "basic"
+    X.loc[X.packing[10:].eq("pallet").idxmax(), "packing"] = "envelope"
+    X.loc[[1, 2], "late_fee"] = X.hours[[1, 2]]
     X.loc[[1, 2], "packing"], X.loc[3, "postcode"] = "envelpe", "?!"
     X.loc[4, "sent"] -= pd.Timedelta(hours=X.sent[4].hour - 2)
     X["count"] = X["count"].astype(object).mask(X.index == 6, "ten")
@@ -326,7 +328,7 @@ def test_an_expected_value_never_follows_from_a_worse_cell():
     X.loc[3, ["x0", "x1"]] = 5000, 300
     found = MixedOD().fit(X).suspect_cells(X)
     assert found.column.tolist() == ["x0", "x1"]
-    assert found.expected[1] == pytest.approx(X.x1.median())
+    assert found.expected.isna().all()
 
 
 def boxes(n_rows=6000):

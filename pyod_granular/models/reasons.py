@@ -41,7 +41,7 @@ class Profile:
             block = sample.numbers(attributes=attributes)
             typical[:, attributes] = _typical(block)
             if table.n_rows > sample.n_rows:  # a sample may miss a column that is mostly gaps
-                scarce = np.count_nonzero(block == block, axis=0) <= _ENOUGH_VALUES
+                scarce = np.count_nonzero(~np.isnan(block), axis=0) <= _ENOUGH_VALUES
                 for attribute in attributes.start + np.flatnonzero(scarce):
                     typical[:, [attribute]] = _typical(table.attribute(attribute)[:, None])
         return cls(summary, typical)
@@ -83,7 +83,7 @@ class Profile:
 def _typical(numbers: np.ndarray) -> np.ndarray:
     """From five values up, never the very first or last, which may be the outlier itself."""
     ordered = np.sort(numbers, axis=0)
-    last = np.maximum(np.count_nonzero(ordered == ordered, axis=0) - 1, 0)
+    last = np.maximum(np.count_nonzero(~np.isnan(ordered), axis=0) - 1, 0)
     ranks = np.rint(_TYPICAL_SHARES[:, None] * last).astype(np.intp)
     return np.take_along_axis(ordered, ranks.clip(last >= 4, last - (last >= 4)), axis=0)
 
@@ -142,7 +142,9 @@ def show_number(column: Column, value: float, digits: int = 6) -> str:
     if unit == "duration":
         return "-" * (value < 0) + str(timedelta(seconds=abs(value)))
     if unit == "date":
-        return str(np.datetime64(round(value), "s")).removesuffix("T00:00:00").replace("T", " ")
+        local = np.datetime64(round(column.local(np.array([value]))[0]), "s")
+        text = str(local).removesuffix("T00:00:00").replace("T", " ")
+        return f"{text} {column.zone}" if column.zone else text
     if unit == "time":
         return f"{EPOCH + timedelta(seconds=value):%H:%M:%S}"
     if 10_000 <= abs(value) < 1e15 and (digits <= 6 or value.is_integer()):

@@ -12,6 +12,7 @@ from rapidfuzz.process import cdist
 from ..saving import record
 
 _DIGITS, _LETTERS = re.compile(r"\d+"), re.compile(r"[^\W_]*")
+_CODES = re.compile(r"[^\W_]*\d[^\W_]*")  # terms with a digit
 
 
 class Slips(NamedTuple):
@@ -34,7 +35,16 @@ class Speller:
 
     most_edits: int = 15
     characters_per_edit: int = 4
-    accidents: tuple[float, ...] = (1, 1, 1, 0.3, 0.04, 0.004)  # by characters for each edit
+    accidents: tuple[float, ...] = (
+        1,
+        1,
+        1,
+        0.3,
+        0.04,
+        0.004,
+        0.002,
+        0.001,
+    )  # by characters for each edit
     slip_bonus: int = 3  # characters, for a swapped, doubled or dropped letter
     ending_discount: int = 2  # characters; codes often share all but their last letter
 
@@ -44,35 +54,40 @@ class Speller:
         """Match each text with its nearest word, and with the first of several equally near.
 
         `excluded` is texts by words, and marks the pairs not to try. The cost is that of the pairs.
-        Texts that differ only in their digits are different codes, and no slips of each other.
+        Codes of one form, such as "room 12" and "room 121", are no slips of each other.
         """
         texts, words = [plain(text) for text in texts], [plain(word) for word in words]
-        nearest, accidents = np.full(len(texts), -1), np.ones(len(texts))
+        nearest, edits = self.nearest(texts, words, excluded)
+        accidents = np.ones(len(texts))
+        for place in np.flatnonzero(nearest >= 0).tolist():
+            accidents[place] = self._accident(
+                texts[place], words[nearest[place]], int(edits[place])
+            )
+        return Slips(np.where(accidents < 1, nearest, -1), edits, accidents.clip(0, 1))
+
+    def nearest(
+        self, texts: Sequence[str], words: Sequence[str], excluded: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each text's nearest word, or -1 if none is near, and the edits between them."""
         if not (texts and words):
-            return Slips(nearest, np.zeros(len(texts), dtype=np.uint8), accidents)
+            return np.full(len(texts), -1), np.zeros(len(texts), dtype=np.uint8)
         most = self.most_edits
         edits = cdist(texts, words, scorer=OSA.distance, score_cutoff=most, dtype=np.uint8)
         allowed = np.array([len(word) for word in words]) // self.characters_per_edit
         is_far = edits > allowed.clip(1, most).astype(np.uint8)
         edits[is_far if excluded is None else is_far | excluded] = most + 1
         fewest = edits.min(axis=1)
-        near = np.flatnonzero(fewest <= most)
-        for place, word in zip(near.tolist(), edits[near].argmin(axis=1).tolist(), strict=True):
-            accident = self._accident(texts[place], words[word], int(fewest[place]))
-            if accident < 1:
-                nearest[place], accidents[place] = word, accident
-        return Slips(nearest, fewest, accidents)
+        return np.where(fewest <= most, edits.argmin(axis=1), -1), fewest
 
     def _accident(self, text: str, word: str, n_edits: int) -> float:
         if not n_edits:
             return self.accidents[-1]
-        length = self._touched_length(text, word)
-        is_other_code = _DIGITS.sub("0", text) == _DIGITS.sub("0", word)
-        if is_other_code or n_edits > max(length // self.characters_per_edit, 1):
+        length = self.touched_length(text, word)
+        if _is_other_code(text, word) or n_edits > max(length // self.characters_per_edit, 1):
             return 1
         return n_edits * self.accidents[min(length // n_edits, len(self.accidents) - 1)]
 
-    def _touched_length(self, text: str, word: str) -> int:
+    def touched_length(self, text: str, word: str) -> int:
         """From the first to the last term that differs: for "I_all" and "C_all" 1, not 5."""
         start = Prefix.similarity(text, word)
         end = Postfix.similarity(text[start:], word[start:])
@@ -87,3 +102,12 @@ class Speller:
         if max(len(own), len(other)) > 1 and set(own).isdisjoint(other):
             return 0  # another run of letters makes another word, as in "unfinished"
         return max(length - self.ending_discount * (not end), 1)
+
+
+def _is_other_code(text: str, word: str) -> bool:
+    """Other digits make another code, and so do other letters in their places among digits."""
+
+    def form(term: re.Match[str]) -> str:
+        return "".join("0" if each.isdigit() else "a" for each in term[0])
+
+    return _DIGITS.sub("0", _CODES.sub(form, text)) == _DIGITS.sub("0", _CODES.sub(form, word))

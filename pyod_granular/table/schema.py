@@ -204,8 +204,6 @@ class Schema:
             [self.columns[at].unit == "date" for at in self.number_columns.tolist()], bool
         )
 
-    is_moment = property(lambda self: self.is_date)
-
     @cached_property
     def only_plain_numbers(self) -> bool:
         return all(column.is_plain for column in self.columns if column.kind != "ignored")

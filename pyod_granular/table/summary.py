@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..saving import record
-from .dates import PlausibleDates, count_years, plausible_period, plausible_share
+from .dates import PlausibleDates, count_years, plausible_share
 from .extremes import Extremes
 from .ranges import Ranges
 from .schema import MISSING_CODE, Column, Schema
@@ -88,10 +88,6 @@ class Summary:
         sources, targets = shared_numbers(self.schema, merged.schema)
         low, high = merged.ranges.extremes.take(targets).between
         return self.ranges.extremes.take(sources).within(low, high, inclusive=False)
-
-    def plausible_moments(self, position: int) -> tuple[float, float]:
-        """For a column of dates that has values: its earliest and latest plausible date."""
-        return plausible_period(self.year_counts[position])
 
     def merge(self, other: "Summary") -> "Summary":
         columns = list(map(_merged_column, self.schema.columns, other.schema.columns))

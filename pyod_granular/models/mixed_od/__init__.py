@@ -14,6 +14,7 @@ from ...utils.checks import FLAG, Constraint
 from ...utils.parallel import spans
 from ..detector import Detector, Summariser
 from .counting import Counts, Plan
+from .findings import Suspect
 from .training import fit_scorer
 
 _LEAST_SAMPLE = 2000
@@ -55,7 +56,7 @@ class MixedOD(Detector):
     >>> MixedOD().fit(table).suspect_cells(table)[["row", "column", "value", "expected"]]
        row  column  value expected
     0    0    paid   crad     card
-    1   99  amount  48200     69.5
+    1   99  amount  48200     None
     """
 
     _constraints: ClassVar[dict[str, Constraint]] = {"assume_clean": FLAG}
@@ -99,7 +100,7 @@ class MixedOD(Detector):
         Returns
         -------
         DataFrame
-            `row` (X's index), `column`, `value`, `expected` (None if nothing suggests a value),
+            `row` (X's index), `column`, `value`, `expected` (a value that fits the row, or None),
             `score` (the evidence, in nats) and `reason`. `causes=True` adds, for grouping,
             `check` (Spelling, Words, Far, Between, Hours, Shape, CategoryContext, NumberContext or
             Unseen), `context` (a tuple of the other columns that the reason relies on), `fault`
@@ -114,23 +115,7 @@ class MixedOD(Detector):
         found.sort(key=lambda suspect: -suspect.evidence)
         schema = table.schema
         names = [schema.names[position] for position in schema.attribute_columns]
-        cells = pd.DataFrame(
-            {
-                "row": table.row_labels()[[each.row for each in found]].to_flat_index(),
-                "column": pd.Series([names[each.attribute] for each in found], dtype=object),
-                "value": pd.Series([each.value for each in found], dtype=object),
-                "expected": pd.Series([each.finding.expected for each in found], dtype=object),
-                "score": pd.Series([each.evidence for each in found], dtype=float),
-                "reason": pd.Series([each.finding.reason for each in found], dtype=str),
-            }
-        )
-        if causes:
-            contexts = [tuple(names[other] for other in each.finding.witnesses) for each in found]
-            cells["check"] = pd.Series([each.finding.check for each in found], dtype=str)
-            cells["context"] = pd.Series(contexts, dtype=object)
-            cells["fault"] = pd.Series([each.finding.fault for each in found], dtype=str)
-            cells["level"] = pd.Series([each.finding.level for each in found], dtype=str)
-        return cells
+        return _listed(found, table.row_labels(), names, causes)
 
     def sample_size(self, schema: Schema, n_rows: int) -> int:
         return max(sample_size(schema), _LEAST_SAMPLE)
@@ -165,6 +150,33 @@ class MixedOD(Detector):
             return self._scorer.describe(self._profile, part, leading[rows])
 
         return np.vstack([of_rows(rows) for rows in _blocks(table)])
+
+
+def no_suspects(labels: pd.Index, causes: bool) -> pd.DataFrame:
+    """What `suspect_cells` gives for a clean table with such row labels."""
+    return _listed([], labels, [], causes)
+
+
+def _listed(
+    found: list[Suspect], labels: pd.Index, names: list[Hashable], causes: bool
+) -> pd.DataFrame:
+    columns: dict[str, tuple[list[Any], type]] = {
+        "column": ([names[each.attribute] for each in found], object),
+        "value": ([each.value for each in found], object),
+        "expected": ([each.expected for each in found], object),
+        "score": ([each.evidence for each in found], float),
+        "reason": ([each.finding.reason for each in found], str),
+    }
+    if causes:
+        contexts = [tuple(names[other] for other in each.finding.witnesses) for each in found]
+        columns |= {
+            "check": ([each.check for each in found], str),
+            "context": (contexts, object),
+            "fault": ([each.finding.fault for each in found], str),
+            "level": ([each.finding.level for each in found], str),
+        }
+    cells = {name: pd.Series(values, dtype=dtype) for name, (values, dtype) in columns.items()}
+    return pd.DataFrame({"row": labels[[each.row for each in found]].to_flat_index(), **cells})
 
 
 def _blocks(table: Table) -> list[slice]:

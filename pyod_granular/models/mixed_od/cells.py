@@ -1,15 +1,17 @@
 """A block of rows in the forms that the checks read."""
 
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
+from ...metric.robust import tamed
 from ...saving import record
 from ...table import Column, Schema, Table
 from ...utils.parallel import spans
-from .levels import Levels
+from .levels import UNJUDGED, Levels
 from .outline import Outline
 
 Value = TypeVar("Value")
@@ -40,15 +42,22 @@ class Encoding:
     @classmethod
     def of(cls, schema: Schema, outlines: list[Outline], levels: Levels) -> "Encoding":
         fields = [
-            [each.centre, each.unit, each.step, each.values[:1].sum(), *each.codes]
+            [each.centre, each.unit, each.step, each.values[:1].sum(), *each.remote_spikes]
             for each in outlines
         ]
         n_categories = np.array([len(column.categories) for column in schema.categorical], int)
         centre, unit, step, least, low_code, high_code = np.reshape(fields, (-1, 6)).T.copy()
         rng, n_attributes = np.random.default_rng(0), len(schema.attribute_columns)
         multipliers = rng.integers(2**64, size=n_attributes, dtype=np.uint64) | np.uint64(1)
-        described = centre, unit, step, least, low_code, high_code, schema.is_moment
+        described = centre, unit, step, least, low_code, high_code, schema.is_date
         return cls(*described, levels, n_categories, multipliers)
+
+    def standardise(self, numbers: np.ndarray, attributes: Any) -> np.ndarray:
+        """Distances from the centre in units. A constant's other values are infinitely far."""
+        standard = numbers - self.centre[attributes]
+        with np.errstate(over="ignore"):
+            standard /= np.maximum(self.unit[attributes], 5e-324)
+        return standard.clip(-_FARTHEST, _FARTHEST, out=standard)
 
     @cached_property
     def n_levels(self) -> np.ndarray:
@@ -62,6 +71,14 @@ def by_attribute(table: Table, rows: slice) -> tuple[np.ndarray, np.ndarray]:
     for part in spans(len(block), len(block) if block.flags.f_contiguous else 256):  # in cache
         numbers[:, part] = block[part].T
     return numbers, np.ascontiguousarray(table.codes(rows).T)
+
+
+def leave_one_out(counts: np.ndarray) -> np.ndarray:
+    """The other rows among these: for a fresh row, then for one that is in the counts.
+
+    A table that is made from it is looked up with `Cells.counted` on its first axis.
+    """
+    return np.array([counts, np.maximum(counts - 1, 0)])
 
 
 class _lazy(cached_property[Value]):
@@ -84,29 +101,50 @@ class Cells:
         )
         self.n_numbers, self.n_rows = self.numbers.shape
         self.n_attributes = self.n_numbers + len(self.codes)
-        centre, unit = encoding.centre[:, None], encoding.unit[:, None]
+        self.standard = encoding.standardise(self.numbers, np.s_[:, None])
 
-        # Distances from the centre in units. A constant's other values are infinitely far.
-        self.standard = self.numbers - centre
-        with np.errstate(over="ignore"):
-            self.standard /= np.maximum(unit, 5e-324)
-        self.standard.clip(-_FARTHEST, _FARTHEST, out=self.standard)
-
-        # The robust scale of the row checks. Time moves on, so moments do not count there.
-        self.points = self.standard / encoding.knee
-        np.arcsinh(self.points, out=self.points)
-        self.points *= encoding.knee
+        # The robust scale of the row checks. Time moves on, so dates do not count there.
+        self.points = tamed(self.standard, encoding.knee)
         constant = encoding.unit == 0
         self.points[constant] = np.sign(self.points[constant]) * encoding.off_constant
         self.points[encoding.is_moment] *= 0
         for codes, side in ((encoding.low_code, -1), (encoding.high_code, 1)):
-            for attribute in np.flatnonzero(codes == codes):
+            for attribute in np.flatnonzero(~np.isnan(codes)):
                 coded = self.numbers[attribute] == codes[attribute]
                 self.points[attribute, coded] = side * encoding.code_point
                 self.standard[attribute, coded] = np.nan
 
     def column(self, attribute: int) -> Column:
         return self.table.schema.columns[self.table.schema.attribute_columns[attribute]]
+
+    def take(self, rows: np.ndarray) -> "Cells":
+        """Some of the rows, with the changes that were made to them."""
+        taken = copy(self)
+        arrays = {name: a for name, a in vars(self).items() if isinstance(a, np.ndarray)}
+        vars(taken).update({name: array.take(rows, axis=-1) for name, array in arrays.items()})
+        taken.table, taken.rows = self.table.take(self.rows.start + rows), slice(0, len(rows))
+        taken.n_rows = len(rows)
+        return taken
+
+    def changed(self, attributes: np.ndarray, rows: np.ndarray, values: np.ndarray) -> "Cells":
+        """With other numbers or category codes in some cells, for the checks that read a row.
+
+        NaN makes a cell unknown, which unlike a gap says nothing about the rest of its row.
+        """
+        new, encoding, is_number = copy(self), self.encoding, attributes < self.n_numbers
+        new.numbers, new.ordinary = self.numbers.copy(), self.ordinary.copy()
+        new.levels, new.counted = self.levels.copy(), self.counted
+        numbers = attributes[is_number], rows[is_number]
+        new.numbers[numbers] = values[is_number]
+        new.ordinary[numbers] = encoding.standardise(values[is_number], numbers[0])
+        levels = np.where(is_number, UNJUDGED, encoding.n_levels[attributes] - 1)
+        is_known = ~np.isnan(values)
+        levels[is_known & ~is_number] = values[is_known & ~is_number]
+        for attribute in np.unique(attributes[is_known & is_number]).tolist():
+            own = is_known & (attributes == attribute)
+            levels[own] = encoding.levels.of_values(attribute, values[own])
+        new.levels[attributes, rows] = levels
+        return new
 
     @_lazy
     def filled_points(self) -> np.ndarray:
@@ -124,7 +162,7 @@ class Cells:
 
     @_lazy
     def ordinary(self) -> np.ndarray:
-        """`standard` without the moments after the training period, of which nothing is known."""
+        """`standard` without the dates after the training period, of which nothing is known."""
         if not self.encoding.is_moment.any():
             return self.standard
         return np.where(self.numbers > self.encoding.levels.latest[:, None], np.nan, self.standard)
@@ -137,7 +175,7 @@ class Cells:
     def keys(self) -> np.ndarray:
         """In single precision, so that a row is recognised after a trip through a text file."""
         numbers = self.standard.astype(np.float32, order="C") + np.float32(0)  # one zero
-        numbers[numbers != numbers] = np.inf
+        numbers[np.isnan(numbers)] = np.inf
         bits = np.vstack([numbers.view(np.uint32), self.codes.view(np.uint32)])
         return np.einsum("a,ar", self.encoding.multipliers, bits, dtype=np.uint64)
 

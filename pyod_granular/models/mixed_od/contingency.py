@@ -5,17 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...saving import record
-from .cells import Cells
+from .cells import Cells, leave_one_out
 from .counting import Tally
 from .levels import GAP, UNJUDGED, Levels
 from .relations import Relation
+from .scatter import Pairs, scattered_errors
 
-_PRIOR_EXCEPTIONS = 0.5
+_PRIOR_EXCEPTIONS = 0.2
 _FEW_WITNESSES = 3.0  # nats, over the number of rows that speak against the cell
 _MIXED = 2.0  # a group with no clear norm says less, by this times log of its commonest share
-_RULE = 0.5  # the rarer the exceptions, from 1 in 20 on, the likelier each is an error
-_SCATTERED = 2.5  # nats, where the exceptions look like slips
-_CLEAR_MODE = 0.7
+_WEIGHT = 1.1  # the rarer an exception, the likelier it is an error at all
 _GAP_ALLOWANCE = 2.0  # nats: a gap is seldom an error
 
 
@@ -32,6 +31,7 @@ class Contingency:
     evidence: np.ndarray  # by key: for a fresh row, then for one that is in the counts
     counts: np.ndarray  # by key
     groups: np.ndarray  # by key
+    is_strict: bool  # whether the context decides the target, but for errors
 
     @classmethod
     def of(cls, relation: Relation, tally: Tally, cells: Cells) -> "Contingency":
@@ -52,13 +52,24 @@ class Contingency:
         counts = np.append(tally.counts, np.zeros(len(groups), dtype=np.int64))
         order = np.lexsort([levels, -counts, group_of])
         group_of, levels, counts = group_of[order], levels[order], counts[order]
-        firsts = np.flatnonzero(np.diff(group_of, prepend=-1))
-        sizes = np.add.reduceat(counts, firsts)
+        pairs = Pairs(group_of, levels, counts, np.append(shares, 0)[levels])
+        is_error = scattered_errors(pairs)
         mixed = _MIXED * (2 if target < cells.n_numbers else 1)  # numbers nearby are no exceptions
-        evidence = _evidence(group_of, counts, np.append(shares, 0)[levels], firsts, sizes, mixed)
+        evidence = _evidence(pairs, is_error, mixed)
         evidence[levels == GAP] -= evidence[levels == GAP].clip(0, _GAP_ALLOWANCE)
         keys = groups[group_of] * (n_levels + 1) + levels
-        return cls(relation.context, target, keys, evidence, counts, groups[group_of])
+        is_strict = len(groups) > 2 and not (pairs.is_exception & ~is_error).any()
+        return cls(relation.context, target, keys, evidence, counts, groups[group_of], is_strict)
+
+    def norms(self, cells: Cells, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The commonest level in each row's group, and the share of the group that backs it."""
+        context, n_levels = list(self.context), cells.encoding.n_levels
+        groups = np.ravel_multi_index(tuple(cells.levels[context][:, rows]), n_levels[context])
+        firsts, ends = self.groups.searchsorted([groups, groups + 1])
+        running = np.append(0, self.counts.cumsum())
+        n_backing = self.counts.take(firsts, mode="clip") * (ends > firsts)
+        modes = self.keys.take(firsts, mode="clip") % (n_levels[self.target] + 1)
+        return modes, n_backing / np.maximum(running[ends] - running[firsts], 2)
 
 
 def _widened(tally: Tally, place: int, attribute: int, levels: Levels) -> Tally:
@@ -73,56 +84,34 @@ def _widened(tally: Tally, place: int, attribute: int, levels: Levels) -> Tally:
     return Tally.added(parts)
 
 
-def _evidence(
-    group_of: np.ndarray,
-    counts: np.ndarray,
-    shares: np.ndarray,
-    firsts: np.ndarray,
-    sizes: np.ndarray,
-    mixed: float,
-) -> np.ndarray:
+def _evidence(pairs: Pairs, is_error: np.ndarray, mixed: float) -> np.ndarray:
     """Compare the chance of an exception in the whole column with its chance in the group.
 
-    For a cell, an exception is any level that is no commoner in the group than its own.
+    For a cell, an exception is any level that is no commoner in the group than its own. The errors
+    are left out of the counts, so they do not vouch for each other.
     """
+    group_of, counts, first = pairs.group_of, pairs.counts * ~is_error, pairs.firsts[pairs.group_of]
+    sizes = np.add.reduceat(counts, pairs.firsts)
     # Contexts that nearly always agree lend their certainty to the small groups.
-    exceptions = sizes - counts[firsts]
+    exceptions = sizes - counts[pairs.firsts]
     by_rows = (sizes - 1).sum() / (exceptions.sum() + 1)
     by_groups = (sizes - 1)[exceptions == 0].sum() / (np.count_nonzero(exceptions) + 1)
     prior_rows = _PRIOR_EXCEPTIONS * max(by_rows, by_groups)
-    scattered = _SCATTERED * _are_scattered(counts, shares, firsts, sizes)
-    most, running = counts.max() + 1, np.append(0, counts.cumsum())
-    running_shares, first = np.append(0, shares.cumsum()), firsts[group_of]
-    ranks, evidence = group_of * most - counts, np.empty((len(counts), 2))
-    for own in (0, 1):
-        others, size = np.maximum(counts - own, 0), np.maximum(sizes[group_of] - own, 1)
-        end = ranks.searchsorted(
-            group_of * most - np.maximum(counts + (others == 0) * (1 - own), 1)
-        )
+    # Good and Turing: as many rows bring a new value as have one that is alone in its group.
+    n_alone = np.count_nonzero(pairs.is_exception & (counts == 1))
+    n_unseen = max(_PRIOR_EXCEPTIONS, (n_alone - 1) / max(int((sizes > 1).sum()), 1))
+
+    running, running_shares = (np.append(0, a.cumsum()) for a in (counts, pairs.shares * ~is_error))
+    starts, evidence = group_of * (pairs.counts.max() + 1), np.empty((len(counts), 2))
+    for own, others in enumerate(leave_one_out(counts)):
+        size = np.maximum(sizes[group_of] - own * (counts > 0), 1)
+        end = (starts - pairs.counts).searchsorted(starts - counts)  # of the commoner levels
         n_commoner = running[end] - running[first]
         n_rarer = np.maximum(size - n_commoner, 0)
-        rate = (n_rarer + _PRIOR_EXCEPTIONS) / (size + prior_rows / (1 + n_rarer) ** 2)
-        by_chance = np.maximum(1 - (running_shares[end] - running_shares[first]), 1 / sizes.sum())
+        rate = (n_rarer + n_unseen) / (size + prior_rows / (1 + n_rarer) ** 2)
+        by_chance = np.maximum(1 - running_shares[end] + running_shares[first], 1 / sizes.sum())
         against = np.log(by_chance / rate) - _FEW_WITNESSES / np.maximum(n_commoner, 1e-9)
         against += mixed * np.log(counts[first] / sizes[group_of])
-        against += (_RULE * (-np.log(rate) - 3)).clip(0, 2) * (against > 2)
-        against += scattered * (against > 0) * (counts[first] >= _CLEAR_MODE * sizes[group_of])
-        support = np.log(np.maximum(others - 1, 1e-9) / (size + 1) / np.maximum(shares, 1e-9))
-        evidence[:, own] = np.where(against > 0, against, -np.maximum(support, 0) * (others > 1))
+        times_usual = np.maximum(others - 1, 0) / (size + 1) / np.maximum(pairs.shares, 1e-9)
+        evidence[:, own] = np.where(against > 0, _WEIGHT * against, -np.log(times_usual.clip(1)))
     return evidence
-
-
-def _are_scattered(
-    counts: np.ndarray, shares: np.ndarray, firsts: np.ndarray, sizes: np.ndarray
-) -> bool:
-    """Whether a rule's exceptions are drawn at random from the column, as errors are.
-
-    True exceptions repeat within a group far more often than that.
-    """
-    modes = counts[firsts]
-    n_pairs = ((sizes - modes) * (sizes - modes - 1)).sum()
-    n_repeats = (counts * (counts - 1)).sum() - (modes * (modes - 1)).sum()
-    by_chance = counts @ shares / counts.sum()  # that two rows of the column agree
-    is_rule = (modes - 1).sum() >= _CLEAR_MODE * (sizes - 1).sum() and by_chance < 0.3
-    can_tell = n_pairs >= 10 and np.count_nonzero(sizes > 2) >= 15
-    return bool(is_rule and can_tell and n_repeats <= 1.5 * by_chance * n_pairs + 4)

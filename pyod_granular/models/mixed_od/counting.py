@@ -29,7 +29,7 @@ class Plan:
         numbers, codes = by_attribute(sample, slice(None))
         columns = rising_columns(numbers)
         latest = np.full(len(columns), np.inf)
-        for attribute in np.flatnonzero(sample.schema.is_moment).tolist():
+        for attribute in np.flatnonzero(sample.schema.is_date).tolist():
             latest[attribute] = Outline.of(columns[attribute]).values.max(initial=-np.inf)
         usual_values = {}
         for attribute, values in enumerate(columns):
@@ -54,7 +54,7 @@ class Plan:
         unusual = {}
         for attribute, usual in self.usual_values.items():
             values = table.numbers(attributes=slice(attribute, attribute + 1))[:, 0]
-            unusual[attribute] = values[(values != usual) & (values == values)]
+            unusual[attribute] = values[(values != usual) & ~np.isnan(values)]
         return Counts(Summary.of(table), self, tallies, unusual)
 
 
@@ -89,7 +89,7 @@ class Tally:
         return cls(np.array(np.unravel_index(keys, shape)), counts.astype(np.int64))
 
     def judged(self, relation: Relation, n_numbers: int) -> "Tally":
-        """Without the rows whose context is a word among numbers or a later moment."""
+        """Without the rows whose context is a word among numbers or a later date."""
         numeric = np.less(relation.context, n_numbers)
         kept = (self.levels[:-1][numeric] != UNJUDGED).all(axis=0)
         return Tally(self.levels[:, kept], self.counts[kept])
@@ -133,5 +133,5 @@ class Counts:
 
 def rising_columns(numbers: np.ndarray) -> list[np.ndarray]:
     """Each attribute's values without its gaps."""
-    n_present = np.count_nonzero(numbers == numbers, axis=1)
+    n_present = np.count_nonzero(~np.isnan(numbers), axis=1)
     return [values[:n] for values, n in zip(np.sort(numbers, axis=1), n_present, strict=True)]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import isnan
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from ...saving import record
 from ...table import Table
 from ...utils.jit import kernel
 
-GAP, UNJUDGED, _FIRST = 0, 1, 2  # a number's levels; a word or a later moment is unjudged
+GAP, UNJUDGED, _FIRST = 0, 1, 2  # a number's levels; a word or a later date is unjudged
 _N_BINS = 32
 _MOST_EXACT, _ROWS_PER_EXACT = 1024, 5
 
@@ -54,6 +55,14 @@ class Levels:
         for position, words in table.words.items():
             levels[table.schema.places[position], words.codes[rows] > 0] = UNJUDGED
         return levels
+
+    def of_values(self, attribute: int, values: np.ndarray) -> np.ndarray:
+        return _FIRST + self.edges[attribute].searchsorted(values, side="right")
+
+    def values(self, attribute: int, levels: np.ndarray) -> np.ndarray:
+        """The value of each level that has only one, and NaN for the others."""
+        starts = np.r_[np.full(_FIRST + 1, np.nan), self.starts[attribute]]
+        return np.where(self.is_range(attribute, levels), np.nan, starts[levels])
 
     def is_range(self, attribute: int, levels: np.ndarray) -> np.ndarray:
         """Whether these levels of a numeric attribute may hold several values."""
@@ -117,4 +126,4 @@ def _fill_levels(
         for row in range(len(values)):
             level = levels[row] + _FIRST + (own[np.uint32(levels[row])] <= values[row])
             level = UNJUDGED if values[row] > latest[attribute] else level
-            levels[row] = level if values[row] == values[row] else GAP
+            levels[row] = GAP if isnan(values[row]) else level

@@ -11,10 +11,12 @@ from .cells import Cells
 from .levels import GAP, UNJUDGED, Span
 
 _ALL_DIGITS = 15
+_TIME_UNITS = np.array([1e-3, 1, 60, 3600, 86_400])  # seconds
+_LONGEST = 6e10  # seconds; a prediction beyond this could not be shown as a date
 
 
-def listed(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+def listed(items: list[str], conjunction: str = "and") -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
 def attribute_name(cells: Cells, attribute: int) -> str:
@@ -55,14 +57,14 @@ def cell_values(cells: Cells, attribute: int, rows: np.ndarray) -> list[Any]:
     if column.kind == "categorical":
         codes = cells.table_codes[attribute - cells.n_numbers, rows].tolist()
         return [_category_value(column, code) for code in codes]
-    values = []
+    values, rows = [], cells.rows.start + rows
     for row, numbers in zip(rows, table.numbers(rows, table.schema.places[position]), strict=True):
         if position in table.words and (code := table.words[position].codes[row]):
             values.append(table.words[position].texts[code - 1])
         elif np.isnan(numbers).any():
             values.append(None)
         else:
-            ends = [column.value_of(number) for number in numbers]
+            ends = [column.value_of(number, zoned=True) for number in numbers]
             values.append(tuple(ends) if len(ends) > 1 else ends[0])
     return values
 
@@ -77,15 +79,26 @@ def _category_value(column: Column, code: int) -> Any:
         return text
 
 
-def value_of_level(cells: Cells, attribute: int, level: int) -> Any:
-    """None unless the level is one value."""
-    column = cells.column(attribute)
-    if attribute >= cells.n_numbers:
-        return _category_value(column, level)
-    if level <= UNJUDGED:
+def decoded(column: Column, value: float) -> Any:
+    """A number or a category code as the user's value. None for NaN, or for half an interval."""
+    if np.isnan(value) or column.kind == "interval":
         return None
-    span = cells.encoding.levels.span(attribute, level, level)
-    return column.value_of(span.low) if span.low == span.high else None
+    is_category = column.kind == "categorical"
+    return (
+        _category_value(column, int(value)) if is_category else column.value_of(value, zoned=True)
+    )
+
+
+def to_resolution(values: np.ndarray, finest: np.ndarray | float, column: Column) -> np.ndarray:
+    """Rounded to the largest power of ten, or unit of time, that is no more than `finest`."""
+    finest = 1.001 * np.broadcast_to(finest, values.shape)
+    if column.unit != "number":
+        sizes = _TIME_UNITS[_TIME_UNITS[1:].searchsorted(finest, side="right")]
+        return (np.round(values / sizes) * sizes).clip(-_LONGEST, _LONGEST)
+    digits, values = -np.floor(np.log10(finest)).clip(-300, 300).astype(int), values.copy()
+    for count in np.unique(digits).tolist():
+        values[digits == count] = np.round(values[digits == count], count) + 0.0
+    return values
 
 
 def _inequalities(cells: Cells, attribute: int, span: Span, name: str) -> str:

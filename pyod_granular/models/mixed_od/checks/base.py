@@ -1,8 +1,10 @@
 """What a check is, and what it learns from."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
+from functools import cached_property
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from ....table.summary import Summary
 from ..cells import Cells
 from ..counting import Counts
 from ..outline import Outline
+from ..regression import Screen
 
 Level = Literal["error", "doubt"]
 
@@ -24,6 +27,7 @@ class Training:
     counts: Counts  # of all rows
     outlines: list[Outline]
     sample: Cells
+    is_clean: bool  # the user says that all its rows are normal
 
     @property
     def summary(self) -> Summary:
@@ -39,6 +43,10 @@ class Training:
         n_rows = self.sample.n_rows
         return f"{n_rows:,} {'rows' if n_rows == self.summary.n_rows else 'sampled rows'}"
 
+    @cached_property
+    def screen(self) -> Screen:
+        return Screen(self.sample, self.outlines)
+
     def text_columns(self) -> Iterator[tuple[int, list[str], np.ndarray]]:
         """Each attribute that came as text, but for prose, with its texts and their counts."""
         for attribute, counts in enumerate(self.summary.category_counts, self.sample.n_numbers):
@@ -52,43 +60,47 @@ class Training:
 class Finding(NamedTuple):
     """What a check has to say of one cell."""
 
-    reason: str  # follows "column = value; ". If empty, the cell is set beside its column
-    expected: Any = None
+    fault: str  # completes "3 cells are ..."
+    reason: str = ""  # follows "column = value; ". If empty, the cell is set beside its column
+    level: Level = "doubt"  # "error" only if the cell is malformed or breaks a strict rule
     witnesses: tuple[int, ...] = ()  # the other attributes that it relies on
-    # These three are the check's, and `Blame` fills them in.
-    check: str = ""
-    fault: str = ""
-    level: Level = "doubt"
 
 
-class CellCheck(Protocol):
-    """One way in which a cell can be wrong."""
+@dataclass(frozen=True)
+class CellCheck(ABC):
+    """One way in which a cell can be wrong. A slot is a position in `attributes`."""
 
-    name: ClassVar[str]
-    fault: ClassVar[str]  # completes "3 cells are ..."
-    level: ClassVar[Level]
-    # Nats that its evidence may exceed what the number of its alarms in training would allow.
-    trust: ClassVar[float]
+    attributes: np.ndarray  # those that it judges, rising
 
-    @property
-    def attributes(self) -> np.ndarray:
-        """Those that it judges, rising."""
+    name: ClassVar[str]  # one of those that `suspect_cells` documents
+    # Nats. Its model may be wrong too, so beyond this its evidence grows only like a logarithm.
+    ceiling: ClassVar[float] = np.inf
+    excusable: ClassVar[bool] = True  # whether a group that another column marks out can be right
+    needs_expected: ClassVar[bool] = False  # whether it is mistaken if its value does not fit
+
+    @classmethod
+    def fit(cls, training: Training) -> Self:
+        raise NotImplementedError(f"{cls.__name__} can only be loaded.")
 
     @property
     def witnesses(self) -> Sequence[tuple[int, tuple[int, ...]]]:
         """Each attribute that it judges against others, with those others."""
+        return ()
 
-    @classmethod
-    def fit(cls, training: Training) -> Self: ...
-
+    @abstractmethod
     def evidence(self, cells: Cells) -> np.ndarray:
-        """Its attributes by rows: how much likelier each cell is as an error, in nats.
+        """Slots by rows: how much likelier each cell is as an error than as true, in nats.
 
         0 is no opinion, and less than that speaks for the cell.
         """
 
+    def expected(self, cells: Cells, slot: int, rows: np.ndarray) -> np.ndarray:
+        """The number or category code that some cells should hold, or NaN."""
+        return np.full(len(rows), np.nan)
+
+    @abstractmethod
     def findings(self, cells: Cells, slot: int, rows: np.ndarray) -> list[Finding]:
-        """For some cells of `attributes[slot]`."""
+        """For some cells that it has evidence against."""
 
 
 def fused(strongest: np.ndarray, total: np.ndarray) -> np.ndarray:

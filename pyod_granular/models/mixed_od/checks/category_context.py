@@ -10,13 +10,13 @@ from ....saving import record
 from ....utils.hashing import build_table, find_slot
 from ....utils.jit import kernel
 from ....utils.text import counted
-from ..alarms import ALARM, alarmed
 from ..cells import Cells
 from ..contingency import Contingency
-from ..phrases import level_condition, level_value, value_of_level
-from .base import Finding, Level, Training, fused
+from ..levels import GAP
+from ..phrases import level_condition, level_value
+from .base import CellCheck, Finding, Training, fused
 
-_WELL_KNOWN = 1000  # rows; where a column's usual value has fewer, its counts are scaled up
+_STRICT_ROWS = 10  # of a group must keep a rule, for a break of it to be an error
 _CLEAR_NORM = 0.75  # of a group; a reason names a value that so many have
 
 
@@ -30,44 +30,44 @@ class _Lookup(NamedTuple):
     evidence: np.ndarray  # by slot
 
 
-@record("category context check")
+@record("contingency check")
 @dataclass(frozen=True)
-class CategoryContext:
+class CategoryContext(CellCheck):
     """Up to three contexts speak for or against each cell."""
 
-    attributes: np.ndarray
     tables: list[Contingency]  # by rising target
-    ceilings: list[np.ndarray]  # per attribute, by level
+    clear_norm: float = _CLEAR_NORM
 
     name: ClassVar[str] = "CategoryContext"
-    fault: ClassVar[str] = "at odds with its row"
-    level: ClassVar[Level] = "doubt"
-    trust: ClassVar[float] = 2.5
 
     @classmethod
     def fit(cls, training: Training) -> "CategoryContext":
         counts, sample = training.counts, training.sample
-        tables, totals = [], {}
-        for relation, tally in zip(counts.plan.relations, counts.tallies, strict=True):
-            tables.append(Contingency.of(relation, tally, sample))
-            n_levels = sample.encoding.n_levels[relation.target]
-            totals[relation.target] = np.bincount(tally.levels[-1], tally.counts, n_levels)
-        return cls(np.array(list(totals), dtype=int), tables, list(map(_ceilings, totals.values())))
+        pairs = zip(counts.plan.relations, counts.tallies, strict=True)
+        tables = [Contingency.of(relation, tally, sample) for relation, tally in pairs]
+        return cls(np.unique([table.target for table in tables]).astype(int), tables)
 
     @property
     def witnesses(self) -> list[tuple[int, tuple[int, ...]]]:
         return [(table.target, table.context) for table in self.tables]
 
     def evidence(self, cells: Cells) -> np.ndarray:
+        return self.judge(cells).clip(0)
+
+    def judge(self, cells: Cells) -> np.ndarray:
+        """The evidence, which is below 0 where the contexts speak for a cell."""
         found = self._by_table(cells)[self._tables_by_rank]
-        evidence = fused(found.max(axis=0).clip(0), found.sum(axis=0))
-        ceilings, starts, lowest = self._joined_ceilings
-        slots, rows = alarmed(evidence, lowest)
-        if len(rows):
-            places = starts[slots] + cells.levels[self.attributes[slots], rows]
-            limits = ceilings[places, cells.counted[rows]]
-            evidence[slots, rows] = np.minimum(evidence[slots, rows], limits)
-        return evidence
+        return fused(found.max(axis=0).clip(0), found.sum(axis=0))
+
+    def expected(self, cells: Cells, slot: int, rows: np.ndarray) -> np.ndarray:
+        """The value that the largest share of a group has, if that is a clear norm."""
+        tables = [self.tables[at] for at in self._tables_by_rank[:, slot] if at < len(self.tables)]
+        modes, shares = np.array([table.norms(cells, rows) for table in tables]).swapaxes(0, 1)
+        levels = modes[shares.argmax(axis=0), np.arange(len(rows))]
+        levels[(shares.max(axis=0) < self.clear_norm) | (levels == GAP)] = np.nan
+        if (attribute := self.attributes[slot]) < cells.n_numbers:
+            return cells.encoding.levels.values(attribute, np.nan_to_num(levels).astype(int))
+        return levels
 
     def findings(self, cells: Cells, slot: int, rows: np.ndarray) -> list[Finding]:
         places = self._tables_by_rank[:, slot]
@@ -99,24 +99,12 @@ class CategoryContext:
         return _Lookup(first, second, targets, table, evidence)
 
     @cached_property
-    def _joined_ceilings(self) -> tuple[np.ndarray, np.ndarray, float]:
-        ceilings = np.vstack(self.ceilings)
-        return ceilings, np.cumsum([0, *map(len, self.ceilings)]), ceilings.min()
-
-    @cached_property
     def _tables_by_rank(self) -> np.ndarray:
         """Each target's first, second and third table, or the row of zeros."""
         targets = self._lookup.targets
         firsts, ends = (targets.searchsorted(self.attributes, side) for side in ("left", "right"))
         places = firsts + np.arange((ends - firsts).max())[:, None]
         return np.where(places < ends, places, len(self.tables))
-
-
-def _ceilings(counts: np.ndarray) -> np.ndarray:
-    """A value that is rare in its column is rare in every context, which then says little."""
-    usual_count = np.exp(counts @ np.log(counts.clip(1)) / counts.sum())
-    others = np.maximum(counts[:, None] - np.array([0, 1]), 0)
-    return ALARM + np.log1p((others + 0.3) * max(_WELL_KNOWN / usual_count, 1))
 
 
 @kernel
@@ -150,4 +138,5 @@ def _finding(table: Contingency, cells: Cells, row: int) -> Finding:
         reason = f"{counts[0]:,} of {rows} have {level_value(cells, table.target, mode)}"
     else:
         reason = f"{counts[found == level].sum():,} of {rows} have this value"
-    return Finding(reason, value_of_level(cells, table.target, mode), table.context)
+    is_strict = table.is_strict and GAP not in (level, mode, *levels) and counts[0] >= _STRICT_ROWS
+    return Finding("at odds with its row", reason, "error" if is_strict else "doubt", table.context)

@@ -1,116 +1,120 @@
-"""A number far beyond the tail of its column."""
+"""A number far beyond the tail of its column, or a placeholder such as -999."""
 
-from dataclasses import dataclass, replace
-from math import log
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from ....saving import record
-from ..alarms import Alarms, alarmed
+from ....table.dates import YEAR
+from ...reasons import show_number
 from ..cells import Cells
 from ..outline import Outline
-from .base import Finding, Level, Training
+from ..tails import MOST_ERRORS, Tail, n_attached
+from .base import CellCheck, Finding, Training
 
-_TAIL_SHARE = 0.01
-_LEAST_TAIL = 25  # values, so that a handful of errors cannot set the scale
-_LEAST_SCALE = 0.07  # of the range; a column with a hard limit has no tail to measure
-_UNMEASURED, _HEAVIEST = 0.25, 0.6  # tail shapes
-_DETACHED = 2.5  # times the tail's local scale
-_YEAR = 365.25 * 86_400
+_NINES = sorted({float("9" * whole + end) for whole in range(2, 13) for end in ("", ".9", ".99")})
+_NARROW, _SKEWED = 1.5, 1.1  # ratios: of high to low values, and of their distances from the median
+_LEAST_RATIO = 5  # a wrong unit makes a number at least so many times too small
+_COMMON = 0.02
+_DEEPEST = 1e-4  # of a column's lower values; no smaller number is told from this one
 
 
-@record("tail")
+@record("tails check")
 @dataclass(frozen=True)
-class Tail:
-    """A generalised Pareto tail for each numeric attribute. A low tail is mirrored."""
+class Far(CellCheck):
+    """Each attribute has a high tail, a low one, and a low one of its logarithms."""
 
-    start: np.ndarray
-    scale: np.ndarray
-    shape: np.ndarray
-    shift: np.ndarray  # nats, where more than 1% of the values lie in the tail
-
-
-@record("far check")
-@dataclass(frozen=True)
-class Far:
-    """The evidence is -log of the chance that a value in the tail lies this far out."""
-
-    attributes: np.ndarray
-    low: Tail
-    high: Tail
-    repeats: Alarms  # marked by their value
-    repeat_trust: float = 1.5  # nats
+    tails: np.ndarray  # those three, by the fields of `Tail`, by attributes; low ones are mirrored
+    floors: np.ndarray  # of the numbers whose logarithms are taken
+    true_spikes: np.ndarray  # the low and the high remote value that is too common for an error
+    is_unsigned: np.ndarray
+    # From the 5th to the 95th percentile, where errors are common enough to have spoilt those.
+    typical: dict[int, tuple[float, float]]
+    nines: tuple[float, ...] = tuple(_NINES)
+    least_for_nines: float = 5.0  # nats; nines that are so far out are a placeholder
+    of_placeholder: float = 12.0  # nats; how far out it lies means nothing
 
     name: ClassVar[str] = "Far"
-    fault: ClassVar[str] = "far out"
-    level: ClassVar[Level] = "doubt"
-    witnesses: ClassVar[tuple[()]] = ()
-    trust: ClassVar[float] = 0.5
+    ceiling: ClassVar[float] = 11
 
     @classmethod
     def fit(cls, training: Training) -> "Far":
-        low, high = (
-            np.array([_tail(each, side) for each in training.outlines]) for side in (-1, 1)
-        )
-        for position in training.summary.year_counts:
-            # Time moves on, and a short period says little of what came before it.
-            earliest, latest = training.summary.plausible_moments(position)
-            attributes = training.schema.places[position]
-            low[attributes] = -earliest, max(_YEAR, (latest - earliest) / 20), _UNMEASURED, 0
-            high[attributes] = latest, _YEAR, _UNMEASURED, 0
-        low_tail, high_tail = (Tail(*fields.reshape(-1, 4).T.copy()) for fields in (low, high))
-        check, sample = (
-            cls(np.arange(len(low)), low_tail, high_tail, Alarms.none()),
-            training.sample,
-        )
-        slots, rows = alarmed(check.evidence(sample))
-        return replace(check, repeats=Alarms.of(slots, sample.points[slots, rows], sample.n_rows))
+        numbers, dates = training.sample.numbers, training.summary.dates
+        tails, floors = np.empty((len(numbers), 3, 4)), np.ones(len(numbers))
+        spikes = np.reshape([each.remote_spikes for each in training.outlines], (-1, 2)).T
+        is_unsigned = np.zeros(len(numbers), dtype=bool)
+        n_present, typical = training.sample.n_rows - training.sample.gaps.sum(axis=1), {}
+        for attribute, outline in enumerate(training.outlines):
+            values, step = _without_nines(outline), outline.step
+            in_logs, floors[attribute] = _logarithmic_tail(values, step)
+            tails[attribute] = Tail.of(values, step), Tail.of(-values[::-1], step), in_logs
+            is_unsigned[attribute] = outline.n_distinct > 1 and values[0] >= 0
+            if 0 < len(values) < (1 - _COMMON) * n_present[attribute]:
+                typical[attribute] = values[len(values) // 20], values[-1 - len(values) // 20]
+            if year := outline.packed_year:
+                tails[attribute] = _period_tails(values[0] - 2 * year, values[-1] + 15 * year, year)
+        for attribute, (earliest, latest) in zip(dates.attributes, dates.limits, strict=True):
+            tails[attribute] = _period_tails(earliest, latest, YEAR)
+        for side, attribute in np.argwhere(~np.isnan(spikes)):
+            if (numbers[attribute] == spikes[side, attribute]).mean() <= MOST_ERRORS:
+                spikes[side, attribute] = np.nan
+        by_tail = np.ascontiguousarray(tails.transpose(1, 2, 0))
+        return cls(np.arange(len(numbers)), by_tail, floors, spikes, is_unsigned, typical)
 
     def evidence(self, cells: Cells) -> np.ndarray:
-        numbers, evidence = cells.numbers, np.zeros(cells.numbers.shape)
-        beyond = (numbers < -self.low.start[:, None]) | (numbers > self.high.start[:, None])
+        numbers, (high, low, in_logs) = cells.numbers, self.tails[:, 0, :, None]
+        beyond = (numbers > high) | (numbers < np.maximum(-low, np.exp(-in_logs)))
         attributes, rows = np.divmod(np.flatnonzero(beyond), cells.n_rows)
-        if len(rows):
-            is_value = cells.standard[attributes, rows] == cells.standard[attributes, rows]
-            attributes, rows = attributes[is_value], rows[is_value]
-            values, found = numbers[attributes, rows], 0
-            for tail, mirrored in ((self.low, -values), (self.high, values)):
-                excess, shape = mirrored - tail.start[attributes], tail.shape[attributes]
-                with np.errstate(over="ignore"):
-                    excess = (excess / tail.scale[attributes]).clip(0, 1e100)
-                found = np.maximum(found, np.log1p(shape * excess) / shape - tail.shift[attributes])
-            # One far value in many rows is a code, or a group of its own.
-            marks, own = cells.points[attributes, rows], cells.counted[rows]
-            limits = self.repeats.limits(attributes, marks, 1e-6, own) + self.repeat_trust
-            evidence[attributes, rows] = np.minimum(found, limits)
+        evidence = np.zeros(numbers.shape)
+        evidence[attributes, rows] = self._judge(attributes, numbers[attributes, rows])[0]
         return evidence
 
     def findings(self, cells: Cells, slot: int, rows: np.ndarray) -> list[Finding]:
-        return [Finding("")] * len(rows)
+        is_placeholder = self._judge(np.full(len(rows), slot), cells.numbers[slot, rows])[1]
+        ends = [show_number(cells.column(slot), end) for end in self.typical.get(slot, ())]
+        reason = f"typical {' to '.join(dict.fromkeys(ends))}" if ends else ""
+        far, placeholder = Finding("far out", reason), Finding("a placeholder", reason, "error")
+        return [placeholder if each else far for each in is_placeholder]
+
+    def _judge(self, attributes: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The evidence, and whether each value is a placeholder."""
+        # A 0 among amounts is common, so only what is above 0 is judged by its logarithm.
+        logs = np.log(np.where(values > 0, np.maximum(values, self.floors[attributes]), np.inf))
+        tails = Tail(*self.tails[:, :, attributes].swapaxes(0, 1))
+        with np.errstate(invalid="ignore"):
+            found = np.fmax.reduce(tails.evidence(np.array([values, -values, -logs])), initial=0)
+        nines = np.array(self.nines)
+        is_nines = nines.take(nines.searchsorted(np.abs(values)), mode="clip") == np.abs(values)
+        is_out = (found > self.least_for_nines) | (values < 0) & self.is_unsigned[attributes]
+        found[(values == self.true_spikes[:, attributes]).any(axis=0)] = 0
+        return np.where(is_nines & is_out, self.of_placeholder, found), is_nines & is_out
 
 
-def _tail(outline: Outline, side: int) -> tuple[float, float, float, float]:
-    values, varied = (side * part[::side] for part in (outline.values, outline.varied))
-    if outline.n_distinct < 2:  # that a constant differs is for another check to say
-        return np.inf, 1, 1, 0
-    if len(varied) < 20:
-        return values[-1], max(outline.step, (values[-1] - values[0]) / 4), _UNMEASURED, 0
-    step, n_values, bulk_end = outline.step, len(values), values[-1 - int(0.04 * len(values))]
-    for _ in range(2):  # the second time without the values beyond a gap in the tail
-        n_beyond = int(max(_TAIL_SHARE * len(varied), min(_LEAST_TAIL, 0.04 * len(varied)), 1))
-        # Pickands' estimate, from the values that 1, 4 and 16 times as many lie beyond.
-        start, inner, innermost = (varied[-min(n_beyond * k + 1, len(varied))] for k in (1, 4, 16))
-        shape = log((start - inner + step) / (inner - innermost + step), 4)
-        shape = min(max(shape, 1 / n_beyond), _HEAVIEST)  # few values cannot show a light tail
-        scale = (start - inner) * shape / (1 - 4**-shape)
-        start = max(start, bulk_end)  # a spike is never far
-        scale = max(scale, step, _LEAST_SCALE * (start - values[int(0.01 * n_values)]))
-        top = varied[-1 - n_beyond :]
-        gaps = np.flatnonzero(
-            np.diff(top) > _DETACHED * (scale + shape * (top[:-1] - start).clip(0))
-        )
-        if not len(gaps):
-            break
-        varied = varied[: gaps[0] - n_beyond]
-    return start, scale, shape, max(log(n_beyond / n_values / _TAIL_SHARE), 0)
+def _without_nines(outline: Outline) -> np.ndarray:
+    """Nines at an end must be judged by the other values, however common they are."""
+    values = outline.values
+    if outline.n_distinct > 2:
+        for end in (0, -1):
+            if abs(values[end]) in _NINES:
+                values = values[values != values[end]]
+    return values
+
+
+def _logarithmic_tail(values: np.ndarray, step: float) -> tuple[Tail, float]:
+    """An amount in thousands is near the other small amounts, but its logarithm is not."""
+    ranks = (np.array([MOST_ERRORS, 0.5, 1 - MOST_ERRORS]) * len(values)).astype(int)
+    low, median, high = values[ranks] if len(values) else (0, 0, 0)
+    # Amounts spread by ratios. Where they run down to 0, small ones are nothing odd.
+    is_even = high > _NARROW * low and high - median < _SKEWED * (median - low)
+    if is_even or not 0 < low < high or values[len(values) // 100] <= 0:
+        return Tail(np.inf, 1), 1
+    floor, step = _DEEPEST * low, np.log1p(step / low)
+    logs = -np.log(np.maximum(values[values.searchsorted(0, "right") :], floor))[::-1]
+    tail = Tail.of(logs[: n_attached(logs, step)], step)
+    return tail._replace(start=tail.start + np.log(_LEAST_RATIO)), floor
+
+
+def _period_tails(earliest: float, latest: float, year: float) -> tuple[Tail, Tail, Tail]:
+    """Time moves on, and a short period says little of what came before it."""
+    return Tail(latest, year), Tail(-earliest, max(year, (latest - earliest) / 20)), Tail(np.inf, 1)

@@ -1,4 +1,4 @@
-"""A moment at an hour of the day when nothing else happens."""
+"""A time at an hour of the day when nothing else happens."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from ....saving import record
-from ..cells import Cells
-from .base import Finding, Level, Training
+from ..cells import Cells, leave_one_out
+from .base import CellCheck, Finding, Training
 
 _QUIET = 0.02  # of an even share
 _LEAST, _BONUS = 2.0, 2.5  # nats; the bonus is for an error's likely lying in a quiet stretch
@@ -15,44 +15,40 @@ _LEAST, _BONUS = 2.0, 2.5  # nats; the bonus is for an error's likely lying in a
 
 @record("hour check")
 @dataclass(frozen=True)
-class Hours:
+class Hours(CellCheck):
     """The evidence compares the rows in and next to the hour with an even share of the day."""
 
-    attributes: np.ndarray
     by_hour: np.ndarray  # evidence by attribute and hour, for a fresh row, then for a counted one
     reasons: list[list[str]]
 
     name: ClassVar[str] = "Hours"
-    fault: ClassVar[str] = "at an odd hour"
-    level: ClassVar[Level] = "doubt"
-    witnesses: ClassVar[tuple[()]] = ()
-    trust: ClassVar[float] = 2
 
     @classmethod
     def fit(cls, training: Training) -> "Hours":
         sample, attributes, by_hour, reasons = training.sample, [], [], []
         for attribute, seconds in enumerate(sample.numbers):
-            if training.sample.column(attribute).unit not in ("date", "time"):
+            column = sample.column(attribute)
+            if column.unit not in ("date", "time"):
                 continue
-            counts = np.bincount(_hours(seconds[seconds == seconds]), minlength=24)
+            counts = np.bincount(_hours(column.local(seconds[~np.isnan(seconds)])), minlength=24)
             if counts[0] == counts.sum():  # plain dates
                 continue
             near = counts + np.roll(counts, 1) + np.roll(counts, -1)
-            others = np.maximum(near[:, None] - np.array([0, 1]), 0)
-            evidence = np.log(counts.sum() / 8 / (others + 0.5))
+            evidence = np.log(counts.sum() / 8 / (leave_one_out(near).T + 0.5))
             attributes.append(attribute)
             by_hour.append(np.where(evidence > _LEAST, evidence + _BONUS, 0))
             reasons.append([_reason(counts, hour, training.sampled_rows) for hour in range(24)])
         return cls(np.array(attributes, dtype=int), np.array(by_hour), reasons)
 
     def evidence(self, cells: Cells) -> np.ndarray:
-        seconds = cells.numbers[self.attributes]
-        slots, present = np.arange(len(seconds))[:, None], seconds == seconds
+        seconds = np.array([cells.column(a).local(cells.numbers[a]) for a in self.attributes])
+        slots, present = np.arange(len(seconds))[:, None], ~np.isnan(seconds)
         return present * self.by_hour[slots, _hours(np.where(present, seconds, 0)), cells.counted]
 
     def findings(self, cells: Cells, slot: int, rows: np.ndarray) -> list[Finding]:
-        hours = _hours(np.nan_to_num(cells.numbers[self.attributes[slot], rows]))
-        return [Finding(self.reasons[slot][hour]) for hour in hours]
+        attribute = self.attributes[slot]
+        hours = _hours(cells.column(attribute).local(cells.numbers[attribute, rows]))
+        return [Finding("at an odd hour", self.reasons[slot][hour]) for hour in hours]
 
 
 def _hours(seconds: np.ndarray) -> np.ndarray:

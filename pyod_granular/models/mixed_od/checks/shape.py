@@ -10,8 +10,8 @@ import pandas as pd
 
 from ....saving import record
 from ...reasons import show_text
-from ..cells import Cells
-from .base import Finding, Level, Training
+from ..cells import Cells, leave_one_out
+from .base import Finding, Training
 from .text import TextCheck
 
 _MANY_VALUES = 20
@@ -44,10 +44,6 @@ class Shape(TextCheck):
     patterns: list[Pattern]
 
     name: ClassVar[str] = "Shape"
-    fault: ClassVar[str] = "in an odd shape"
-    level: ClassVar[Level] = "doubt"
-    witnesses: ClassVar[tuple[()]] = ()
-    trust: ClassVar[float] = 1
 
     @classmethod
     def fit(cls, training: Training) -> "Shape":
@@ -60,7 +56,9 @@ class Shape(TextCheck):
             if found:
                 pattern, odd = found
                 attributes.append(attribute)
-                by_code.append(odd * np.maximum(pattern.evidence - np.log1p(cls.others(counts)), 0))
+                by_code.append(
+                    odd * np.maximum(pattern.evidence - np.log1p(leave_one_out(counts)), 0)
+                )
                 patterns.append(pattern)
         return cls(np.array(attributes, dtype=int), by_code, patterns)
 
@@ -68,7 +66,7 @@ class Shape(TextCheck):
         return self.patterns[slot].evidence * self.patterns[slot].breaks(texts)
 
     def findings(self, cells: Cells, slot: int, rows: np.ndarray) -> list[Finding]:
-        return [Finding(self.patterns[slot].reason)] * len(rows)
+        return [Finding("in an odd shape", self.patterns[slot].reason)] * len(rows)
 
 
 def _shapes(texts: list[str], steps: tuple[tuple[str, str], ...]) -> list[str]:

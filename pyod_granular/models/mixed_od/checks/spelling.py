@@ -1,182 +1,142 @@
 """A rare category that is a slip of the finger away from a common one."""
 
-import re
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import ClassVar, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
 import numpy as np
-from rapidfuzz.distance import OSA, Postfix, Prefix
-from rapidfuzz.process import cdist
 
+from ....rules.spelling import Slips, Speller
 from ....saving import record
 from ....utils.text import counted
 from ...reasons import show_text
-from ..cells import Cells
+from ..cells import Cells, leave_one_out
+from ..tails import SURE
 from .base import Finding, Level, Training
 from .text import TextCheck
 
 _MOST_WORDS, _MOST_PAIRS, _MOST_PEERS = 1000, 2_000_000, 100
 _LEAST_RATIO = 3  # of a word's count to its misspelling's
-_DIGITS, _LETTERS = re.compile(r"\d+"), re.compile(r"[^\W_]*")
+_ERROR, _FEW_TRUE = SURE + 2, 50  # nats, and rare values
 
 
-class _Matches(NamedTuple):
-    """For each text, the common word that it is nearest to."""
-
-    words: np.ndarray  # -1 if there is none
-    edits: np.ndarray
-    lengths: np.ndarray  # of the part of the word that the edits touch, for each edit
-
-
-@record("dictionary")
+@record("vocabulary")
 @dataclass(frozen=True)
-class Dictionary:
-    """One column's common values, commonest first."""
+class Vocabulary:
+    """One column's common values, commonest first, and what it takes to tell slips from them.
+
+    A value that is near a common one is a slip, or true and near by accident. The odds are the
+    number of such values beyond those that accidents explain, to the number that they explain.
+    """
 
     words: list[str]
+    codes: np.ndarray
     counts: np.ndarray
-    n_rows: int
-    # By length: the share of the words with a peer that differs in so long a part.
-    confusable: np.ndarray
-    rare_rows: np.ndarray  # by count: the rows of the values that rare which match no word
-    most_edits: int = 15
-    characters_per_edit: int = 4
+    # The sorted chances of an accident: of the rare values that are near a word, and of the words
+    # that are near a peer, with which the column shows how near its true values come.
+    near_values: np.ndarray = field(default_factory=lambda: np.empty(0))
+    near_peers: np.ndarray = field(default_factory=lambda: np.empty(0))
+    peer_shares: np.ndarray = field(default_factory=lambda: np.zeros(1))  # their running total
+    n_true: int = 0  # the rare values that are near no word
+    speller: Speller = field(default_factory=Speller)
     least_ratio: float = _LEAST_RATIO
-    accidents: tuple[float, ...] = (1, 1, 1, 0.3, 0.04, 0.004)  # the chance of nearness, by length
-    enough_rows: float = 15  # a word in fewer is less likely to have been misspelt
-    slip_rate: float = 0.01  # of a word's rows may hold one and the same slip
-    most_per_nat: float = 3.0  # rarity counts only as far as nearness means something
-    most_edits_counted: int = 3  # each makes an accident likelier
     enough_words: float = 10  # with fewer, an accident is less likely
-    excess_cost: float = 2  # nats for each nat by which a slip is too common
-    slip_bonus: int = 3  # characters, for a swapped, doubled or dropped letter
-    ending_discount: int = 2  # characters; codes often share all but their last letter
+    enough_rows: float = 15  # a word in fewer is less likely to have been misspelt
+    most_rows: float = 300  # beyond these, a word is no likelier to have been
+    for_repeats: float = 1.5  # the power by which the same slip in many rows is less likely
+    most_per_nat: float = 3  # counts matter only as far as nearness means something
+    even_odds: float = SURE - 2  # nats
 
-    def match(self, texts: list[str], excluded: np.ndarray | None = None) -> _Matches:
-        """Case and spacing are free, and other digits make another code.
-
-        `excluded` is texts by words.
-        """
-        plain, words, most = [_plain(text) for text in texts], self._plain_words, self.most_edits
-        edits = cdist(plain, words, scorer=OSA.distance, score_cutoff=most, dtype=np.uint8)
-        is_far = edits > self._most_edits
-        edits[is_far if excluded is None else is_far | excluded] = most + 1
-        found = _Matches(edits.argmin(axis=1), edits.min(axis=1), np.zeros(len(texts), dtype=int))
-        for place in np.flatnonzero(found.edits <= most).tolist():
-            text, word, n_edits = plain[place], words[found.words[place]], int(found.edits[place])
-            length = self._touched_length(text, word) if n_edits else len(self.accidents)
-            is_code = n_edits and _DIGITS.sub("0", text) == _DIGITS.sub("0", word)
-            if not is_code and n_edits <= max(length // self.characters_per_edit, 1):
-                found.lengths[place] = length // max(n_edits, 1)
-        found.words[found.lengths == 0] = -1
-        return found
-
-    def sources(self, texts: list[str], counts: np.ndarray) -> _Matches:
+    def slips(self, texts: list[str], counts: np.ndarray) -> Slips:
         """The words that texts with these counts may be misspellings of."""
-        return self.match(texts, self.counts < self.least_ratio * counts.clip(1)[:, None])
+        too_rare = self.counts < self.least_ratio * counts.clip(1)[:, None]
+        return self.speller.slips(texts, self.words, too_rare)
 
-    def evidence(self, matches: _Matches, others: np.ndarray) -> np.ndarray:
-        """Against the chance that a true value is so rare, and so near a common one."""
-        lengths = matches.lengths.clip(0, len(self.accidents) - 1)
-        source_rows = self.counts[matches.words]
-        by_accident = np.take(self.accidents, lengths) * matches.edits.clip(
-            1, self.most_edits_counted
+    def evidence(self, slips: Slips, others: np.ndarray) -> np.ndarray:
+        """`others` is the number of other rows with each text."""
+        chances = slips.accidents * min((len(self.words) + 1) / self.enough_words, 1)
+        chances += self.peer_shares[self.near_peers.searchsorted(slips.accidents, "right")]
+        chances = chances.clip(0, 0.999)
+        by_accident = (self.n_true + 1) * chances / (1 - chances)
+        n_near = self.near_values.searchsorted(slips.accidents, "right")
+        odds = np.maximum(n_near - by_accident, 1 - chances) / by_accident
+        odds *= (
+            np.minimum(self.counts[slips.words] / (others + 1) ** self.for_repeats, self.most_rows)
+            / self.enough_rows
         )
-        by_accident *= min((len(self.words) + 1) / self.enough_words, 1)
-        nearness = -np.log(np.minimum(self.confusable[lengths] + by_accident, 1))
-        rarity = np.log(self.n_rows / (self.rare_rows.take(others + 1, mode="clip") + others + 1))
-        evidence = np.minimum(nearness + rarity, self.most_per_nat * nearness)
-        excess = (others + 1) / (1 + self.slip_rate * source_rows)
-        evidence -= self.excess_cost * np.log(np.maximum(excess, 1))
-        evidence -= np.log(np.maximum(self.enough_rows / source_rows, 1))
-        return np.where(matches.words >= 0, np.maximum(evidence, 0), 0)
-
-    def _touched_length(self, text: str, word: str) -> int:
-        """From the first to the last term that differs: for "I_all" and "C_all" 1, not 5."""
-        start = Prefix.similarity(text, word)
-        end = Postfix.similarity(text[start:], word[start:])
-        own, other = text[start : len(text) - end], word[start : len(word) - end]
-        around = (_LETTERS.match(part) for part in (word[:start][::-1], word[len(word) - end :]))
-        length = len(other) + sum(found.end() for found in around if found)
-        # Codes differ by other letters. A swapped, doubled or dropped letter is seldom by design.
-        is_swap = len(own) == 2 and own == other[::-1]
-        is_doubled = not other and own == word[start - 1 : start]
-        if is_swap or is_doubled or (not own and len(other) == 1):
-            return min(length + self.slip_bonus, len(word))
-        if max(len(own), len(other)) > 1 and set(own).isdisjoint(other):
-            return 0  # another run of letters makes another word, as in "unfinished"
-        return max(length - self.ending_discount * (not end), 1)
-
-    @cached_property
-    def _plain_words(self) -> list[str]:
-        return [_plain(word) for word in self.words]
-
-    @cached_property
-    def _most_edits(self) -> np.ndarray:
-        lengths = np.array([len(word) for word in self._plain_words])
-        return (lengths // self.characters_per_edit).clip(1, self.most_edits).astype(np.uint8)
+        nearness = -np.log(np.maximum(chances, slips.accidents))
+        evidence = np.minimum(self.even_odds + np.log(odds), self.most_per_nat * nearness)
+        return np.where(slips.words >= 0, np.maximum(evidence, 0), 0)
 
 
-def _plain(text: str) -> str:
-    return " ".join(text.casefold().split())
-
-
-@record("spelling check")
+@record("vocabulary check")
 @dataclass(frozen=True)
 class Spelling(TextCheck):
-    dictionaries: list[Dictionary]
+    vocabularies: list[Vocabulary]
     counts: list[np.ndarray]  # by code
 
     name: ClassVar[str] = "Spelling"
-    fault: ClassVar[str] = "misspelt"
-    level: ClassVar[Level] = "error"
-    witnesses: ClassVar[tuple[()]] = ()
-    trust: ClassVar[float] = 3
+    excusable: ClassVar[bool] = False
+    needs_expected: ClassVar[bool] = True
 
     @classmethod
     def fit(cls, training: Training) -> "Spelling":
-        attributes, by_code, dictionaries, all_counts = [], [], [], []
+        attributes, by_code, vocabularies, all_counts = [], [], [], []
         for attribute, texts, counts in training.text_columns():
             if counts.max(initial=0) >= _LEAST_RATIO:
-                dictionary, matches = _learn(texts, counts)
+                vocabulary, slips = _learn(texts, counts)
                 attributes.append(attribute)
-                by_code.append(dictionary.evidence(matches, cls.others(counts)))
-                dictionaries.append(dictionary)
+                by_code.append(
+                    np.array([vocabulary.evidence(slips, n) for n in leave_one_out(counts)])
+                )
+                vocabularies.append(vocabulary)
                 all_counts.append(np.pad(counts, 1))
-        return cls(np.array(attributes, dtype=int), by_code, dictionaries, all_counts)
+        return cls(np.array(attributes, dtype=int), by_code, vocabularies, all_counts)
 
     def judge_unknown(self, slot: int, texts: list[str]) -> np.ndarray:
-        dictionary = self.dictionaries[slot]
-        return dictionary.evidence(dictionary.match(texts), np.zeros(len(texts), dtype=int))
+        vocabulary, counts = self.vocabularies[slot], np.zeros(len(texts), dtype=int)
+        return vocabulary.evidence(vocabulary.slips(texts, counts), counts)
+
+    def expected(self, cells: Cells, slot: int, rows: np.ndarray) -> np.ndarray:
+        words = self._slips(cells, slot, rows).words
+        return np.where(words >= 0, self.vocabularies[slot].codes[words], np.nan)
 
     def findings(self, cells: Cells, slot: int, rows: np.ndarray) -> list[Finding]:
-        dictionary = self.dictionaries[slot]
+        known, slips = self.vocabularies[slot], self._slips(cells, slot, rows)
+        # Among many rare names, one may well be true and a letter away from a common one.
+        are_sure = (known.n_true <= _FEW_TRUE) | (slips.edits == 0)
+        are_sure &= self.evidence(cells)[slot, rows] > _ERROR
+        return [
+            suggestion(known.words[at], known.counts[at], "error" if is_sure else "doubt")
+            for at, is_sure in zip(slips.words, are_sure, strict=True)
+        ]
+
+    def _slips(self, cells: Cells, slot: int, rows: np.ndarray) -> Slips:
         counts = self.counts[slot][cells.codes[self.attributes[slot] - cells.n_numbers, rows]]
-        findings = []
-        for place in dictionary.sources(self.texts(cells, slot, rows), counts).words:
-            word, count = dictionary.words[place], counted(dictionary.counts[place], "row")
-            findings.append(Finding(f"did you mean {show_text(word)} ({count})?", word))
-        return findings
+        return self.vocabularies[slot].slips(self.texts(cells, slot, rows), counts)
 
 
-def _learn(texts: list[str], counts: np.ndarray) -> tuple[Dictionary, _Matches]:
+def suggestion(word: str, count: int, level: Level) -> Finding:
+    return Finding("misspelt", f"did you mean {show_text(word)} ({counted(count, 'row')})?", level)
+
+
+def _learn(texts: list[str], counts: np.ndarray) -> tuple[Vocabulary, Slips]:
     cost = len(texts) * max(np.mean([len(text) for text in texts[:200]]) / 16, 1) ** 2
     most = int(min(max(_MOST_PAIRS / cost, 30), _MOST_WORDS))
     common = np.argsort(-counts, kind="stable")[: min(most, (counts >= _LEAST_RATIO).sum())]
-    words, unset = [texts[place] for place in common], np.empty(0)
-    dictionary = Dictionary(words, counts[common], int(counts.sum()), unset, unset)
-    matches = dictionary.sources(texts, counts)
+    vocabulary = Vocabulary([texts[place] for place in common], common + 1, counts[common])
+    slips, is_rare = vocabulary.slips(texts, counts), _LEAST_RATIO * counts <= counts.max()
 
-    # Where values of like frequency are near each other, as codes are, nearness means nothing.
-    own = dictionary.counts[:_MOST_PEERS]
-    apart = np.abs(np.log(dictionary.counts / own[:, None])) >= np.log(_LEAST_RATIO)
-    peers = dictionary.match(words[:_MOST_PEERS], apart | (np.eye(len(own), apart.shape[1]) > 0))
-    weights, longest = np.sqrt(own) / np.sqrt(own).sum(), len(dictionary.accidents) - 1
-    by_length = np.bincount(
-        peers.lengths.clip(0, longest), weights * (peers.words >= 0), longest + 1
+    # Where values of like frequency are near each other, as codes are, nearness means little.
+    words, own = vocabulary.words[:_MOST_PEERS], vocabulary.counts[:_MOST_PEERS]
+    apart = np.abs(np.log(vocabulary.counts / own[:, None])) >= np.log(_LEAST_RATIO)
+    np.fill_diagonal(apart, True)
+    peers = vocabulary.speller.slips(words, vocabulary.words, apart).accidents
+    order, weights = np.argsort(peers, kind="stable"), np.sqrt(own) / np.sqrt(own).sum()
+    learned = replace(
+        vocabulary,
+        near_values=np.sort(slips.accidents[slips.words >= 0]),
+        near_peers=peers[order],
+        peer_shares=np.append(0, weights[order].cumsum()),
+        n_true=int(np.count_nonzero(is_rare & (slips.words < 0))),
     )
-    confusable = by_length[::-1].cumsum()[::-1]
-    rare = counts[(matches.words < 0) & (counts <= 1000)]
-    rare_rows = np.bincount(rare, rare, 2).cumsum()
-    return replace(dictionary, confusable=confusable, rare_rows=rare_rows), matches
+    return learned, slips

@@ -1,29 +1,24 @@
 """What the checks of categories share: evidence that depends on a cell's text alone."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from ..cells import Cells
+from .base import CellCheck
 
 
 @dataclass(frozen=True)
-class TextCheck(ABC):
+class TextCheck(CellCheck):
     """Training categories are judged at fit, and unknown ones when they come."""
 
-    attributes: np.ndarray
-    by_code: list[np.ndarray]  # evidence for a fresh row, then for one that is in the counts
+    by_code: list[np.ndarray]  # evidence, in the layout of `leave_one_out`
 
     @abstractmethod
     def judge_unknown(self, slot: int, texts: list[str]) -> np.ndarray:
         """The evidence against categories that training did not have."""
-
-    @staticmethod
-    def others(counts: np.ndarray) -> np.ndarray:
-        """The other rows of each category: for a fresh row, then for one that is in the counts."""
-        return np.maximum(counts - np.array([[0], [1]]), 0)
 
     def evidence(self, cells: Cells) -> np.ndarray:
         table, starts = self._joined

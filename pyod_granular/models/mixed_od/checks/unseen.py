@@ -7,20 +7,20 @@ import numpy as np
 
 from ....saving import record
 from ..cells import Cells
-from .base import Finding, Level, Training
+from .base import CellCheck, Finding, Training
+from .closed_list import find_members
 
 _ALLOWANCE, _MOST = 2.0, 7.5  # nats
 
 
 @record("unseen check")
 @dataclass(frozen=True)
-class Unseen:
+class Unseen(CellCheck):
     """The evidence is -log of the share of one-off cells in the column, less an allowance.
 
     Many a true category is one of its kind, so this alone is seldom enough to list one.
     """
 
-    attributes: np.ndarray
     of_number: float  # against a gap, or another value in a constant column
     n_gaps: np.ndarray
     n_differing: np.ndarray  # each numeric attribute's values other than its median
@@ -29,10 +29,6 @@ class Unseen:
     starts: np.ndarray  # of each attribute's codes
 
     name: ClassVar[str] = "Unseen"
-    fault: ClassVar[str] = "unlike any other"
-    level: ClassVar[Level] = "doubt"
-    witnesses: ClassVar[tuple[()]] = ()
-    trust: ClassVar[float] = 0
 
     @classmethod
     def fit(cls, training: Training) -> "Unseen":
@@ -43,12 +39,15 @@ class Unseen:
 
         n_differing = np.array([np.count_nonzero(o.values != o.centre) for o in training.outlines])
         counts = [np.append(found.clip(0, 2), 0) for found in summary.category_counts]
+        n_one_offs = np.array([np.count_nonzero(found == 1) for found in counts])
+        # A closed list has its own check.
+        is_open = [not find_members(each[1:], each[1:], "") for each in summary.category_counts]
         return cls(
             np.arange(sample.n_attributes),
             float(against(1, allowance=0)),
             summary.ranges.n_missing,
-            np.where(sample.encoding.is_moment, summary.n_rows + 1, n_differing),
-            against(np.array([np.count_nonzero(found == 1) for found in counts]), _ALLOWANCE),
+            np.where(training.schema.is_date, summary.n_rows + 1, n_differing),
+            against(n_one_offs, _ALLOWANCE) * is_open,
             np.concatenate([[], *counts]).astype(np.int8),
             np.cumsum([0, *map(len, counts)])[:-1],
         )
@@ -62,4 +61,4 @@ class Unseen:
         return np.vstack([unseen * self.of_number, lone * self.of_category[:, None]])
 
     def findings(self, cells: Cells, slot: int, rows: np.ndarray) -> list[Finding]:
-        return [Finding("")] * len(rows)
+        return [Finding("unlike any other")] * len(rows)

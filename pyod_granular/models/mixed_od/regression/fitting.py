@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..misses import leaning
+from ..tails import n_attached
 from .lookups import Lookup, best_lookup, fit_lookup
 from .model import Regression
 from .problem import Problem, mean_size, quantile
@@ -12,7 +14,11 @@ from .terms import Terms, fit_terms
 _MOST_LOOKUPS = 3
 _PRIOR_ROWS = 6  # of the column's own spread, in each group's
 _ROWS_PER_KNOT, _MOST_KNOTS = 100, 8
-_FREEDOM_BY_TAIL = (2.6, 2.9, 3.5, 4.3), (7, 5, 3, 2.5)  # from the 98th percentile of the errors
+_FREEDOM_BY_TAIL = (
+    (3.0, 3.5, 4.5, 6, 9),
+    (7, 5, 3, 2.5, 2),
+)  # from the 99th percentile of the misses
+_STEP = 0.3  # scales; smaller misses are all alike
 _FINEST = 0.01  # of the target's spread; a smaller error than this is taken for rounding
 
 
@@ -39,7 +45,7 @@ def fit_regression(problem: Problem, lookup_first: bool) -> Regression | None:
             lookups[place] = fit_lookup(problem, old.position, residuals + old.fitted)
             residuals += old.fitted - lookups[place].fitted
 
-    judged = residuals == residuals
+    judged = ~np.isnan(residuals)
     for lookup in lookups:
         judged &= lookup.is_known[problem.levels[lookup.position]]
     unexplained = mean_size(values[judged] - quantile(values, 0.5))
@@ -47,8 +53,7 @@ def fit_regression(problem: Problem, lookup_first: bool) -> Regression | None:
         return None
     regression = _assembled(problem, terms, lookups, spread)
     groups = problem.levels[lookups[0].position, judged] if lookups else None
-    errors = np.abs(residuals[judged])
-    return _with_scales(regression, (values - residuals)[judged], errors, groups, floor)
+    return _with_scales(regression, (values - residuals)[judged], residuals[judged], groups, floor)
 
 
 def _assembled(problem: Problem, terms: Terms, lookups: list[Lookup], spread: float) -> Regression:
@@ -82,18 +87,18 @@ def _assembled(problem: Problem, terms: Terms, lookups: list[Lookup], spread: fl
 def _with_scales(
     regression: Regression,
     predictions: np.ndarray,
-    errors: np.ndarray,
+    misses: np.ndarray,
     groups: np.ndarray | None,
     floor: float,
 ) -> Regression:
     """Errors often grow with the prediction, and differ between groups."""
-    n_knots = min(max(len(errors) // _ROWS_PER_KNOT, 1), _MOST_KNOTS)
-    size = len(errors) // n_knots
     order = np.argsort(predictions.round(9), kind="stable")
-    bins = order[np.arange(n_knots * size) * len(order) // (n_knots * size)].reshape(n_knots, size)
-    rank = int(0.9 * (size - 1))
-    scales = np.maximum(np.partition(errors[bins], rank, axis=1)[:, rank] / 1.8, floor)
-    knots = predictions[bins[:, size // 2]]
+    order = order[_are_true(misses[order], floor)]
+    predictions, errors = predictions[order], np.abs(misses[order])
+    groups = None if groups is None else groups[order]
+    bins = _bins(len(errors))
+    scales = np.maximum(_quantiles(errors[bins], 0.9) / 1.8, floor)
+    knots = predictions[bins[:, bins.shape[1] // 2]]
     kept = np.diff(knots, prepend=-np.inf) > 1e-3 * regression.spread
     knots, scales = knots[kept], np.maximum.reduceat(scales, np.flatnonzero(kept))
     widths, relative = regression.widths, errors / np.interp(predictions, knots, scales)
@@ -102,8 +107,10 @@ def _with_scales(
         counts, totals = (np.bincount(groups, part, len(widths)) for part in (None, ratios))
         widths = np.maximum((totals + _PRIOR_ROWS) / (counts + _PRIOR_ROWS), floor / scales.min())
         relative /= widths[groups]
-    freedom = float(np.interp(quantile(relative, 0.98), *_FREEDOM_BY_TAIL))
+    tail = quantile(relative, 0.99)
+    freedom = float(np.interp(tail, *_FREEDOM_BY_TAIL))
     freedom = min(freedom, 2 + len(errors) / 200)  # few rows cannot show that a tail is light
+    scales *= max(tail / _FREEDOM_BY_TAIL[0][-1], 1)  # for a tail that is heavier still
     # Beyond the outer knots the scale grows in proportion.
     reach = max(knots[-1] - knots[0], regression.spread)
     slopes = np.append(np.diff(scales) / np.diff(knots), scales[-1] / reach)
@@ -112,3 +119,28 @@ def _with_scales(
     return replace(
         regression, widths=widths, knots=knots, slopes=slopes, base_scale=scales[0], freedom=freedom
     )
+
+
+def _bins(n_rows: int) -> np.ndarray:
+    """Positions in runs of equal length."""
+    n_bins = min(max(n_rows // _ROWS_PER_KNOT, 1), _MOST_KNOTS)
+    size = n_rows // n_bins
+    return (np.arange(n_bins * size) * n_rows // (n_bins * size)).reshape(n_bins, size)
+
+
+def _quantiles(sizes: np.ndarray, share: float) -> np.ndarray:
+    rank = int(share * (sizes.shape[1] - 1))
+    return np.partition(sizes, rank, axis=1)[:, rank]
+
+
+def _are_true(misses: np.ndarray, floor: float) -> np.ndarray:
+    """For misses in the order of their predictions.
+
+    Errors lie detached to both sides, and must set no scale and pass for no heavy tail.
+    """
+    sizes, bins = np.abs(misses), _bins(len(misses))
+    usual = np.maximum(_quantiles(sizes[bins], 0.68), floor)
+    sizes /= usual[np.arange(len(sizes)) * len(bins) // len(sizes)]
+    rising = np.sort(sizes)
+    are_true = sizes <= rising[n_attached(rising, _STEP) - 1]
+    return are_true | bool(leaning(misses[~are_true]))

@@ -1,5 +1,6 @@
 """Choose and fit a regression's effects by category."""
 
+from math import isnan
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +37,7 @@ def explained_shares(values: np.ndarray, levels: np.ndarray, n_levels: np.ndarra
     for attribute in range(len(levels)):
         moments = np.zeros((n_levels[attribute], 3))
         for row in range(len(values)):
-            if values[row] == values[row]:
+            if not isnan(values[row]):
                 group = np.uint32(levels[attribute, row])
                 moments[group, 0] += 1
                 moments[group, 1] += values[row]
@@ -58,7 +59,7 @@ def explained_shares(values: np.ndarray, levels: np.ndarray, n_levels: np.ndarra
 
 def fit_lookup(problem: Problem, position: int, residuals: np.ndarray) -> Lookup:
     """Each group's median, or the overall one for a small group."""
-    present = residuals == residuals
+    present = ~np.isnan(residuals)
     levels, values = problem.levels[position, present], residuals[present]
     ordered = values[np.argsort(levels + np.arctan(values) / 4)]
     counts = np.bincount(levels, minlength=problem.n_levels[position])

@@ -21,7 +21,7 @@ class Problem(NamedTuple):
 
 def mean_size(residuals: np.ndarray) -> float:
     """The mean absolute residual, with the largest 5% cut down."""
-    sizes = np.abs(residuals[residuals == residuals])
+    sizes = np.abs(residuals[~np.isnan(residuals)])
     return float(np.minimum(sizes, quantile(sizes, 0.95)).mean()) if len(sizes) else np.inf
 
 

@@ -1,7 +1,12 @@
 """A first look at which numbers can be predicted, and from what."""
 
+from dataclasses import replace
+from functools import cached_property
+
 import numpy as np
 
+from ....rules.formula_search import find_formulas
+from ....rules.formulas import PRODUCT, Formula
 from ....utils.parallel import spans
 from ..cells import Cells
 from ..outline import Outline
@@ -13,28 +18,47 @@ _LEAST_SHARE = 0.55  # of a number's variance that a first look must explain
 _MOST_TARGETS, _MOST_FEATURES = 48, 16
 _SCREENED_ROWS, _MOST_SCREENED_STEPS = 2000, 10_000_000
 _FEWEST_ROWS = 30
+_LEAST_FOR_FORMULA, _MOST_MEMBERS = 0.1, 32
 
 
 class Screen:
-    """The sample, without its gaps, codes and wild values."""
+    """The sample, without its gaps and without the numbers that are far out."""
 
     def __init__(self, sample: Cells, outlines: list[Outline]) -> None:
         self.sample, encoding = sample, sample.encoding
         ends = [(each.values[0], each.values[-1]) if each.unit else (0, -1) for each in outlines]
         low, high = np.reshape(ends, (-1, 2)).T[:, :, None]
         self.usable = (sample.numbers >= low) & (sample.numbers <= high)
-        self.usable &= sample.ordinary == sample.ordinary
+        self.usable &= ~np.isnan(sample.ordinary)
         self.features = np.where(self.usable, sample.ordinary, 0)
         self.varies = np.array([each.n_distinct > 1 and each.unit > 0 for each in outlines], bool)
-        self.is_target = np.array([each.n_distinct > 3 for each in outlines], dtype=bool)
+        self.is_target = np.array(
+            [each.n_distinct > 3 and not each.packed_year for each in outlines], dtype=bool
+        )
         self.is_target &= self.varies & single_values(sample.table)[: sample.n_numbers]
         self.is_target &= self.usable.sum(axis=1) >= _FEWEST_ROWS
         self.is_discrete = np.append(encoding.levels.discrete, np.ones(len(sample.codes), bool))
         self.partners: dict[int, np.ndarray] = {}
+        self.by_numbers = self._shares_by_numbers()
+
+    @cached_property
+    def formulas(self) -> list[Formula]:
+        """Sought only among the numbers that others go some way to predict."""
+        chosen = np.argsort(-self.by_numbers, kind="stable")[:_MOST_MEMBERS]
+        chosen = np.sort(chosen[self.by_numbers[chosen] > _LEAST_FOR_FORMULA])
+        if not len(chosen) or self.by_numbers.max() < _LEAST_SHARE:
+            return []
+        found = find_formulas(self.sample.numbers[chosen, :_SCREENED_ROWS])
+        # Many factors with powers can mimic a sum, as x * y does the square of their mean.
+        return [
+            replace(each, members=chosen[each.members])
+            for each in found
+            if each.form != PRODUCT or len(each.weights) < 3 or (np.abs(each.weights) == 1).all()
+        ]
 
     def targets(self) -> list[tuple[int, bool]]:
         """Each with whether groups explain it as well as the other numbers do."""
-        by_numbers, by_groups = self._shares_by_numbers(), self._shares_by_groups()
+        by_numbers, by_groups = self.by_numbers, self._shares_by_groups()
         shares = 1 - (1 - by_numbers) * (1 - by_groups)
         chosen = np.argsort(-shares, kind="stable")[:_MOST_TARGETS]
         chosen = np.sort(chosen[self.is_target[chosen] & (shares[chosen] > _LEAST_SHARE)])
@@ -44,6 +68,10 @@ class Screen:
 
     def problem(self, target: int) -> Problem:
         sample, numeric, discrete = self.sample, self.partners[target], self._discrete(target)
+        # What a formula ties to the target is wrong with it or breaks the formula.
+        tied = [each.members for each in self.formulas if target in each.members]
+        if tied:
+            numeric, discrete = (a[~np.isin(a, np.concatenate(tied))] for a in (numeric, discrete))
         rows, encoding = np.flatnonzero(self.usable[target]), sample.encoding
         return Problem(
             target,

@@ -1,0 +1,78 @@
+"""Tell a rule that errors are strewn over from a tendency that has true exceptions."""
+
+import numpy as np
+from scipy.special import gammaln
+
+from .tails import MOST_ERRORS
+
+_USUAL_ERRORS = 0.001  # of the rows
+_MOST_PRIOR = 4.0  # nats for a rule, by the number of pairs that it rules out
+_WORST_PAIR = 4.0  # nats; a rule may have a few true exceptions too
+
+
+class Pairs:
+    """The pairs of a group and a level, by group and then from the commonest level down."""
+
+    def __init__(
+        self, group_of: np.ndarray, levels: np.ndarray, counts: np.ndarray, shares: np.ndarray
+    ) -> None:
+        """`shares` is that of each pair's level in the whole column."""
+        self.group_of, self.levels, self.counts, self.shares = group_of, levels, counts, shares
+        self.firsts = np.flatnonzero(np.diff(group_of, prepend=-1))
+        self.sizes, self.norms = np.add.reduceat(counts, self.firsts), levels[self.firsts]
+        self.is_exception = counts > 0
+        self.is_exception[self.firsts] = False
+
+    def sum_elsewhere(self, by_group: np.ndarray) -> np.ndarray:
+        """For each level, the sum over the groups whose norm it is not, and at least 1."""
+        at_home = np.bincount(self.norms, by_group, self.levels.max() + 1)
+        return np.maximum(by_group.sum() - at_home, 1)
+
+
+def scattered_errors(pairs: Pairs) -> np.ndarray:
+    """The mask of the pairs that are errors. There are none unless the relation is a rule."""
+    counts, levels, sizes = pairs.counts, pairs.levels, pairs.sizes
+    none, n_exceptions = np.zeros(len(counts), dtype=bool), counts[pairs.is_exception].sum()
+    room = (sizes - 1) @ (1 - pairs.shares[pairs.firsts])  # the rows in which an error would show
+    if not 0 < n_exceptions < min(2 * MOST_ERRORS * sizes.sum(), room / 2):
+        return none
+    elsewhere = pairs.sum_elsewhere(sizes)
+    is_norm = elsewhere < sizes.sum()
+    # A value that is no group's norm, and yet repeats, is a value in its own right.
+    is_error = may_be = pairs.is_exception & (is_norm | (np.bincount(levels, counts) == 1))[levels]
+    for _ in range(2):
+        rates = np.bincount(levels, counts * is_error) / elsewhere
+        means = sizes[pairs.group_of] * rates[levels]
+        is_error = may_be & (counts <= means + 3 * np.sqrt(means) + 1)
+    by_level = np.bincount(levels, counts * is_error)
+    n_errors = by_level.sum()
+    if not n_exceptions / 2 < n_errors <= MOST_ERRORS * sizes.sum():
+        return none
+    if (rate := rates @ by_level / n_errors) > MOST_ERRORS:
+        return none
+    # The groups in which a level could show. One of them went into the level's rate.
+    n_groups = elsewhere**2 / pairs.sum_elsewhere(sizes**2.0) @ by_level / n_errors
+    # A rule is likelier where it is over many pairs, and where it is seldom broken.
+    prior = min(1.5 * np.log(n_groups * max(is_norm.sum(), 1)), _MOST_PRIOR)
+    prior -= np.log(max(n_errors / room, rate) / _USUAL_ERRORS)
+    return is_error if prior + (1 - 1 / n_groups) * _log_bayes_factor(pairs, rates) > 0 else none
+
+
+def _log_bayes_factor(pairs: Pairs, rates: np.ndarray) -> float:
+    """Errors fall on all groups alike, so their counts are Poisson.
+
+    True exceptions come in clumps, and get geometric counts with the same means.
+    """
+
+    def if_empty(means: np.ndarray) -> np.ndarray:
+        return np.log1p(means) - means
+
+    # First as if no exception had any rows, and then with the rows that they have.
+    sizes, n_sizes = np.unique(pairs.sizes, return_counts=True)
+    distinct, n_distinct = np.unique(rates[rates > 0], return_counts=True)
+    factor = n_sizes @ if_empty(np.outer(sizes, distinct)) @ n_distinct
+    factor -= if_empty(pairs.sizes * rates[pairs.norms]).sum()
+    found = pairs.counts[pairs.is_exception]
+    means = (pairs.sizes[pairs.group_of] * rates[pairs.levels])[pairs.is_exception]
+    with_rows = found * np.log1p(means) - gammaln(found + 1)
+    return factor + np.maximum(with_rows, -_WORST_PAIR - if_empty(means)).sum()
