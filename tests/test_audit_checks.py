@@ -143,6 +143,16 @@ def test_a_placeholder_is_an_error_however_common(n_wrong):
     ]
 
 
+def test_a_size_of_nothing_and_a_slipped_point_are_errors():
+    rng = np.random.default_rng(0)
+    width = rng.uniform(4, 8, 900).round(2)
+    X = pd.DataFrame({"width": width, "length": (width + rng.normal(0, 0.05, 900)).round(2)})
+    X["rain"] = (rng.exponential(3, 900) * (X.index % 100 > 0)).round(1)
+    X.loc[[3, 4], "length"] = 0, 10 * X.width[4]
+    errors = audit(X).cells.join(audit(X).issues, on="issue").query("level == 'error'")
+    assert sorted(zip(errors.row, errors.column, strict=True)) == [(3, "length"), (4, "length")]
+
+
 def test_a_top_score_and_a_natural_tail_break_no_bound():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(

@@ -22,7 +22,7 @@ MISSING = -1  # the code of a missing cell
 DAY = 86_400  # seconds
 SEPARATOR = "\x1e"
 
-_FIRST, _LAST = -62_135_596_800, 253_402_300_799  # seconds: the years 1 to 9999
+FIRST_DATE, LAST_DATE = -62_135_596_800, 253_402_300_799  # seconds: the years 1 to 9999
 _START, _MOST_CODES = re.compile(f"{SEPARATOR}([A-Za-z]+)(?=[-_/:.0-9])"), 200_000
 
 
@@ -163,7 +163,9 @@ class Field:
 
     def value_of(self, number: float) -> Any:
         """One of `numbers` as a value that the column could hold, or None if there is none."""
-        if not np.isfinite(number) or (self.kind != "number" and not _FIRST <= number <= _LAST):
+        if not np.isfinite(number) or (
+            self.kind != "number" and not FIRST_DATE <= number <= LAST_DATE
+        ):
             return None
         if self.is_compact_date:
             return int(f"{pd.Timestamp(round(number), unit='s'):%Y%m%d}")

@@ -8,7 +8,7 @@ import numpy as np
 from ...rules.formula_search import MOST_COLUMNS, find_formulas
 from ...rules.formulas import SUM, Formula
 from ..chance import is_explained
-from ..fields import DAY, Field
+from ..fields import DAY, FIRST_DATE, LAST_DATE, Field
 from ..findings import DOUBT, ERROR, Findings, Issue, Plot, Rule, cell_list, worded
 from ..repairs import is_typing_slip
 from ..repeats import shuffled
@@ -108,6 +108,8 @@ class _Breach:
         if field.kind == "text":
             return np.isclose(solved, 0) | np.isclose(solved, 1)
         fits = np.isfinite(solved) & ((solved >= 0) | (np.nanmin(field.numbers) < 0))
+        if field.kind == "date":
+            fits &= (solved * DAY >= FIRST_DATE) & (solved * DAY <= LAST_DATE)
         mended = self.values.copy()
         mended[place] = solved
         return fits & (self.formula.misses(mended) <= 1)

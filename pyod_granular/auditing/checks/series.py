@@ -71,7 +71,8 @@ def _is_smooth(series: Series) -> bool:
     far = np.abs(series.at(np.arange(len(series.values)), 8) - series.values)
     if np.count_nonzero(far > 0) < _FEWEST_STEPS // 2:
         return False
-    return bool(np.nanmedian(np.abs(series.steps)) < _SMOOTH * np.nanmedian(far))
+    # A column that mostly stands still is a label, such as the number of a daily flight.
+    return bool(0 < np.nanmedian(np.abs(series.steps)) < _SMOOTH * np.nanmedian(far))
 
 
 def _steps_near(series: Series, places: np.ndarray) -> np.ndarray:
