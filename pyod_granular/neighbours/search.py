@@ -176,9 +176,13 @@ class Neighbours:
         step = max(min(_STEPS_PER_TASK // self.points.size, 2**15 // k, 1024), 8)
         n_steps = len(queries) * len(self.points) * (self.points.shape[1] + _PAIR_STEPS)
         if n_steps <= _MOST_SCANNED and not self.pools:
-            few = [queries[rows] for rows in spans(len(queries), step)]
-            found = (scan(each, self.points, counts.searched, self.space.metric, k) for each in few)
-            return np.concatenate(list(map(reduce, map(Pairs.in_order, found), few)))
+
+            def scan_batch(rows: slice) -> np.ndarray:
+                pairs = scan(queries[rows], self.points, counts.searched, self.space.metric, k)
+                return reduce(pairs.in_order(), queries[rows])
+
+            parts = workers.map(scan_batch, spans(len(queries), step), "Searching")
+            return np.concatenate(list(parts))
 
         layout, tree = self.index.layout, self.index.tree
         coordinates = layout.coordinates(queries)
