@@ -44,10 +44,13 @@ def find_keys(fields: list[Field], n_rows: int, found: Findings) -> Iterator[Key
         n_repeats, is_full = n_clashes(row_hash([field], rows)), len(rows) > 0.9 * len(first)
         if len(rows) >= _FEWEST_ROWS and n_repeats <= most_repeats(len(rows)):
             n_expected = _expected_repeats(field, rows)
-            is_proven = _is_proven(n_repeats, n_expected, SURE + log(len(fields)), 5)
+            is_named = bool(_KEY_NAME.search(str(field.name)))
+            # A rising total also repeats less than chance would have it.
+            odds = 100 if field.kind == "number" and field.position and not is_named else 5
+            is_proven = _is_proven(n_repeats, n_expected, SURE + log(len(fields)), odds)
             # Measurements are often nearly distinct, and repeat as often as chance has it.
             is_first = not field.position and (field.kind != "number" or n_expected < 0.05)
-            is_likely = is_first or bool(_KEY_NAME.search(str(field.name)))
+            is_likely = is_first or is_named
             if is_likely or is_proven or (field.kind == "text" and is_full):
                 yield Key((field,), is_proven, is_likely or (is_proven and not field.position))
         elif is_full and 1 < len(rows) - n_repeats < 0.9 * len(rows):

@@ -123,7 +123,7 @@ class Prover:
         # Whole numbers are often counts, which nobody rounded.
         is_count = np.append(False, best.steps[1:] == 1)
         tight = replace(best, steps=np.where(is_count, 0, best.steps))
-        best = tight if np.count_nonzero(tight.misses(values) <= 1) >= n_most - 1 else best
+        best = tight if np.count_nonzero(tight.misses(values) <= 1) >= _EXACT * n_most else best
         misses = best.misses(values)
         is_loose = np.mean((misses > 1) & (misses <= _NEAR)) > _MOST_NEAR
         # A fitted term that rounding would hide only bends the formula towards a loose relation.
