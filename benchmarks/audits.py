@@ -1,7 +1,5 @@
 """MixedOD as an auditor of real tables: planted errors, a dirty table, and fresh rows."""
 
-from itertools import product
-
 import numpy as np
 import pandas as pd
 from pyod.models.iforest import IForest
@@ -67,7 +65,7 @@ def planted(run: Run) -> None:
             "rows listed": model.suspect_cells(X).row.nunique() / len(X),
             "one-offs in the top 20": one_off_leaders(model, X),
         }
-        curves += recall_curves(X, predictable, run.seeds)
+        curves += recall_curves(X, predictable)
         for kind in KINDS:
             for seed in range(100, 100 + run.seeds):
                 if not (task := plant(X, kind, predictable, seed)):
@@ -99,12 +97,12 @@ def planted(run: Run) -> None:
             run.table(f"recall_by_{title}", with_mean(curve))
 
 
-def recall_curves(X: pd.DataFrame, predictable: list[str], n_seeds: int) -> list[dict]:
+def recall_curves(X: pd.DataFrame, predictable: list[str]) -> list[dict]:
     """The share of the wrong rows that are listed, as a column gets worse or the table shorter."""
     points = []
-    for kind, seed in product(ALL_KINDS, range(n_seeds)):
-        rng = np.random.default_rng(seed)
-        whole = X.sample(_CURVE_ROWS, random_state=seed, ignore_index=True)
+    for kind in ALL_KINDS:
+        rng = np.random.default_rng(0)
+        whole = X.sample(_CURVE_ROWS, random_state=0, ignore_index=True)
         if not (names := suitable_columns(whole, kind, predictable, rng)):
             continue
         name = names[rng.integers(len(names))]

@@ -113,6 +113,27 @@ def test_a_notation_among_numbers_is_only_a_doubt():
     assert found.query("column == 'age'").level.tolist() == ["doubt"] * 45
 
 
+def test_a_wide_table_needs_more_evidence():
+    X = pd.DataFrame(np.random.default_rng(0).uniform(size=(2500, 150)))
+    X.loc[0, 0] = 1.61  # about 8 nats
+    assert suspects(X.iloc[:, :5]).row.tolist() == [0]
+    assert suspects(X).empty
+
+
+def test_an_odd_shape_is_listed_in_a_short_table():
+    X = members(200).assign(postcode=[f"{7 * (n % 100):05}" for n in range(200)])
+    X.loc[3, "postcode"] = "35-A"
+    assert suspects(X).query("column == 'postcode'").fault.tolist() == ["in an odd shape"]
+
+
+def test_a_gap_counts_for_less_than_a_wrong_value():
+    depots = np.arange(20_000) % 40
+    X = pd.DataFrame({"depot": depots.astype(str), "region": np.take([*"ABC", None], depots % 4)})
+    X.loc[[0, 1], "region"] = None, "C"
+    scores = MixedOD(categorical_features=["depot"]).fit(X).suspect_cells(X).set_index("row").score
+    assert scores[1] - scores[0] == pytest.approx(2, abs=0.1)
+
+
 def test_a_third_value_in_a_flag():
     X = members()
     X.loc[3, "active"] = 2

@@ -17,7 +17,8 @@ from .counting import Counts, Plan
 from .findings import Suspect
 from .training import fit_scorer
 
-_LEAST_SAMPLE = 2000
+_LEAST_SAMPLE, _LEAST_IF_WIDE = 2000, 1000  # rows
+_SAMPLED_CELLS = 2_000_000
 _CELLS_PER_TASK = 2**16
 
 
@@ -118,15 +119,17 @@ class MixedOD(Detector):
         return _listed(found, table.row_labels(), names, causes)
 
     def sample_size(self, schema: Schema, n_rows: int) -> int:
-        return max(sample_size(schema), _LEAST_SAMPLE)
+        least = min(max(_SAMPLED_CELLS // len(schema.columns), _LEAST_IF_WIDE), _LEAST_SAMPLE)
+        return max(sample_size(schema), least)
 
     def summariser(self, rows: Table, seed: int) -> Summariser:
         sample = draw_sample(rows, self.sample_size(rows.schema, rows.n_rows), seed)
         return Plan.of(sample, self._workers).count
 
     def _learn(self, summary: Counts, table: Table, sample: Table) -> None:
-        if sample.n_rows < min(_LEAST_SAMPLE, table.n_rows):  # a wide table's is too short
-            sample = draw_sample(table, _LEAST_SAMPLE, self._seed)
+        size = self.sample_size(table.schema, table.n_rows)
+        if sample.n_rows < min(size, table.n_rows):  # a wide table's is too short
+            sample = draw_sample(table, size, self._seed)
         with one_blas_thread():
             self._scorer, few = fit_scorer(
                 summary, sample, self.assume_clean, self._seed, self._workers

@@ -1,5 +1,6 @@
 """A block of rows in the forms that the checks read."""
 
+from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
@@ -102,17 +103,14 @@ class Cells:
         self.n_numbers, self.n_rows = self.numbers.shape
         self.n_attributes = self.n_numbers + len(self.codes)
         self.standard = encoding.standardise(self.numbers, np.s_[:, None])
+        for attribute, _, is_spike in self._remote_spikes():
+            self.standard[attribute, is_spike] = np.nan
 
-        # The robust scale of the row checks. Time moves on, so dates do not count there.
-        self.points = tamed(self.standard, encoding.knee)
-        constant = encoding.unit == 0
-        self.points[constant] = np.sign(self.points[constant]) * encoding.off_constant
-        self.points[encoding.is_moment] *= 0
-        for codes, side in ((encoding.low_code, -1), (encoding.high_code, 1)):
-            for attribute in np.flatnonzero(~np.isnan(codes)):
-                coded = self.numbers[attribute] == codes[attribute]
-                self.points[attribute, coded] = side * encoding.code_point
-                self.standard[attribute, coded] = np.nan
+    def _remote_spikes(self) -> Iterator[tuple[int, int, np.ndarray]]:
+        """Each one's attribute, its side of the column, and its rows."""
+        for spikes, side in ((self.encoding.low_code, -1), (self.encoding.high_code, 1)):
+            for attribute in np.flatnonzero(~np.isnan(spikes)).tolist():
+                yield attribute, side, self.numbers[attribute] == spikes[attribute]
 
     def column(self, attribute: int) -> Column:
         return self.table.schema.columns[self.table.schema.attribute_columns[attribute]]
@@ -145,6 +143,17 @@ class Cells:
             levels[own] = encoding.levels.of_values(attribute, values[own])
         new.levels[attributes, rows] = levels
         return new
+
+    @_lazy
+    def points(self) -> np.ndarray:
+        """The robust scale of the row checks. Time moves on, so dates do not count there."""
+        encoding = self.encoding
+        points, constant = tamed(self.standard, encoding.knee), encoding.unit == 0
+        points[constant] = np.sign(points[constant]) * encoding.off_constant
+        points[encoding.is_moment] *= 0
+        for attribute, side, is_spike in self._remote_spikes():
+            points[attribute, is_spike] = side * encoding.code_point
+        return points
 
     @_lazy
     def filled_points(self) -> np.ndarray:

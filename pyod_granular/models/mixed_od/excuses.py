@@ -1,7 +1,9 @@
 """A group of odd cells is true if another column marks it out, as "salary" does large amounts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import bdtrc
@@ -21,6 +23,26 @@ _N_RUNS = 32
 _MANY_COLUMNS = 4
 
 
+class Alarms(NamedTuple):
+    """The cells with evidence worth a second look."""
+
+    slots: np.ndarray
+    rows: np.ndarray
+    nats: np.ndarray
+
+    @classmethod
+    def of(cls, evidence: np.ndarray) -> "Alarms":
+        slots, rows = np.divmod(np.flatnonzero(evidence > ALARM), evidence.shape[1])
+        return cls(slots, rows, evidence[slots, rows])
+
+    @classmethod
+    def joined(cls, parts: Sequence["Alarms"], blocks: list[slice]) -> "Alarms":
+        moved = (
+            p._replace(rows=p.rows + block.start) for p, block in zip(parts, blocks, strict=True)
+        )
+        return cls(*map(np.concatenate, zip(*moved, strict=True)))
+
+
 @record("excuse")
 @dataclass(frozen=True)
 class Excuse:
@@ -36,27 +58,24 @@ class Excuse:
 
 
 def find_excuses(
-    training: Training, checks: list[CellCheck], by_check: list[np.ndarray], rows: np.ndarray
+    training: Training, checks: list[CellCheck], by_check: list[Alarms]
 ) -> list[list[Excuse]]:
-    """By check, from its evidence against these rows of the sample. The others have no alarm."""
+    """By check, from its alarms in the sample."""
     sample = training.sample
-    is_suspect = np.zeros((sample.n_attributes, len(rows)), dtype=bool)
-    for check, evidence in zip(checks, by_check, strict=True):
-        is_suspect[check.attributes] |= evidence > SURE
-    groups = _Groups(training, rows, _able_witnesses(sample, rows, is_suspect))
-    return [
-        [
-            excuse
-            for slot in np.flatnonzero(
-                (evidence > ALARM).sum(axis=1) * check.excusable > 1
-            ).tolist()
-            for excuse in groups.excuses(slot, check.attributes[slot], evidence[slot])
-        ]
-        for check, evidence in zip(checks, by_check, strict=True)
-    ]
+    is_suspect = np.zeros((sample.n_attributes, sample.n_rows), dtype=bool)
+    for check, (slots, rows, nats) in zip(checks, by_check, strict=True):
+        is_suspect[check.attributes[slots[nats > SURE]], rows[nats > SURE]] = True
+    groups, found = _Groups(training, _able_witnesses(sample, is_suspect)), []
+    for check, (slots, rows, nats) in zip(checks, by_check, strict=True):
+        excuses = []
+        for slot in np.flatnonzero(np.bincount(slots) * check.excusable > 1).tolist():
+            own = slots == slot
+            excuses += groups.excuses(slot, check.attributes[slot], rows[own], nats[own])
+        found.append(excuses)
+    return found
 
 
-def _able_witnesses(sample: Cells, rows: np.ndarray, is_suspect: np.ndarray) -> np.ndarray:
+def _able_witnesses(sample: Cells, is_suspect: np.ndarray) -> np.ndarray:
     """A suspect number excuses no other, since errors come together, as -999 does.
 
     But varied numbers that are odd together in many columns make a kind of row of its own.
@@ -64,7 +83,7 @@ def _able_witnesses(sample: Cells, rows: np.ndarray, is_suspect: np.ndarray) -> 
     is_suspect[sample.n_numbers :] = False
     is_varied = is_suspect.copy()
     for attribute in np.flatnonzero(is_suspect.any(axis=1)):
-        values = sample.numbers[attribute, rows[is_suspect[attribute]]]
+        values = sample.numbers[attribute, is_suspect[attribute]]
         _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
         is_varied[attribute, is_suspect[attribute]] = counts[places] <= len(values) / 4
     return ~is_suspect | is_varied & (is_varied.sum(axis=0) >= _MANY_COLUMNS)
@@ -73,14 +92,12 @@ def _able_witnesses(sample: Cells, rows: np.ndarray, is_suspect: np.ndarray) -> 
 class _Groups:
     """The sample's rows by each level of each attribute."""
 
-    def __init__(self, training: Training, rows: np.ndarray, is_able: np.ndarray) -> None:
-        """`is_able` is attributes by `rows`, and marks the cells that may excuse another."""
-        self.sample, self.rows, self.is_able = training.sample, rows, is_able
+    def __init__(self, training: Training, is_able: np.ndarray) -> None:
+        """`is_able` marks the cells that may excuse another."""
+        self.sample, self.is_able = training.sample, is_able
         # A date or a serial number excuses nothing, since errors often come in one batch.
-        is_serial = training.schema.is_date | np.array(
-            [o.is_serial for o in training.outlines], bool
-        )
-        self.is_serial = np.pad(is_serial, (0, len(self.sample.codes)))
+        is_serial = np.array([each.is_serial for each in training.outlines], dtype=bool)
+        self.is_serial = np.pad(is_serial | training.schema.is_date, (0, len(self.sample.codes)))
         self.starts = np.append(0, self.sample.encoding.n_levels.cumsum())
 
     @cached_property
@@ -98,22 +115,20 @@ class _Groups:
                 groups[first : first + len(counts)] = first + _N_RUNS * middles
         return groups, np.bincount(groups, np.concatenate(sizes)).astype(int)
 
-    def excuses(self, slot: int, attribute: int, evidence: np.ndarray) -> list[Excuse]:
+    def excuses(
+        self, slot: int, attribute: int, rows: np.ndarray, nats: np.ndarray
+    ) -> list[Excuse]:
         """For the alarms of one check in one attribute."""
-        sample, excuses, alarmed = self.sample, list[Excuse](), evidence > ALARM
+        sample, excuses, (group_of, sizes) = self.sample, list[Excuse](), self._groups
         witnesses = np.flatnonzero(nearby(sample.table, attribute) & ~self.is_serial)
-        rows, nats, is_able = (
-            self.rows[alarmed],
-            evidence[alarmed],
-            self.is_able[witnesses][:, alarmed],
-        )
-        group_of, sizes = self._groups
-        keys = group_of[self.starts[witnesses, None] + sample.levels[:, rows][witnesses]]
+        is_able = self.is_able[witnesses[:, None], rows]
+        keys = group_of[self.starts[witnesses, None] + sample.levels[witnesses[:, None], rows]]
         n_tried = np.minimum(sample.encoding.n_levels[witnesses], sample.n_rows / 2).sum()
         while len(excuses) < _MOST_WITNESSES:
             counts = np.bincount(keys[is_able])
             groups = np.flatnonzero(counts > 1)
-            groups = groups[counts[groups] >= _LEAST_SHARE * sizes[groups]]
+            if not len(groups := groups[counts[groups] >= _LEAST_SHARE * sizes[groups]]):
+                break
             chances = bdtrc(counts[groups] - 1, sizes[groups], len(rows) / sample.n_rows)
             if not len(groups := groups[chances * n_tried < _CHANCE]):
                 break

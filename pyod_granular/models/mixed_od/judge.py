@@ -1,17 +1,19 @@
 """MixedOD's cell checks together: the evidence against each cell, and which cells to list."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from ...saving import record
-from ...utils.parallel import Workers, spans
+from ...utils.parallel import spans
 from ..reasons import Profile
 from .blame import Blame
 from .cells import Cells
 from .checks import CELL_CHECKS
-from .checks.base import Training
-from .excuses import find_excuses
+from .checks.base import CellCheck, Training
+from .excuses import Alarms, find_excuses
 from .findings import Suspect, describe
 from .panel import Panel
 from .tails import ALARM, SURE
@@ -25,7 +27,7 @@ _FEWEST_ROWS = 1000
 _FEW_CLEAN = 2  # rows; evidence that more clean rows have is usual
 _COMMON, _FEWEST_COMMON = 0.02, 25  # the same for a table that may hold errors: a share, and rows
 _KEPT = 1.5  # nats of it still count there
-_CELLS_AT_ONCE = 2**19
+_CELLS_AT_ONCE, _MOST_KEPT = 2**18, 4  # cells, and such blocks
 
 
 @record("panel judge")
@@ -40,15 +42,22 @@ class Judge:
     strong_share: float = 0.6  # of the strongest check's evidence; with it a check gives the reason
 
     @classmethod
-    def fit(cls, training: Training, workers: Workers) -> "Judge":
-        fits = workers.map(lambda kind: kind.fit(training), CELL_CHECKS)
+    def fit(cls, training: Training) -> "Judge":
+        fits = (kind.fit(training) for kind in CELL_CHECKS)  # threads would only queue for the GIL
         checks, sample = [check for check in fits if len(check.attributes)], training.sample
-        # Only the rows with an alarm matter from here on, and they are few.
-        rows, by_check = _alarmed_rows(panel := Panel.of(checks), sample)
-        panel = replace(panel, excuses=find_excuses(training, checks, by_check, rows))
-        alarmed = sample.take(rows)
-        evidence, n_rows = panel.joint(panel.weighed(by_check, alarmed), alarmed), sample.n_rows
-        return cls(panel, _quiet(evidence, n_rows, training.is_clean), _suspect(evidence, n_rows))
+        blocks = spans(sample.n_rows, _CELLS_AT_ONCE // sample.n_attributes + 1)
+        # The evidence is needed twice, but that of a wide sample is too large to keep.
+        raw_evidence = partial(_raw_evidence, checks, sample, blocks)
+        kept = list(raw_evidence()) if len(blocks) <= _MOST_KEPT else []
+        found = [list(map(Alarms.of, raw)) for _, raw in kept or raw_evidence()]
+        by_check = [Alarms.joined(parts, blocks) for parts in zip(*found, strict=True)]
+        panel = replace(Panel.of(checks), excuses=find_excuses(training, checks, by_check))
+        joint = [
+            Alarms.of(panel.joint(panel.weighed(raw, cells), cells))
+            for cells, raw in kept or raw_evidence()
+        ]
+        alarms = Alarms.joined(joint, blocks)
+        return cls(panel, _quiet(alarms, sample, training.is_clean), _suspect(alarms, sample))
 
     def alarms(self, cells: Cells) -> np.ndarray:
         """Attributes by rows: the evidence beyond what is usual, in nats. Mostly below 0."""
@@ -81,45 +90,39 @@ class Judge:
         return [each._replace(row=cells.rows.start + int(rows[each.row])) for each in found]
 
 
-def _alarmed_rows(panel: Panel, sample: Cells) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Those rows, and each check's evidence against them."""
-    blocks = spans(sample.n_rows, max(_CELLS_AT_ONCE // sample.n_attributes, 1))
-    rows, parts = [], []
+def _raw_evidence(
+    checks: list[CellCheck], sample: Cells, blocks: list[slice]
+) -> Iterator[tuple[Cells, list[np.ndarray]]]:
     for block in blocks:
         cells = sample if len(blocks) == 1 else sample.take(np.arange(block.start, block.stop))
-        by_check = [check.evidence(cells) for check in panel.checks]
-        found = np.flatnonzero((panel.joint(by_check, cells) > ALARM).any(axis=0))
-        rows.append(block.start + found)
-        parts.append([evidence[:, found] for evidence in by_check])
-    return np.concatenate(rows), [np.hstack(each) for each in zip(*parts, strict=True)]
+        yield cells, [check.evidence(cells) for check in checks]
 
 
-def _quiet(evidence: np.ndarray, n_rows: int, is_clean: bool) -> np.ndarray:
+def _quiet(alarms: Alarms, sample: Cells, is_clean: bool) -> np.ndarray:
     """It keeps nearly all rows quiet, however many columns have a say.
 
     What many rows have does not make one of them very unusual, even if it is wrong.
     """
-    worst = _at_rank(evidence.max(axis=0)[None], int(max(_LOUD_SHARE * n_rows, _FEWEST_LOUD)))
-    if is_clean:
-        common = _at_rank(evidence, _FEW_CLEAN)
-    else:
-        common = _at_rank(evidence, int(max(_COMMON * n_rows, _FEWEST_COMMON))) - _KEPT
-    return np.maximum(worst.clip(_LEAST_QUIET, _MOST_QUIET), common)
+    n_rows, worst = sample.n_rows, np.zeros(sample.n_rows)
+    np.maximum.at(worst, alarms.rows, alarms.nats)
+    n_quiet = max(n_rows - int(max(_LOUD_SHARE * n_rows, _FEWEST_LOUD)), 1)
+    quiet = np.full(
+        sample.n_attributes, np.sort(worst)[n_quiet - 1].clip(_LEAST_QUIET, _MOST_QUIET)
+    )
+    n_few = _FEW_CLEAN if is_clean else int(max(_COMMON * n_rows, _FEWEST_COMMON))
+    for attribute in np.flatnonzero(np.bincount(alarms.slots) > n_few):
+        common = np.sort(alarms.nats[alarms.slots == attribute])[-1 - n_few]
+        quiet[attribute] = max(quiet[attribute], common - _KEPT * (not is_clean))
+    return quiet
 
 
-def _at_rank(evidence: np.ndarray, rank: int) -> np.ndarray:
-    """Each line's value that so many others exceed, or 0."""
-    if rank >= evidence.shape[1]:
-        return np.zeros(len(evidence))
-    return -np.partition(-evidence, rank, axis=1)[:, rank]
-
-
-def _suspect(evidence: np.ndarray, n_rows: int) -> np.ndarray:
+def _suspect(alarms: Alarms, sample: Cells) -> np.ndarray:
     """Even odds, for the share of errors that is estimated from the column and from the table.
 
     It is higher in a wide table, where each row has more chances of a false alarm.
     """
-    n_errors = np.maximum(np.count_nonzero(evidence > SURE - 1, axis=1) - 1, 0)
-    shares = (n_errors + 3 * n_errors.mean()) / 4 / max(n_rows, _FEWEST_ROWS)
+    n_nearly_sure = np.bincount(alarms.slots[alarms.nats > SURE - 1], minlength=sample.n_attributes)
+    n_errors = np.maximum(n_nearly_sure - 1, 0)
+    shares = (n_errors + 3 * n_errors.mean()) / 4 / max(sample.n_rows, _FEWEST_ROWS)
     suspect = (_MARGIN - np.log(np.maximum(shares, 1e-9))).clip(ALARM, SURE)
-    return suspect + max(np.log(len(evidence) / _USUAL_WIDTH), 0)
+    return suspect + max(np.log(sample.n_attributes / _USUAL_WIDTH), 0)

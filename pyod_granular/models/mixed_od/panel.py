@@ -90,7 +90,8 @@ class Panel:
         for evidence, excuses, ceiling in zip(by_check, self.excuses, self.ceilings, strict=True):
             for excuse in excuses:
                 excuse.apply(evidence, cells)
-            if ceiling < np.inf and (above := evidence > ceiling).any():
+            if ceiling < np.inf and evidence.max(initial=0) > ceiling:
+                above = evidence > ceiling
                 evidence[above] = ceiling + np.log1p(evidence[above] - ceiling)
         return by_check
 

@@ -46,7 +46,7 @@ class Tail(NamedTuple):
         if n_beyond >= _LEAST_TAIL:  # and from farther out, since real columns are lumpy
             outer = log((varied[-1 - n_beyond // 4] - start + step) / (start - inner + step), 4)
             shape = (shape + outer) / 2
-        shape = min(max(shape, doubt), _HEAVIEST)
+        shape = min(max(shape - doubt, doubt), _HEAVIEST)
         scale = (start - inner) * shape / (1 - 4**-shape)
         start = max(start, values[-1 - int(_SHORT_TAIL_SHARE * n_values)])  # a spike is never far
         least_scale = max(_LEAST_SCALE, doubt) * (start - values[int(MOST_ERRORS * n_values)])
@@ -58,6 +58,10 @@ class Tail(NamedTuple):
         with np.errstate(over="ignore"):
             excess = np.minimum(np.maximum(values - self.start, 0) / self.scale, 1e100)
         return np.log1p(self.shape * excess) / self.shape - self.shift
+
+    def reach(self, evidence: float) -> np.ndarray:
+        """The value that gets so much."""
+        return self.start + self.scale * np.expm1(self.shape * (evidence + self.shift)) / self.shape
 
 
 def without_spikes(values: np.ndarray) -> np.ndarray:
@@ -98,7 +102,7 @@ def _valleys(values: np.ndarray, step: float) -> list[int]:
     if len(values) < 8:
         return []
     origin = values[most]
-    if not values[-1] - origin > (1 + _LEAST_STRETCH) * (values[-1 - most] - origin + step) > 0:
+    if not values[-1] - origin > (1 + 2 * _LEAST_STRETCH) * (values[-1 - most] - origin + step) > 0:
         return []
     logs = np.log(values[: most - 1 : -1] - origin + step)  # by rank from the top
     n_beyond = np.arange(1, most + 1)

@@ -42,7 +42,7 @@ def fit_scorer(
     cells = Cells(encoding, sample, slice(0, sample.n_rows))
     row_checks = fit_row_checks(surprise, cells, assume_clean, seed, workers)
 
-    judge = Judge.fit(Training(counts, outlines, cells, assume_clean), workers)
+    judge = Judge.fit(Training(counts, outlines, cells, assume_clean))
     optimism = min(_OPTIMISM / summary.n_rows**1.5, _MOST_OPTIMISM)
     scorer = Scorer(encoding, row_checks, judge, optimism)
     if assume_clean:

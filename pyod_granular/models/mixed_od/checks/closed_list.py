@@ -61,8 +61,9 @@ class ClosedList(CellCheck):
         for attribute, members, out in zip(self.attributes, self.lists, evidence, strict=True):
             if attribute < cells.n_numbers:
                 values = cells.numbers[attribute]
-                nearest = members.values.take(members.values.searchsorted(values), mode="clip")
-                rows = np.flatnonzero((nearest != values) & ~cells.gaps[attribute])
+                rows = np.flatnonzero(~np.isin(values, members.values) & ~cells.gaps[attribute])
+                if not len(rows):
+                    continue
                 # A member is still one after a trip through single precision.
                 near = np.isclose(values[rows, None], members.values, rtol=1e-6, atol=0)
                 rows = rows[~near.any(axis=1)]

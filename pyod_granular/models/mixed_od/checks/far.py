@@ -1,6 +1,7 @@
 """A number far beyond the tail of its column, or a placeholder such as -999."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -31,6 +32,7 @@ class Far(CellCheck):
     is_unsigned: np.ndarray
     # From the 5th to the 95th percentile, where errors are common enough to have spoilt those.
     typical: dict[int, tuple[float, float]]
+    least: float = 2.0  # nats; less is not worth the time to work out
     nines: tuple[float, ...] = tuple(_NINES)
     least_for_nines: float = 5.0  # nats; nines that are so far out are a placeholder
     of_placeholder: float = 12.0  # nats; how far out it lies means nothing
@@ -63,11 +65,12 @@ class Far(CellCheck):
         return cls(np.arange(len(numbers)), by_tail, floors, spikes, is_unsigned, typical)
 
     def evidence(self, cells: Cells) -> np.ndarray:
-        numbers, (high, low, in_logs) = cells.numbers, self.tails[:, 0, :, None]
-        beyond = (numbers > high) | (numbers < np.maximum(-low, np.exp(-in_logs)))
+        numbers, (low, high) = cells.numbers, self._limits
+        beyond = (numbers < low) | (numbers > high)
         attributes, rows = np.divmod(np.flatnonzero(beyond), cells.n_rows)
         evidence = np.zeros(numbers.shape)
-        evidence[attributes, rows] = self._judge(attributes, numbers[attributes, rows])[0]
+        if len(rows):
+            evidence[attributes, rows] = self._judge(attributes, numbers[attributes, rows])[0]
         return evidence
 
     def findings(self, cells: Cells, slot: int, rows: np.ndarray) -> list[Finding]:
@@ -77,6 +80,13 @@ class Far(CellCheck):
         far, placeholder = Finding("far out", reason), Finding("a placeholder", reason, "error")
         return [placeholder if each else far for each in is_placeholder]
 
+    @cached_property
+    def _limits(self) -> tuple[np.ndarray, np.ndarray]:
+        """Between these, a number gets under `least` and is no placeholder."""
+        high, low, in_logs = Tail(*self.tails.swapaxes(0, 1)).reach(self.least)[:, :, None]
+        low = np.maximum(-low, np.where(in_logs < np.inf, np.exp(-in_logs), -np.inf))
+        return np.where(self.is_unsigned[:, None], low.clip(0), low), high
+
     def _judge(self, attributes: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The evidence, and whether each value is a placeholder."""
         # A 0 among amounts is common, so only what is above 0 is judged by its logarithm.
@@ -84,6 +94,7 @@ class Far(CellCheck):
         tails = Tail(*self.tails[:, :, attributes].swapaxes(0, 1))
         with np.errstate(invalid="ignore"):
             found = np.fmax.reduce(tails.evidence(np.array([values, -values, -logs])), initial=0)
+        found[found < self.least] = 0
         nines = np.array(self.nines)
         is_nines = nines.take(nines.searchsorted(np.abs(values)), mode="clip") == np.abs(values)
         is_out = (found > self.least_for_nines) | (values < 0) & self.is_unsigned[attributes]

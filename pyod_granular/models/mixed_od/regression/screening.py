@@ -17,7 +17,7 @@ from .problem import Problem
 _LEAST_SHARE = 0.55  # of a number's variance that a first look must explain
 _MOST_TARGETS, _MOST_FEATURES = 48, 16
 _SCREENED_ROWS, _MOST_SCREENED_STEPS = 2000, 10_000_000
-_FEWEST_ROWS = 30
+_FEWEST_ROWS, _FITTED_ROWS, _ROWS_PER_LEVEL = 30, 3000, 50
 _LEAST_FOR_FORMULA, _MOST_MEMBERS = 0.1, 32
 
 
@@ -72,7 +72,14 @@ class Screen:
         tied = [each.members for each in self.formulas if target in each.members]
         if tied:
             numeric, discrete = (a[~np.isin(a, np.concatenate(tied))] for a in (numeric, discrete))
-        rows, encoding = np.flatnonzero(self.usable[target]), sample.encoding
+        # Groups need many rows, and a few terms do not.
+        n_rows = max(
+            _FITTED_ROWS,
+            _ROWS_PER_LEVEL
+            * sample.encoding.n_levels[discrete[discrete >= sample.n_numbers]].max(initial=0),
+        )
+        n_rows = n_rows * sample.n_rows // self.usable[target].sum()
+        rows, encoding = np.flatnonzero(self.usable[target, :n_rows]), sample.encoding
         return Problem(
             target,
             self.features[target, rows],
