@@ -56,8 +56,8 @@ class MixedOD(Detector):
     >>> table.loc[0, "paid"] = "crad"
     >>> MixedOD().fit(table).suspect_cells(table)[["row", "column", "value", "expected"]]
        row  column  value expected
-    0    0    paid   crad     card
-    1   99  amount  48200     None
+    0   99  amount  48200     None
+    1    0    paid   crad     card
     """
 
     _constraints: ClassVar[dict[str, Constraint]] = {"assume_clean": FLAG}

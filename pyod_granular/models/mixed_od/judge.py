@@ -18,15 +18,12 @@ from .findings import Suspect, describe
 from .panel import Panel
 from .tails import ALARM, SURE
 
-_LOUD_SHARE = 0.005
-_FEWEST_LOUD = 5  # rows, so that a few errors in a short table cannot set the limit
-_LEAST_QUIET, _MOST_QUIET = 5.0, 8.0  # nats
+_QUIET = 6.5  # nats
 _USUAL_WIDTH = 25  # attributes
 _MARGIN = 0.5  # nats above even odds
 _FEWEST_ROWS = 1000
 _FEW_CLEAN = 2  # rows; evidence that more clean rows have is usual
 _COMMON, _FEWEST_COMMON = 0.02, 25  # the same for a table that may hold errors: a share, and rows
-_KEPT = 1.5  # nats of it still count there
 _CELLS_AT_ONCE, _MOST_KEPT = 2**18, 4  # cells, and such blocks
 
 
@@ -99,20 +96,12 @@ def _raw_evidence(
 
 
 def _quiet(alarms: Alarms, sample: Cells, is_clean: bool) -> np.ndarray:
-    """It keeps nearly all rows quiet, however many columns have a say.
-
-    What many rows have does not make one of them very unusual, even if it is wrong.
-    """
-    n_rows, worst = sample.n_rows, np.zeros(sample.n_rows)
-    np.maximum.at(worst, alarms.rows, alarms.nats)
-    n_quiet = max(n_rows - int(max(_LOUD_SHARE * n_rows, _FEWEST_LOUD)), 1)
-    quiet = np.full(
-        sample.n_attributes, np.sort(worst)[n_quiet - 1].clip(_LEAST_QUIET, _MOST_QUIET)
-    )
-    n_few = _FEW_CLEAN if is_clean else int(max(_COMMON * n_rows, _FEWEST_COMMON))
+    """What many rows have does not make one of them unusual, even if it is wrong."""
+    quiet = np.full(sample.n_attributes, _QUIET)
+    n_few = _FEW_CLEAN if is_clean else int(max(_COMMON * sample.n_rows, _FEWEST_COMMON))
     for attribute in np.flatnonzero(np.bincount(alarms.slots) > n_few):
         common = np.sort(alarms.nats[alarms.slots == attribute])[-1 - n_few]
-        quiet[attribute] = max(quiet[attribute], common - _KEPT * (not is_clean))
+        quiet[attribute] = max(quiet[attribute], common)
     return quiet
 
 
