@@ -18,8 +18,8 @@ from .findings import Suspect, describe
 from .panel import Panel
 from .tails import ALARM, SURE
 
-_QUIET = 6.5  # nats
-_USUAL_WIDTH = 25  # attributes
+_SHORT, _QUIET = (250, 400), (6.75, 5.0)  # rows and nats; weak evidence misleads in a short table
+_QUIET_WIDTH, _USUAL_WIDTH = 7, 25  # attributes
 _MARGIN = 0.5  # nats above even odds
 _FEWEST_ROWS = 1000
 _FEW_CLEAN = 2  # rows; evidence that more clean rows have is usual
@@ -97,7 +97,10 @@ def _raw_evidence(
 
 def _quiet(alarms: Alarms, sample: Cells, is_clean: bool) -> np.ndarray:
     """What many rows have does not make one of them unusual, even if it is wrong."""
-    quiet = np.full(sample.n_attributes, _QUIET)
+    for_width = np.log(sample.n_attributes / _QUIET_WIDTH).clip(0, 2)
+    quiet = np.full(
+        sample.n_attributes, max(np.interp(sample.n_rows, _SHORT, _QUIET), _QUIET[1] + for_width)
+    )
     n_few = _FEW_CLEAN if is_clean else int(max(_COMMON * sample.n_rows, _FEWEST_COMMON))
     for attribute in np.flatnonzero(np.bincount(alarms.slots) > n_few):
         common = np.sort(alarms.nats[alarms.slots == attribute])[-1 - n_few]

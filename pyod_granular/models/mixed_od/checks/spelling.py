@@ -129,6 +129,8 @@ def _learn(texts: list[str], counts: np.ndarray) -> tuple[Vocabulary, Slips]:
     # Where values of like frequency are near each other, as codes are, nearness means little.
     words, own = vocabulary.words[:_MOST_PEERS], vocabulary.counts[:_MOST_PEERS]
     apart = np.abs(np.log(vocabulary.counts / own[:, None])) >= np.log(_LEAST_RATIO)
+    sources = slips.words[common]  # two slips of one word are near each other, and show nothing
+    apart |= (sources == sources[:_MOST_PEERS, None]) & (sources >= 0)
     np.fill_diagonal(apart, True)
     peers = vocabulary.speller.slips(words, vocabulary.words, apart).accidents
     order, weights = np.argsort(peers, kind="stable"), np.sqrt(own) / np.sqrt(own).sum()
