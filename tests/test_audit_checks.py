@@ -375,3 +375,15 @@ def test_wrong_labels_are_one_doubt():
 def test_what_is_too_wide_to_search_is_noted():
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 260)))
     assert any("Formulas were sought among the first 256" in note for note in audit(X).notes)
+
+
+def test_a_count_that_starts_again_each_month_has_not_fallen():
+    X = gauges(91).assign(of_month=lambda X: X.day.dt.day)
+    assert "falling total" not in set(audit(X).issues.kind)
+
+
+def test_two_tails_that_overlap_are_no_swap():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"delay": rng.lognormal(2, 1.2, 3000), "landed": rng.uniform(900, 2300, 3000)})
+    X.loc[:19, "delay"], X.loc[18:39, "landed"] = rng.uniform(700, 900, 20), rng.uniform(0, 50, 22)
+    assert "shifted" not in set(audit(X).issues.kind)

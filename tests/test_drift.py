@@ -6,7 +6,7 @@ import pytest
 from pyod.models.iforest import IForest
 
 from benchmarks import real_tables
-from pyod_granular import HKFD, GuidedOD, MixedEnsemble, MixedOD
+from pyod_granular import HKFD, GuidedOD, MixedEnsemble, MixedOD, audit
 
 from .estimators import every_detector, fit
 from .tables import people
@@ -90,3 +90,15 @@ def test_drift_in_rows_that_come_in_a_rhythm(period):
     batch = np.resize(AMOUNTS, 960) * np.where(np.arange(960) % period, 100, 1)
     with pytest.warns(UserWarning, match="never came near"):
         HKFD().fit(AMOUNTS[:, None]).predict(batch[:, None])
+
+
+@pytest.mark.filterwarnings("ignore:Most of these rows")  # a packed date is a number there
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_a_formula_of_one_month_does_not_bind_the_next(is_packed):
+    rng = np.random.default_rng(0)
+    dates = pd.Timestamp("2024-09-01") + pd.to_timedelta(np.sort(rng.integers(0, 33, 2200)), "D")
+    written = dates.strftime("%Y%m%d").astype(int) if is_packed else dates
+    X = pd.DataFrame({"date": written, "day": dates.day, "amount": rng.normal(size=2200)})
+    old, new = X[dates.month == 9], X[dates.month == 10]
+    assert len(MixedOD().fit(old).suspect_cells(new)) <= 2
+    assert "broken formula" not in set(audit(new, reference=old).issues.kind)

@@ -38,6 +38,11 @@ class Formula:
     def target(self) -> int:
         return int(self.members[0])
 
+    def outlasts_its_period(self, is_date: np.ndarray) -> bool:
+        """Whether it would hold for later dates, as "date = day + constant" would not."""
+        weights = np.append(-1, self.weights)[is_date[self.members]]
+        return not len(weights) or (self.form == SUM and bool(np.isclose(weights.sum(), 0)))
+
     def values(self, columns: Columns, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
         """The members' cells, as members by rows, which is what the other methods take."""
         values = np.array([columns[member][rows] for member in self.members], dtype=float)

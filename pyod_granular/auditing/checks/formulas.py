@@ -34,6 +34,8 @@ def check(subject: Subject, found: Findings) -> None:
     fields, columns = [field for field, _ in pairs], [values for _, values in pairs]
     sample = shuffled(subject.sample(_SEARCHED_ROWS))
     formulas = find_formulas(np.array([column[sample] for column in columns]))
+    is_date = np.array([field.kind == "date" for field in fields])
+    formulas = [each for each in formulas if each.outlasts_its_period(is_date)]
     tested = [_Tested(each, each.misses(each.values(columns))) for each in formulas]
     tested = [each for each in tested if _holds(each, fields[each.formula.target])]
     for formula, misses in tested:

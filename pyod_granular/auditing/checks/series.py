@@ -123,7 +123,10 @@ def _falls(series: Series) -> Iterator[_Break]:
         sizes = np.nan_to_num((before - own) / _steps_near(series, blamed))
     n_rises = np.count_nonzero(series.steps > 0)
     are_few = len(places) <= max(_FEW * n_rises, 2)
-    is_reset = (own < before / 10) & ~comes_back
+    # A count that starts again, such as the day of the month, has not fallen.
+    is_deep = own < before / 2
+    is_reset = is_deep & (~comes_back | (is_last & (np.count_nonzero(is_deep) > 2)))
+    is_reset |= comes_back & is_deep & (np.count_nonzero(is_reset) > 2)
     for place, size, is_slip in zip(
         blamed[~is_reset], sizes[~is_reset], comes_back[~is_reset], strict=True
     ):

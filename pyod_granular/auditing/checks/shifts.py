@@ -28,7 +28,7 @@ def check(subject: Subject, found: Findings) -> None:
             is_free = home.gaps[rows] | is_swap | _is_foreign(home, rows)
             if field.kind == home.kind != "text":
                 is_free = is_swap | (home.gaps[rows] & (np.mean(home.gaps) < _MOST_SHARE))
-            is_telling = field.kind != "text" or 3 * is_free.sum() > 2 * len(rows)
+            is_telling = 3 * is_free.sum() > 2 * len(rows)  # or such values are just its tail
             if is_telling and 0 < is_free.sum() <= max(_MOST_SHARE * subject.n_rows, 2):
                 found.issues.append(_issue(field, home, rows[is_free], is_swap[is_free]))
 

@@ -84,7 +84,10 @@ class Formulas(CellCheck):
 
     @classmethod
     def fit(cls, training: Training) -> "Formulas":
-        kept = list(filter(None, (Kept.of(each, training) for each in training.screen.formulas)))
+        is_packed = np.array([bool(each.packed_year) for each in training.outlines], bool)
+        is_date = training.schema.is_date | is_packed
+        lasting = [each for each in training.screen.formulas if each.outlasts_its_period(is_date)]
+        kept = list(filter(None, (Kept.of(each, training) for each in lasting)))
         attributes = sorted({a for each in kept for a in each.formula.members.tolist()})
         outlines = [training.outlines[attribute] for attribute in attributes]
         ordinary = [each.values[[0, -1]] for each in outlines]
