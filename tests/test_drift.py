@@ -1,5 +1,7 @@
 """The warning about a column whose values training never came near."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -92,7 +94,6 @@ def test_drift_in_rows_that_come_in_a_rhythm(period):
         HKFD().fit(AMOUNTS[:, None]).predict(batch[:, None])
 
 
-@pytest.mark.filterwarnings("ignore:Most of these rows")  # a packed date is a number there
 @pytest.mark.parametrize("is_packed", [False, True])
 def test_a_formula_of_one_month_does_not_bind_the_next(is_packed):
     rng = np.random.default_rng(0)
@@ -100,5 +101,6 @@ def test_a_formula_of_one_month_does_not_bind_the_next(is_packed):
     written = dates.strftime("%Y%m%d").astype(int) if is_packed else dates
     X = pd.DataFrame({"date": written, "day": dates.day, "amount": rng.normal(size=2200)})
     old, new = X[dates.month == 9], X[dates.month == 10]
-    assert len(MixedOD().fit(old).suspect_cells(new)) <= 2
+    with warnings.catch_warnings(action="ignore"):  # of drift, where a packed date is a number
+        assert len(MixedOD().fit(old).suspect_cells(new)) <= 2
     assert "broken formula" not in set(audit(new, reference=old).issues.kind)
