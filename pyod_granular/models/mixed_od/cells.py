@@ -172,7 +172,7 @@ class Cells:
     @_lazy
     def ordinary(self) -> np.ndarray:
         """`standard` without the dates after the training period, of which nothing is known."""
-        if not self.encoding.is_moment.any():
+        if not (self.encoding.levels.latest < np.inf).any():
             return self.standard
         return np.where(self.numbers > self.encoding.levels.latest[:, None], np.nan, self.standard)
 

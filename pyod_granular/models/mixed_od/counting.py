@@ -9,7 +9,7 @@ from ...table.summary import Summary, shared_categories
 from ...utils.parallel import Workers
 from .cells import by_attribute
 from .levels import UNJUDGED, Levels
-from .outline import Outline
+from .outline import Outline, packed_year_of
 from .relations import Relation, choose_relations
 
 _FEW_VARIED = 50
@@ -29,8 +29,9 @@ class Plan:
         numbers, codes = by_attribute(sample, slice(None))
         columns = rising_columns(numbers)
         latest = np.full(len(columns), np.inf)
-        for attribute in np.flatnonzero(sample.schema.is_date).tolist():
-            latest[attribute] = Outline.of(columns[attribute]).values.max(initial=-np.inf)
+        for attribute, values in enumerate(columns):
+            if sample.schema.is_date[attribute] or (len(values) and packed_year_of(values)):
+                latest[attribute] = Outline.of(values).values.max(initial=-np.inf)
         usual_values = {}
         for attribute, values in enumerate(columns):
             median = values[len(values) // 2] if len(values) else np.nan

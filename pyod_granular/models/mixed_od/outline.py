@@ -39,7 +39,7 @@ class Outline(NamedTuple):
         values, remote = _without_remote_spikes(values)
         centre = values[(len(values) - 1) // 2] / 2 + values[len(values) // 2] / 2
         unit = _bulk_width(values, centre) / _BULK_WIDTH
-        if year := _packed_year(values):  # the leap from December to January is no gap
+        if year := packed_year_of(values):  # the leap from December to January is no gap
             values = values[_are_packed_dates(values, year)]
             return cls(values, remote, centre, unit, 1, len(np.unique(values)), year)
         values = without_wild_values(values)
@@ -63,7 +63,8 @@ def _without_remote_spikes(values: np.ndarray) -> tuple[np.ndarray, tuple[float,
     return values[(values != lowest) & (values != highest)], (lowest, highest)
 
 
-def _packed_year(values: np.ndarray) -> float:
+def packed_year_of(values: np.ndarray) -> float:
+    """What one year adds to dates written as one number, such as 20200131; 0 for other values."""
     for year in (1e2, 1e4, 1e6, 1e8, 1e10):  # down to the month, day, hour, minute or second
         if _FIRST_YEAR * year < values[len(values) // 2] < _LAST_YEAR * year:
             share = _are_packed_dates(values, year).mean()
