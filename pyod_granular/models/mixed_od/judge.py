@@ -31,12 +31,11 @@ _CELLS_AT_ONCE, _MOST_KEPT = 2**18, 4  # cells, and such blocks
 @dataclass(frozen=True)
 class Judge:
     panel: Panel
-    quiet: (
-        np.ndarray
-    )  # nats, per attribute; a cell with less evidence adds nothing to its row's score
+    quiet: np.ndarray  # nats, per attribute; a cell with less adds nothing to its row's score
     suspect: np.ndarray  # nats, per attribute; a cell with more is probably wrong
     blame: Blame = field(default_factory=Blame)
     strong_share: float = 0.6  # of the strongest check's evidence; with it a check gives the reason
+    mention: float = 2.5  # nats; with more, the cell that leads a row's score is its reason
 
     @classmethod
     def fit(cls, training: Training) -> "Judge":
@@ -67,9 +66,7 @@ class Judge:
 
     def to_mention(self, profile: Profile, cells: Cells, leads: np.ndarray) -> list[Suspect]:
         """Less evidence will do against the cells that `leads` marks as adding most to a score."""
-        return self._suspects(
-            profile, cells, np.where(leads, self.quiet.min() / 2, self.suspect[:, None])
-        )
+        return self._suspects(profile, cells, np.where(leads, self.mention, self.suspect[:, None]))
 
     def predictors(self) -> dict[int, list[int]]:
         """For each attribute that is judged against others, those others."""
