@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from functools import cache
 from math import log
 
@@ -22,6 +21,7 @@ _MOST_CHANCE = 0.04  # that a row keeps a rounded formula with another row's res
 _SLACK = 2  # times the rounding, before a row breaks a formula: some programs cut digits off
 _SURE = 8  # nats, beyond the choice of the members
 _EXPONENTS = np.array([-3, -2, -1, -0.5, 0.5, 1, 2, 3])
+_DENOMINATORS = np.arange(1, 13)[:, None]
 
 
 def linear_view(values: np.ndarray, form: str, shift: float = 0) -> np.ndarray:
@@ -186,9 +186,9 @@ def _with_constants(draft: Formula, values: np.ndarray, fitted: bool) -> Iterato
     if not len(rest := np.sort(rest[np.isfinite(rest)])):
         return
     middle = rest[len(rest) // 4 : len(rest) - len(rest) // 4]
-    reach = middle[-1] - middle[0] + 1e-6 * abs(middle[0]) + 1e-9
-    for (constant,) in _roundings(middle.mean(keepdims=True), []) if fitted else [[bare.constant]]:
-        if abs(constant - middle.mean()) <= reach:
+    mean, reach = middle.mean(keepdims=True), middle[-1] - middle[0] + 1e-6 * abs(middle[0]) + 1e-9
+    for (constant,) in _roundings(mean, []) if fitted else [[bare.constant]]:
+        if abs(constant - mean[0]) <= reach:
             yield replace(bare, constant=float(constant))
             if not is_product:
                 return
@@ -198,12 +198,16 @@ def _roundings(numbers: np.ndarray, first: list[np.ndarray]) -> Iterator[np.ndar
     def rounded(values: np.ndarray, digits: int) -> np.ndarray:
         return np.array([float(f"{value:.{digits}g}") for value in values])
 
-    fractions = np.array([float(Fraction(each).limit_denominator(12)) for each in numbers])
-    tries = [np.rint(numbers), *first, fractions]
-    for digits in (1, 2, 3, 4, 6):
-        tries += [rounded(numbers, digits), 1 / rounded(1 / numbers, digits)]
+    def tries() -> Iterator[np.ndarray]:  # the first few mostly settle it
+        yield from [np.rint(numbers), *first]
+        fractions = np.rint(numbers * _DENOMINATORS) / _DENOMINATORS
+        yield fractions[np.abs(fractions - numbers).argmin(axis=0), np.arange(len(numbers))]
+        for digits in (1, 2, 3, 4, 6):
+            yield from [rounded(numbers, digits), 1 / rounded(1 / numbers, digits)]
+        yield numbers
+
     seen = set()
-    for plain in [*tries, numbers]:
+    for plain in tries():
         if bytes(plain) not in seen and (np.abs(plain - numbers) <= 0.05 * np.abs(numbers)).all():
             seen.add(bytes(plain))
             yield plain

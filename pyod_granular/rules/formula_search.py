@@ -13,7 +13,7 @@ import numpy as np
 
 from .formula_proof import FEWEST_ROWS, Prover, linear_view
 from .formulas import LOGARITHM, PRODUCT, SUM, Formula
-from .robust import robust_fit, spreads
+from .robust import middle, robust_fit, spreads
 
 MOST_COLUMNS = 256  # later ones are not searched
 MOST_TERMS = 64  # the members of a formula lie within so many neighbouring columns
@@ -38,9 +38,9 @@ def find_formulas(columns: np.ndarray) -> list[Formula]:
             view = linear_view(columns, form)
             for chosen, block in _blocks(view, may_fill=form == SUM):
                 found += _formulas_in(chosen, block, form, prover, found)
-        for target, source in _monotone_pairs(columns):
+        for target, source, shifts in _likely_logarithms(columns):
             if not any({target, source} == set(each.members) for each in found):
-                tries = (prover.prove(LOGARITHM, [target, source], shift) for shift in (0, 1))
+                tries = (prover.prove(LOGARITHM, [target, source], shift) for shift in shifts)
                 found += sorted(filter(None, tries), key=_looseness)[:1]
         return _shortened([_completed(each, prover) for each in found], prover)
 
@@ -120,6 +120,29 @@ def _is_promising(standard: np.ndarray) -> np.ndarray:
     factor = np.linalg.cholesky(products + 1e-9 * np.diag(np.diag(products) + 1e-9))
     left = np.linalg.solve(factor, rows) * np.diag(factor)[:, None]
     return (np.median(np.abs(left), axis=1) < _PROMISING * np.abs(rows).mean(axis=1))[1:]
+
+
+def _likely_logarithms(columns: np.ndarray) -> Iterator[tuple[int, int, list[int]]]:
+    """Targets and sources, with the shifts at which a logarithm fits clearly better than a line.
+
+    Nearly all monotone pairs fail here, at a small part of the cost of a proof.
+    """
+    for target, source in _monotone_pairs(columns):
+        pair = columns[[target, source], :_SEARCHED_ROWS]
+        limit = _usual_miss(pair) / 2
+        shifts = [
+            each for each in (0, 1) if _usual_miss(linear_view(pair, LOGARITHM, each)) < limit
+        ]
+        yield target, source, shifts
+
+
+def _usual_miss(pair: np.ndarray) -> float:
+    """Of a robust line through the differences between successive rows."""
+    rises = pair[:, 1:] - pair[:, :-1]
+    rises = rises[:, np.isfinite(rises).all(axis=0) & (rises[1] != 0)]
+    if not rises.size:
+        return np.inf
+    return float(middle(np.abs(rises[0] - middle(rises[0] / rises[1]) * rises[1])))
 
 
 def _monotone_pairs(columns: np.ndarray) -> Iterator[tuple[int, int]]:

@@ -17,10 +17,15 @@ class Fit(NamedTuple):
     matters: np.ndarray  # which weights are clearly not 0
 
 
+def middle(values: np.ndarray) -> np.ndarray:
+    """The upper median along the last axis, without the overhead of `np.median`."""
+    rank = values.shape[-1] // 2
+    return np.partition(values, rank)[..., rank]
+
+
 def spreads(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each column's median, and its usual distance from that, not counting ties."""
-    middle = columns.shape[1] // 2
-    centres = np.partition(columns, middle, axis=1)[:, middle]
+    centres = middle(columns)
     sizes = np.sort(np.abs(columns - centres[:, None]), axis=1)
     n_tied = np.count_nonzero(sizes == 0, axis=1)
     return centres, sizes[np.arange(len(sizes)), (n_tied + sizes.shape[1] - 1) // 2]
@@ -33,7 +38,6 @@ def robust_fit(columns: np.ndarray, margins: np.ndarray) -> Fit | None:
     """
     target, design = columns[0], np.vstack([np.ones(columns.shape[1]), columns[1:]])
     varies = target != 0
-    middle = np.count_nonzero(varies) // 2
     influence = 1 / np.maximum(np.abs(columns).max(axis=0), 1)
     # A column that is mostly one value would be fitted by that value alone.
     influence[~varies] *= min(varies.sum() / max((~varies).sum(), 1), 1)
@@ -41,7 +45,7 @@ def robust_fit(columns: np.ndarray, margins: np.ndarray) -> Fit | None:
     for _ in range(_MOST_ROUNDS):
         solution = np.linalg.solve(_products(design, weights), design @ (weights * target))
         squares = (target - solution @ design) ** 2
-        usual = np.sqrt(np.partition(squares[varies], middle)[middle])
+        usual = np.sqrt(middle(squares[varies]))
         precisions = 1 / (squares + usual**2 + _FLOOR**2)
         if not _FLOOR / 100 < usual < _STALLED * before:
             break

@@ -1,12 +1,13 @@
 """MixedOD: a detector for mixed tables that needs no tuning."""
 
 from collections.abc import Hashable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
+from ...saving.state import pack
 from ...table import Schema, Table
 from ...table.sampling import draw_sample, sample_size
 from ...utils.blas import one_blas_thread
@@ -131,19 +132,32 @@ class MixedOD(Detector):
         if sample.n_rows < min(size, table.n_rows):  # a wide table's is too short
             sample = draw_sample(table, size, self._seed)
         with one_blas_thread():
-            self._scorer, few = fit_scorer(
+            self._scorer, self._few_rows = fit_scorer(
                 summary, sample, self.assume_clean, self._seed, self._workers
             )
-        self._mean_terms = self._scorer.terms(few, slice(0, few.n_rows)).mean(axis=1)
+
+    @cached_property
+    def _mean_terms(self) -> np.ndarray:
+        """Only explanations need them, so a fit does not wait for them."""
+        return self._scorer.terms(self._few_rows, slice(0, self._few_rows.n_rows)).mean(axis=1)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A saved model holds those means in place of the training rows that they come from."""
+        state = self._state()
+        state.pop("_few_rows", None)
+        if self.__sklearn_is_fitted__():
+            state["_mean_terms"] = self._mean_terms
+        return pack(state)
 
     def _score(self, table: Table) -> np.ndarray:
         score = partial(self._scorer.scores, table)
         return np.concatenate(list(self._workers.map(score, _blocks(table), "Scoring")))
 
     def _explain(self, table: Table) -> np.ndarray:
+        means = self._mean_terms[:, None]
+
         def of_rows(rows: slice) -> np.ndarray:
-            terms = self._scorer.terms(table, rows) - self._mean_terms[:, None]
-            return table.schema.sum_by_column(terms)
+            return table.schema.sum_by_column(self._scorer.terms(table, rows) - means)
 
         return np.hstack(list(self._workers.map(of_rows, _blocks(table), "Explaining")))
 
