@@ -35,16 +35,8 @@ class Speller:
 
     most_edits: int = 15
     characters_per_edit: int = 4
-    accidents: tuple[float, ...] = (
-        1,
-        1,
-        1,
-        0.3,
-        0.04,
-        0.004,
-        0.002,
-        0.001,
-    )  # by characters for each edit
+    least_accident: float = 0.001  # the chance that a true value is very near another
+    factor_per_character: float = 5  # by which that chance falls, from the third for each edit on
     slip_bonus: int = 3  # characters, for a swapped, doubled or dropped letter
     ending_discount: int = 2  # characters; codes often share all but their last letter
 
@@ -81,11 +73,11 @@ class Speller:
 
     def _accident(self, text: str, word: str, n_edits: int) -> float:
         if not n_edits:
-            return self.accidents[-1]
+            return self.least_accident
         length = self.touched_length(text, word)
         if _is_other_code(text, word) or n_edits > max(length // self.characters_per_edit, 1):
             return 1
-        return n_edits * self.accidents[min(length // n_edits, len(self.accidents) - 1)]
+        return n_edits * max(self.factor_per_character ** (2 - length // n_edits), self.least_accident)
 
     def touched_length(self, text: str, word: str) -> int:
         """From the first to the last term that differs: for "I_all" and "C_all" 1, not 5."""

@@ -13,7 +13,7 @@ from .scatter import Pairs, scattered_errors
 
 _PRIOR_EXCEPTIONS = 0.2
 _FEW_WITNESSES = 3.0  # nats, over the number of rows that speak against the cell
-_MIXED = 2.0  # a group with no clear norm says less, by this times log of its commonest share
+_MIXED = 3.0  # a group with no clear norm says less, by this times log of its commonest share
 _WEIGHT = 1.1  # the rarer an exception, the likelier it is an error at all
 _GAP_ALLOWANCE = 2.0  # nats: a gap is seldom an error
 
@@ -54,8 +54,7 @@ class Contingency:
         group_of, levels, counts = group_of[order], levels[order], counts[order]
         pairs = Pairs(group_of, levels, counts, np.append(shares, 0)[levels])
         is_error = scattered_errors(pairs)
-        mixed = _MIXED * (2 if target < cells.n_numbers else 1)  # numbers nearby are no exceptions
-        evidence = _evidence(pairs, is_error, mixed)
+        evidence = _evidence(pairs, is_error)
         evidence[levels == GAP] -= evidence[levels == GAP].clip(0, _GAP_ALLOWANCE)
         keys = groups[group_of] * (n_levels + 1) + levels
         is_strict = len(groups) > 2 and not (pairs.is_exception & ~is_error).any()
@@ -84,7 +83,7 @@ def _widened(tally: Tally, place: int, attribute: int, levels: Levels) -> Tally:
     return Tally.added(parts)
 
 
-def _evidence(pairs: Pairs, is_error: np.ndarray, mixed: float) -> np.ndarray:
+def _evidence(pairs: Pairs, is_error: np.ndarray) -> np.ndarray:
     """Compare the chance of an exception in the whole column with its chance in the group.
 
     For a cell, an exception is any level that is no commoner in the group than its own. The errors
@@ -111,7 +110,7 @@ def _evidence(pairs: Pairs, is_error: np.ndarray, mixed: float) -> np.ndarray:
         rate = (n_rarer + n_unseen) / (size + prior_rows / (1 + n_rarer) ** 2)
         by_chance = np.maximum(1 - running_shares[end] + running_shares[first], 1 / sizes.sum())
         against = np.log(by_chance / rate) - _FEW_WITNESSES / np.maximum(n_commoner, 1e-9)
-        against += mixed * np.log(counts[first] / sizes[group_of])
+        against += _MIXED * np.log(counts[first] / sizes[group_of])
         times_usual = np.maximum(others - 1, 0) / (size + 1) / np.maximum(pairs.shares, 1e-9)
         evidence[:, own] = np.where(against > 0, _WEIGHT * against, -np.log(times_usual.clip(1)))
     return evidence

@@ -17,10 +17,8 @@ from .tails import ALARM, SURE
 
 _LEAST_SHARE = 0.3  # of a group's rows must be odd, which is well beyond what errors fill
 _CHANCE = 0.05  # that errors at random fill any of the groups so well
-_BASELINE = 0.75  # the quantile of the odd cells' evidence that is usual for their group
 _MOST_WITNESSES = 3
 _N_RUNS = 32
-_MANY_COLUMNS = 4
 
 
 class Alarms(NamedTuple):
@@ -65,7 +63,9 @@ def find_excuses(
     is_suspect = np.zeros((sample.n_attributes, sample.n_rows), dtype=bool)
     for check, (slots, rows, nats) in zip(checks, by_check, strict=True):
         is_suspect[check.attributes[slots[nats > SURE]], rows[nats > SURE]] = True
-    groups, found = _Groups(training, _able_witnesses(sample, is_suspect)), []
+    # A suspect number excuses no other, since errors come together, as -999 does.
+    is_suspect[sample.n_numbers :] = False
+    groups, found = _Groups(training, ~is_suspect), []
     for check, (slots, rows, nats) in zip(checks, by_check, strict=True):
         excuses = []
         for slot in np.flatnonzero(np.bincount(slots) * check.excusable > 1).tolist():
@@ -73,20 +73,6 @@ def find_excuses(
             excuses += groups.excuses(slot, check.attributes[slot], rows[own], nats[own])
         found.append(excuses)
     return found
-
-
-def _able_witnesses(sample: Cells, is_suspect: np.ndarray) -> np.ndarray:
-    """A suspect number excuses no other, since errors come together, as -999 does.
-
-    But varied numbers that are odd together in many columns make a kind of row of its own.
-    """
-    is_suspect[sample.n_numbers :] = False
-    is_varied = is_suspect.copy()
-    for attribute in np.flatnonzero(is_suspect.any(axis=1)):
-        values = sample.numbers[attribute, is_suspect[attribute]]
-        _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-        is_varied[attribute, is_suspect[attribute]] = counts[places] <= len(values) / 4
-    return ~is_suspect | is_varied & (is_varied.sum(axis=0) >= _MANY_COLUMNS)
 
 
 class _Groups:
@@ -138,7 +124,7 @@ class _Groups:
             by_level = group_of[self.starts[best] : self.starts[best + 1]]
             for group in groups[owners == best].tolist():
                 own = np.sort(nats[by_level[levels] == group])
-                baselines[by_level == group] = own[int(_BASELINE * (len(own) - 1))]
+                baselines[by_level == group] = own[-2]
             excuses.append(Excuse(slot, best, baselines))
             is_able &= baselines[levels] == 0
         return excuses

@@ -5,9 +5,8 @@ from scipy.special import gammaln
 
 from .tails import MOST_ERRORS
 
-_USUAL_ERRORS = 0.001  # of the rows
+_USUAL_ERRORS = 0.005  # of the rows
 _MOST_PRIOR = 4.0  # nats for a rule, by the number of pairs that it rules out
-_WORST_PAIR = 4.0  # nats; a rule may have a few true exceptions too
 
 
 class Pairs:
@@ -53,8 +52,8 @@ def scattered_errors(pairs: Pairs) -> np.ndarray:
     # The groups in which a level could show. One of them went into the level's rate.
     n_groups = elsewhere**2 / pairs.sum_elsewhere(sizes**2.0) @ by_level / n_errors
     # A rule is likelier where it is over many pairs, and where it is seldom broken.
-    prior = min(1.5 * np.log(n_groups * max(is_norm.sum(), 1)), _MOST_PRIOR)
-    prior -= np.log(max(n_errors / room, rate) / _USUAL_ERRORS)
+    prior = min(np.log(n_groups * max(is_norm.sum(), 1)), _MOST_PRIOR)
+    prior -= 2 * np.log(max(n_errors / room, rate) / _USUAL_ERRORS)
     return is_error if prior + (1 - 1 / n_groups) * _log_bayes_factor(pairs, rates) > 0 else none
 
 
@@ -74,5 +73,4 @@ def _log_bayes_factor(pairs: Pairs, rates: np.ndarray) -> float:
     factor -= if_empty(pairs.sizes * rates[pairs.norms]).sum()
     found = pairs.counts[pairs.is_exception]
     means = (pairs.sizes[pairs.group_of] * rates[pairs.levels])[pairs.is_exception]
-    with_rows = found * np.log1p(means) - gammaln(found + 1)
-    return factor + np.maximum(with_rows, -_WORST_PAIR - if_empty(means)).sum()
+    return factor + (found * np.log1p(means) - gammaln(found + 1)).sum()

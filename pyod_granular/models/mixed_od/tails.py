@@ -15,9 +15,8 @@ MOST_ERRORS = 0.125  # of a column; a larger group is taken for true
 _TAIL_SHARE, _SHORT_TAIL_SHARE = 0.01, 0.04
 _LEAST_TAIL = 25  # values, so that a handful of errors cannot set the scale
 _LEAST_SCALE = 0.08  # of the range; a column with a hard limit has no tail to measure
-_UNMEASURED, _HEAVIEST = 0.25, 0.6  # shapes
+_UNMEASURED = 0.25  # a shape
 _FEWEST_VARIED = 12
-_PER_GROUP = 1.2  # nats for each factor of e in a group's size; real columns have second modes
 _LEAST_STRETCH = 0.3  # in logarithms; nothing nearer could be sure
 
 
@@ -46,7 +45,7 @@ class Tail(NamedTuple):
         if n_beyond >= _LEAST_TAIL:  # and from farther out, since real columns are lumpy
             outer = log((varied[-1 - n_beyond // 4] - start + step) / (start - inner + step), 4)
             shape = (shape + outer) / 2
-        shape = min(max(shape - doubt, doubt), _HEAVIEST)
+        shape = max(shape - doubt, doubt)
         scale = (start - inner) * shape / (1 - 4**-shape)
         start = max(start, values[-1 - int(_SHORT_TAIL_SHARE * n_values)])  # a spike is never far
         least_scale = max(_LEAST_SCALE, doubt) * (start - values[int(MOST_ERRORS * n_values)])
@@ -86,9 +85,8 @@ def n_attached(values: np.ndarray, step: float) -> int:
         # In a nearly constant column the few other values are the norm, however they are spaced.
         median = values[len(values) // 2]
         n_varied = cut - inner.searchsorted(median, "right") + inner.searchsorted(median)
-        if n_varied >= len(values) - cut and Tail.of(inner, step).evidence(
-            middle
-        ) > SURE + _PER_GROUP * log(n_kept - cut):
+        least = SURE + log(n_kept - cut)  # a large group may be a second mode
+        if n_varied >= len(values) - cut and Tail.of(inner, step).evidence(middle) > least:
             n_kept = cut
     return n_kept
 

@@ -50,7 +50,7 @@ class Far(CellCheck):
         for attribute, outline in enumerate(training.outlines):
             values, step = _without_nines(outline), outline.step
             in_logs, floors[attribute] = _logarithmic_tail(values, step)
-            tails[attribute] = _high_tail(values, step), Tail.of(-values[::-1], step), in_logs
+            tails[attribute] = Tail.of(values, step), Tail.of(-values[::-1], step), in_logs
             is_unsigned[attribute] = outline.n_distinct > 1 and values[0] >= 0
             if 0 < len(values) < (1 - _COMMON) * n_present[attribute]:
                 typical[attribute] = values[len(values) // 20], values[-1 - len(values) // 20]
@@ -110,16 +110,6 @@ def _without_nines(outline: Outline) -> np.ndarray:
             if abs(values[end]) in _NINES:
                 values = values[values != values[end]]
     return values
-
-
-def _high_tail(values: np.ndarray, step: float) -> Tail:
-    """Numbers that span many orders of magnitude get a Pareto tail as heavy as that suggests."""
-    rank = int(MOST_ERRORS * len(values))
-    if not (rank and 0 < values[rank] < _DEEPEST * values[-1 - rank]):
-        return Tail.of(values, step)
-    start = values[-1 - rank]
-    shape = (np.log(start) - np.log(values[rank])) / 4
-    return Tail(start, shape * start, shape, np.log(100 * MOST_ERRORS))
 
 
 def _logarithmic_tail(values: np.ndarray, step: float) -> tuple[Tail, float]:

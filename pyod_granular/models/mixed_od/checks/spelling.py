@@ -16,7 +16,7 @@ from .text import TextCheck
 
 _MOST_WORDS, _MOST_PAIRS, _MOST_PEERS = 1000, 2_000_000, 100
 _LEAST_RATIO = 3  # of a word's count to its misspelling's
-_ERROR, _FEW_TRUE = SURE + 2, 50  # nats, and rare values
+_ERROR, _FEW_TRUE = SURE + 1, 50  # nats, and rare values
 
 
 @record("vocabulary")
@@ -39,12 +39,9 @@ class Vocabulary:
     n_true: int = 0  # the rare values that are near no word
     speller: Speller = field(default_factory=Speller)
     least_ratio: float = _LEAST_RATIO
-    enough_words: float = 10  # with fewer, an accident is less likely
-    enough_rows: float = 15  # a word in fewer is less likely to have been misspelt
-    most_rows: float = 300  # beyond these, a word is no likelier to have been
     for_repeats: float = 1.5  # the power by which the same slip in many rows is less likely
     most_per_nat: float = 3  # counts matter only as far as nearness means something
-    even_odds: float = SURE - 2  # nats
+    even_odds: float = 2.3  # nats, for a slip of a word that is in one row
 
     def slips(self, texts: list[str], counts: np.ndarray) -> Slips:
         """The words that texts with these counts may be misspellings of."""
@@ -53,16 +50,12 @@ class Vocabulary:
 
     def evidence(self, slips: Slips, others: np.ndarray) -> np.ndarray:
         """`others` is the number of other rows with each text."""
-        chances = slips.accidents * min((len(self.words) + 1) / self.enough_words, 1)
-        chances += self.peer_shares[self.near_peers.searchsorted(slips.accidents, "right")]
-        chances = chances.clip(0, 0.999)
+        by_peers = self.peer_shares[self.near_peers.searchsorted(slips.accidents, "right")]
+        chances = (slips.accidents + by_peers).clip(0, 1 - 1e-6)
         by_accident = (self.n_true + 1) * chances / (1 - chances)
         n_near = self.near_values.searchsorted(slips.accidents, "right")
         odds = np.maximum(n_near - by_accident, 1 - chances) / by_accident
-        odds *= (
-            np.minimum(self.counts[slips.words] / (others + 1) ** self.for_repeats, self.most_rows)
-            / self.enough_rows
-        )
+        odds *= self.counts[slips.words] / (others + 1) ** self.for_repeats
         nearness = -np.log(np.maximum(chances, slips.accidents))
         evidence = np.minimum(self.even_odds + np.log(odds), self.most_per_nat * nearness)
         return np.where(slips.words >= 0, np.maximum(evidence, 0), 0)

@@ -10,7 +10,7 @@ from ..cells import Cells
 from .base import CellCheck, Finding, Training
 from .closed_list import find_members
 
-_ALLOWANCE, _MOST = 2.0, 7.5  # nats
+_ALLOWANCE = 2.0  # nats
 
 
 @record("unseen check")
@@ -35,7 +35,7 @@ class Unseen(CellCheck):
         summary, sample = training.summary, training.sample
 
         def against(n_one_offs: np.ndarray | int, allowance: float) -> np.ndarray:
-            return (np.log(summary.n_rows / np.maximum(n_one_offs, 1)) - allowance).clip(0, _MOST)
+            return (np.log(summary.n_rows / np.maximum(n_one_offs, 1)) - allowance).clip(0)
 
         n_differing = np.array([np.count_nonzero(o.values != o.centre) for o in training.outlines])
         counts = [np.append(found.clip(0, 2), 0) for found in summary.category_counts]

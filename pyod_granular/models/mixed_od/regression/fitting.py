@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import stdtrit
 
 from ..misses import leaning
 from ..tails import n_attached
-from .lookups import Lookup, best_lookup, fit_lookup
+from .lookups import Lookup, best_lookup
 from .model import Regression
 from .problem import Problem, mean_size, quantile
 from .terms import Terms, fit_terms
@@ -14,10 +15,8 @@ from .terms import Terms, fit_terms
 _MOST_LOOKUPS = 3
 _PRIOR_ROWS = 6  # of the column's own spread, in each group's
 _ROWS_PER_KNOT, _MOST_KNOTS = 100, 8
-_FREEDOM_BY_TAIL = (
-    (3.0, 3.5, 4.5, 6, 9),
-    (7, 5, 3, 2.5, 2),
-)  # from the 99th percentile of the misses
+_FREEDOMS = np.linspace(7, 2)  # of a Student-t, from the lightest tail to the heaviest
+_TAIL_RATIOS = stdtrit(_FREEDOMS, 0.995) / stdtrit(_FREEDOMS, 0.95)
 _STEP = 0.3  # scales; smaller misses are all alike
 _FINEST = 0.01  # of the target's spread; a smaller error than this is taken for rounding
 
@@ -27,23 +26,16 @@ def fit_regression(problem: Problem, lookup_first: bool) -> Regression | None:
     values = problem.values
     spread = float(values.std())
     floor = max(_FINEST * spread, problem.step / 4)
-    lookups: list[Lookup] = []
+    lookups, residuals = list[Lookup](), values
     if lookup_first and (lookup := best_lookup(problem, values, floor, lookups)):
-        lookups.append(lookup)
-    terms = fit_terms(problem, values - sum(each.fitted for each in lookups), floor)
-    n_before = len(lookups)
-    residuals = values - terms.fitted - sum(each.fitted for each in lookups)
+        lookups, residuals = [lookup], values - lookup.fitted
+    terms = fit_terms(problem, residuals, floor)
+    residuals = residuals - terms.fitted
     while len(lookups) < _MOST_LOOKUPS and (
         lookup := best_lookup(problem, residuals, floor, lookups)
     ):
         lookups.append(lookup)
         residuals = residuals - lookup.fitted
-    if len(lookups) > n_before or (lookups and len(terms.first) > 1):  # one round of backfitting
-        terms = fit_terms(problem, values - sum(each.fitted for each in lookups), floor)
-        residuals = values - terms.fitted - sum(each.fitted for each in lookups)
-        for place, old in enumerate(lookups):
-            lookups[place] = fit_lookup(problem, old.position, residuals + old.fitted)
-            residuals += old.fitted - lookups[place].fitted
 
     judged = ~np.isnan(residuals)
     for lookup in lookups:
@@ -107,10 +99,8 @@ def _with_scales(
         counts, totals = (np.bincount(groups, part, len(widths)) for part in (None, ratios))
         widths = np.maximum((totals + _PRIOR_ROWS) / (counts + _PRIOR_ROWS), floor / scales.min())
         relative /= widths[groups]
-    tail = quantile(relative, 0.99)
-    freedom = float(np.interp(tail, *_FREEDOM_BY_TAIL))
-    freedom = min(freedom, 2 + len(errors) / 200)  # few rows cannot show that a tail is light
-    scales *= max(tail / _FREEDOM_BY_TAIL[0][-1], 1)  # for a tail that is heavier still
+    ratio = quantile(relative, 0.99) / max(quantile(relative, 0.9), 1e-9)
+    freedom = float(np.interp(ratio, _TAIL_RATIOS, _FREEDOMS))
     # Beyond the outer knots the scale grows in proportion.
     reach = max(knots[-1] - knots[0], regression.spread)
     slopes = np.append(np.diff(scales) / np.diff(knots), scales[-1] / reach)
