@@ -145,6 +145,13 @@ def test_a_third_value_in_a_flag():
     assert reason == "active = 2; 999 of 1,000 rows have 0 or 1"
 
 
+def test_gaps_do_not_count_against_a_closed_list():
+    X = pd.DataFrame({"plan": ["monthly", "yearly", None, None] * 500, "n": np.arange(2000) % 7})
+    X.loc[0, "plan"] = "tbd"
+    (reason,) = suspects(X).reason
+    assert reason == "plan = tbd; 999 of 1,000 filled cells have monthly or yearly"
+
+
 def test_right_arithmetic_is_not_blamed_and_wrong_arithmetic_is():
     X = invoices()
     for table in (X, X[["net"]].assign(log_net=np.log(X.net))):

@@ -67,10 +67,12 @@ def test_distances(kind, n_rows, n_numbers, n_codes):
 def test_correlation():
     X = np.random.default_rng(0).normal(size=(300, 4)).cumsum(axis=1)
     cells = cells_of(MixedOD().fit(X), X)
-    reference = cells.points[:, :200]
+    mid_ranks = pd.DataFrame(cells.levels.T).rank().to_numpy().T
+    blended = (norm.ppf(mid_ranks / 301) + cells.points) / 2
+    reference = blended[:, :200]
     covariance = np.cov(reference, bias=True)
     covariance += np.trace(covariance) / 4 * (0.02 + 4 / 200) * np.eye(4)
-    deviations = cells.points.T - reference.mean(axis=1)
+    deviations = blended.T - reference.mean(axis=1)
     squares = np.array([row @ np.linalg.solve(covariance, row) for row in deviations])
     squares[:200] /= 1 - squares[:200] / 200
     assert_allclose(Correlation.fit(cells, np.arange(200)).measure(cells), np.sqrt(squares))

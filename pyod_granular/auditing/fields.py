@@ -12,6 +12,7 @@ from ..models.reasons import show_number, show_text
 from ..rules.rounding import Rounding, rounding_of
 from ..table import Column, Table
 from ..table.cells import as_coded, unwrap
+from ..table.dates import packed_year_of
 from ..table.values import category_name
 from ..utils.text import printable
 
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from ..reading import InputFile
 
 MISSING = -1  # the code of a missing cell
-DAY = 86_400  # seconds
 SEPARATOR = "\x1e"
 
 FIRST_DATE, LAST_DATE = -62_135_596_800, 253_402_300_799  # seconds: the years 1 to 9999
@@ -61,10 +61,8 @@ class Field:
     def is_compact_date(self) -> bool:
         """Whether it holds dates written as one number, such as 20240131."""
         some = spread(self._stored[:100_000], 200)
-        some = some[~np.isnan(some)]
-        if self._column.unit != "number" or not (len(some) and 1.8e7 < np.median(some) < 2.2e7):
-            return False
-        return bool(np.isnan(_compact_dates(some)).mean() < 0.1)
+        some = np.sort(some[~np.isnan(some)])
+        return self._column.unit == "number" and packed_year_of(some) == 10_000
 
     @cached_property
     def is_whole(self) -> bool:

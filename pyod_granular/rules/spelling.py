@@ -77,7 +77,9 @@ class Speller:
         length = self.touched_length(text, word)
         if _is_other_code(text, word) or n_edits > max(length // self.characters_per_edit, 1):
             return 1
-        return n_edits * max(self.factor_per_character ** (2 - length // n_edits), self.least_accident)
+        return n_edits * max(
+            self.factor_per_character ** (2 - length // n_edits), self.least_accident
+        )
 
     def touched_length(self, text: str, word: str) -> int:
         """From the first to the last term that differs: for "I_all" and "C_all" 1, not 5."""

@@ -13,10 +13,13 @@ from ..saving import record
 from .schema import Schema
 from .table import Table
 
+DAY = 86_400  # seconds
 YEAR = 31_556_952  # seconds, on average; so a year starts within two days of the calendar's
 
 _YEARS_BEFORE, _YEARS_AFTER = 1, 15
 _MOST_IMPLAUSIBLE = 0.1  # of the values at each end
+_PACKED_YEARS = (1800, 2200)
+_LEAST_PACKED = 0.875  # of a column's values
 
 
 def count_years(seconds: np.ndarray) -> dict[int, int]:
@@ -50,6 +53,22 @@ def plausible_share(year_counts: Mapping[int, int]) -> float:
     earliest, latest = plausible_period(year_counts)
     plausible = [earliest <= (year - 1970) * YEAR < latest for year in year_counts]
     return float(np.average(plausible, weights=list(year_counts.values())))
+
+
+def packed_year_of(values: np.ndarray) -> float:
+    """What one year adds to rising dates written as one number, such as 20200131; else 0."""
+    median = values[len(values) // 2] if len(values) else 0
+    for year in (1e2, 1e4, 1e6, 1e8, 1e10):  # down to the month, day, hour, minute or second
+        if _PACKED_YEARS[0] * year < median < _PACKED_YEARS[1] * year:
+            return year * bool(are_packed_dates(values, year).mean() >= _LEAST_PACKED)
+    return 0
+
+
+def are_packed_dates(values: np.ndarray, year: float) -> np.ndarray:
+    years, months = np.divmod(values // (year / 100), 100)
+    is_near = np.abs(years - years[len(years) // 2]) < 100
+    days = values // (year / 10_000) % 100 if year > 100 else 1
+    return is_near & (months >= 1) & (months <= 12) & (days >= 1) & (days <= 31) & (values % 1 == 0)
 
 
 @record("plausible moments")

@@ -5,8 +5,9 @@ from itertools import permutations, product, repeat
 import numpy as np
 import pandas as pd
 
+from ...table.dates import DAY
 from ..chance import is_explained
-from ..fields import DAY, Field
+from ..fields import Field
 from ..findings import DOUBT, ERROR, Findings, Issue, Rule, cell_list, worded
 from ..subject import Subject
 

@@ -13,10 +13,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from ...table.dates import DAY
 from ..fields import Field
 
 _USUAL, _SUSPECT, _EXPECTED = "#8fa3b8", "#b42318", "#15803d"
-_DAY = 86_400
 _WIDTH, _LETTER = 3.8, 0.08  # inches
 _STYLE: Any = {
     "svg.fonttype": "none",  # the browser has fonts for every script
@@ -121,7 +121,7 @@ def _flat_axes() -> Axes:
 def _label(axis: Any, field: Field | None) -> int:
     """In the column's own notation. Returns the length of the longest label."""
     low, high = axis.get_view_interval()
-    step = _DAY if field and field.kind == "date" and high - low > 3 * _DAY else 1
+    step = DAY if field and field.kind == "date" and high - low > 3 * DAY else 1
     is_whole = field is None or field.kind != "number"
     for n_bins in (4, 3, 2):
         steps = MaxNLocator(n_bins, integer=is_whole).tick_values(low / step, high / step)

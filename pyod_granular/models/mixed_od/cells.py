@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
+from scipy.special import ndtri
 
 from ...metric.robust import tamed
 from ...saving import record
@@ -36,6 +37,8 @@ class Encoding:
     n_categories: np.ndarray
     multipliers: np.ndarray  # of each attribute's bits, in a row's key
     row_keys: np.ndarray | None = None  # rising; None if the table was too long to remember
+    # Of each numeric attribute's levels, end to end. Without them, `Cells.blended` is the points.
+    normal_scores: np.ndarray | None = None
     knee: float = 2.0  # beyond about this many units, points grow like a logarithm
     off_constant: float = 2.65  # a constant's other values: the point that one gets in training
     code_point: float = 3.0  # a code is set apart, but does not outweigh the rest of its row
@@ -159,6 +162,24 @@ class Cells:
     def filled_points(self) -> np.ndarray:
         """With each gap at its column's centre."""
         return np.where(self.gaps, 0, self.points) if self.n_gaps.any() else self.points
+
+    @_lazy
+    def blended(self) -> np.ndarray:
+        """Normal scores spread a crowded stretch out, and points keep a far value far."""
+        if (scores := self.encoding.normal_scores) is None:
+            return self.filled_points
+        n_levels = self.encoding.n_levels[: self.n_numbers, None]
+        places = self.levels[: self.n_numbers] + (n_levels.cumsum(axis=0) - n_levels)
+        return (scores.take(places) + self.filled_points) / 2
+
+    def normal_scores(self) -> np.ndarray:
+        """Of each level's mid-rank in these rows. Gaps and dates get 0."""
+        found, sizes = [np.empty(0)], self.encoding.n_levels
+        for attribute, is_date in enumerate(self.encoding.is_moment):
+            counts = np.bincount(self.levels[attribute], minlength=sizes[attribute])[UNJUDGED + 1 :]
+            shares = (counts.cumsum() - counts / 2 + 0.5) / (counts.sum() + 1)
+            found += [np.zeros(UNJUDGED + 1), ndtri(shares) * (not is_date)]
+        return np.concatenate(found)
 
     @_lazy
     def gaps(self) -> np.ndarray:

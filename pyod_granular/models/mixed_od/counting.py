@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...table import Table
+from ...table.dates import packed_year_of
 from ...table.summary import Summary, shared_categories
 from ...utils.parallel import Workers
 from .cells import by_attribute
 from .levels import UNJUDGED, Levels
-from .outline import Outline, packed_year_of
+from .outline import Outline
 from .relations import Relation, choose_relations
 
 _FEW_VARIED = 50
@@ -30,7 +31,7 @@ class Plan:
         columns = rising_columns(numbers)
         latest = np.full(len(columns), np.inf)
         for attribute, values in enumerate(columns):
-            if sample.schema.is_date[attribute] or (len(values) and packed_year_of(values)):
+            if sample.schema.is_date[attribute] or packed_year_of(values):
                 latest[attribute] = Outline.of(values).values.max(initial=-np.inf)
         usual_values = {}
         for attribute, values in enumerate(columns):

@@ -11,19 +11,18 @@ from ...utils.parallel import spans
 from ..reasons import Profile
 from .blame import Blame
 from .cells import Cells
-from .checks import CELL_CHECKS
+from .checks import CELL_CHECKS, Far
 from .checks.base import CellCheck, Training
 from .excuses import Alarms, find_excuses
 from .findings import Suspect, describe
 from .panel import Panel
 from .tails import ALARM, SURE
 
-_SHORT, _QUIET = (250, 400), (6.75, 5.0)  # rows and nats; weak evidence misleads in a short table
-_QUIET_WIDTH, _USUAL_WIDTH = 7, 25  # attributes
+_QUIET, _SHORT = 5.0, 400  # nats, and rows; weak evidence misleads in a shorter table
+_LOUD_SHARE, _FEW_ROWS = 0.01, 2  # evidence that more rows have is usual
+_USUAL_WIDTH = 25  # attributes
 _MARGIN = 0.5  # nats above even odds
 _FEWEST_ROWS = 1000
-_FEW_CLEAN = 2  # rows; evidence that more clean rows have is usual
-_COMMON, _FEWEST_COMMON = 0.02, 25  # the same for a table that may hold errors: a share, and rows
 _CELLS_AT_ONCE, _MOST_KEPT = 2**18, 4  # cells, and such blocks
 
 
@@ -94,13 +93,15 @@ def _raw_evidence(
 
 def _quiet(alarms: Alarms, sample: Cells, is_clean: bool) -> np.ndarray:
     """What many rows have does not make one of them unusual, even if it is wrong."""
-    for_width = np.log(sample.n_attributes / _QUIET_WIDTH).clip(0, 2)
-    quiet = np.full(
-        sample.n_attributes, max(np.interp(sample.n_rows, _SHORT, _QUIET), _QUIET[1] + for_width)
-    )
-    n_few = _FEW_CLEAN if is_clean else int(max(_COMMON * sample.n_rows, _FEWEST_COMMON))
-    for attribute in np.flatnonzero(np.bincount(alarms.slots) > n_few):
-        common = np.sort(alarms.nats[alarms.slots == attribute])[-1 - n_few]
+    least = np.interp(sample.n_rows, [_SHORT / 2, _SHORT], [SURE, _QUIET])
+    quiet = np.full(sample.n_attributes, least)
+    # Where tails or regressions suit a table badly, they speak against many of its rows.
+    worst, of_numbers = np.zeros(sample.n_rows), alarms.slots < sample.n_numbers
+    np.maximum.at(worst, alarms.rows[of_numbers], alarms.nats[of_numbers])
+    usual = np.sort(worst)[: -max(int(_LOUD_SHARE * sample.n_rows), _FEW_ROWS)].max(initial=0)
+    quiet[: sample.n_numbers] = np.clip(usual, least, Far.ceiling)
+    for attribute in np.flatnonzero(is_clean & (np.bincount(alarms.slots) > _FEW_ROWS)):
+        common = np.sort(alarms.nats[alarms.slots == attribute])[-1 - _FEW_ROWS]
         quiet[attribute] = max(quiet[attribute], common)
     return quiet
 

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...table.dates import are_packed_dates, packed_year_of
 from ...table.ranges import SMALLEST_SPAN
 from ...table.wild import n_outer, without_wild_values
-from .tails import MOST_ERRORS, n_attached, without_spikes
+from .tails import n_attached, without_spikes
 
 _BULK_WIDTH = 3.5  # in units, so that a normal column gets z-scores
 _REMOTE_GAP = 3.0  # times the range of the values that are not spikes
 _MANY_VALUES = 10
-_FIRST_YEAR, _LAST_YEAR = 1800, 2200
 
 
 class Outline(NamedTuple):
@@ -39,8 +39,8 @@ class Outline(NamedTuple):
         values, remote = _without_remote_spikes(values)
         centre = values[(len(values) - 1) // 2] / 2 + values[len(values) // 2] / 2
         unit = _bulk_width(values, centre) / _BULK_WIDTH
-        if year := packed_year_of(values):  # the leap from December to January is no gap
-            values = values[_are_packed_dates(values, year)]
+        if values[0] < values[-1] and (year := packed_year_of(values)):
+            values = values[are_packed_dates(values, year)]  # December to January is no gap
             return cls(values, remote, centre, unit, 1, len(np.unique(values)), year)
         values = without_wild_values(values)
         steps = values[1:] - values[:-1]
@@ -61,21 +61,6 @@ def _without_remote_spikes(values: np.ndarray) -> tuple[np.ndarray, tuple[float,
     highest = ends[1] if ends[1] > max(high, median) + reach else np.nan
     lowest, highest = (np.nan if end in varied else end for end in (lowest, highest))
     return values[(values != lowest) & (values != highest)], (lowest, highest)
-
-
-def packed_year_of(values: np.ndarray) -> float:
-    """What one year adds to dates written as one number, such as 20200131; 0 for other values."""
-    for year in (1e2, 1e4, 1e6, 1e8, 1e10):  # down to the month, day, hour, minute or second
-        if _FIRST_YEAR * year < values[len(values) // 2] < _LAST_YEAR * year:
-            share = _are_packed_dates(values, year).mean()
-            return year * bool(share >= 1 - MOST_ERRORS and values[0] < values[-1])
-    return 0
-
-
-def _are_packed_dates(values: np.ndarray, year: float) -> np.ndarray:
-    years, months = np.divmod(values // (year / 100), 100)
-    is_near = np.abs(years - years[len(years) // 2]) < 50
-    return is_near & (months >= 1) & (months <= 12) & (values % 1 == 0)
 
 
 def _bulk_width(values: np.ndarray, centre: float) -> float:

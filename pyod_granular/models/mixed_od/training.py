@@ -33,6 +33,7 @@ def fit_scorer(
     cells = Cells(encoding, sample, slice(0, sample.n_rows))
     if sample.n_rows == summary.n_rows:
         encoding = replace(encoding, row_keys=np.unique(cells.keys))
+    encoding = replace(encoding, normal_scores=cells.normal_scores())
     surprise = Surprise.fit(summary, cells)
 
     # An order to draw from, which the order of rows and columns and the spelling leave alone.

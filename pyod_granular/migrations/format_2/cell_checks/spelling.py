@@ -37,8 +37,12 @@ class Dictionary:
 
     def match(self, texts: list[str], excluded: np.ndarray | None = None) -> tuple[np.ndarray, ...]:
         """Each text's word or -1, its edits, and the characters that each of them touches."""
-        limits = self.most_edits, self.characters_per_edit
-        speller = Speller(*limits, self.accidents, self.slip_bonus, self.ending_discount)
+        speller = Speller(
+            self.most_edits,
+            self.characters_per_edit,
+            slip_bonus=self.slip_bonus,
+            ending_discount=self.ending_discount,
+        )
         texts, words = list(map(plain, texts)), list(map(plain, self.words))
         nearest, edits = speller.nearest(texts, words, excluded)
         lengths = np.zeros(len(texts), dtype=int)

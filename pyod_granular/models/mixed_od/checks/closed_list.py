@@ -43,16 +43,16 @@ class ClosedList(CellCheck):
 
     @classmethod
     def fit(cls, training: Training) -> "ClosedList":
-        sample, lists = training.sample, {}
+        sample, n_rows, lists = training.sample, training.summary.n_rows, {}
+        sampled = "sampled " * (sample.n_rows < n_rows)
         for attribute, outline in enumerate(training.outlines):
             is_plain = sample.column(attribute).unit == "number" and not outline.packed_year
             if is_plain and 2 <= outline.n_distinct <= _MOST_NUMBERS:
                 numbers = sample.numbers[attribute, ~sample.gaps[attribute]]
                 values, counts = np.unique(numbers, return_counts=True)
-                lists[attribute] = find_members(values, counts, training.sampled_rows)
+                lists[attribute] = find_members(values, counts, sample.n_rows, sampled)
         for attribute, counts in enumerate(training.summary.category_counts, sample.n_numbers):
-            rows = f"{training.summary.n_rows:,} rows"
-            lists[attribute] = find_members(np.arange(1, len(counts)), counts[1:], rows)
+            lists[attribute] = find_members(np.arange(1, len(counts)), counts[1:], n_rows)
         found = {attribute: members for attribute, members in lists.items() if members}
         return cls(np.array(list(found), dtype=int), list(found.values()))
 
@@ -108,7 +108,9 @@ class ClosedList(CellCheck):
         return cdist(odd, usual, scorer=ratio).max(axis=1) < self.least_likeness
 
 
-def find_members(values: np.ndarray, counts: np.ndarray, rows: str) -> Members | None:
+def find_members(
+    values: np.ndarray, counts: np.ndarray, n_rows: int, sampled: str = ""
+) -> Members | None:
     """The values before the steepest drop in the counts, if they fill nearly all rows."""
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     falling = counts[order]
@@ -124,6 +126,10 @@ def find_members(values: np.ndarray, counts: np.ndarray, rows: str) -> Members |
     # Many rare values, with none of middling count, are less likely still.
     rare = falling[size:].astype(float)
     n_rare = rare.sum() ** 2 / (rare @ rare) if len(rare) else 1
-    members, share = np.sort(values[order[:size]]), f"{falling[:size].sum():,} of {rows}"
+    members, noun = (
+        np.sort(values[order[:size]]),
+        "rows" if counts.sum() == n_rows else "filled cells",
+    )
+    share = f"{falling[:size].sum():,} of {counts.sum():,} {sampled}{noun}"
     is_strict = n_rare >= _SURELY_SLIPS or members.tolist() == [0, 1]
     return Members(members, float(drops.max() + np.log(n_rare) / 2), share, bool(is_strict))

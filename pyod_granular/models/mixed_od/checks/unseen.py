@@ -41,7 +41,9 @@ class Unseen(CellCheck):
         counts = [np.append(found.clip(0, 2), 0) for found in summary.category_counts]
         n_one_offs = np.array([np.count_nonzero(found == 1) for found in counts])
         # A closed list has its own check.
-        is_open = [not find_members(each[1:], each[1:], "") for each in summary.category_counts]
+        is_open = [
+            not find_members(each[1:], each[1:], summary.n_rows) for each in summary.category_counts
+        ]
         return cls(
             np.arange(sample.n_attributes),
             float(against(1, allowance=0)),

@@ -13,7 +13,6 @@ from .surprise import Surprise
 _POOL_ROWS, _CLEAN_ROWS = 2048, 5120
 _ENOUGH_FOR_RANKS = 512  # rows
 _ORDINARY_SHARE = 0.9
-_CLEARLY_OUT = 3.5  # times the distance from the lower quartile to the median
 
 
 def fit_row_checks(
@@ -48,9 +47,6 @@ def _fit_among_outliers(
     def ordinary() -> np.ndarray:
         """Leaving the likely outliers out keeps a cluster of them from vouching for each other."""
         limits = np.quantile(measures, _ORDINARY_SHARE, axis=1, method="higher", keepdims=True)
-        # Where no row stands out, choosing among them would only fit the training rows' noise.
-        low, median = np.quantile(measures, [0.25, 0.5], axis=1, keepdims=True)
-        limits = np.maximum(limits, median + _CLEARLY_OUT * (median - low))
         return np.flatnonzero((measures <= limits + 1e-6).all(axis=0))
 
     measures.append(Distances.remoteness(pool, ordinary(), seed).measure(pool))

@@ -16,7 +16,7 @@ _RIDGE = 0.02  # of the mean variance, so that an exact relation does not drown 
 @record("correlation check")
 @dataclass(frozen=True)
 class Correlation:
-    """The Mahalanobis distance from the reference rows, on the robust scale."""
+    """The Mahalanobis distance from the reference rows, on the blended scale."""
 
     mean: np.ndarray
     precision: np.ndarray
@@ -27,14 +27,14 @@ class Correlation:
 
     @classmethod
     def fit(cls, cells: Cells, eligible: np.ndarray) -> "Correlation":
-        points = cells.filled_points[:, eligible]
+        points = cells.blended[:, eligible]
         known = cells.encoding.row_keys
         leverage = np.zeros(1 if known is None else len(known) + 1)
         leverage[cells.places[eligible]], leverage[-1] = 1 / len(eligible), 0
         return cls(points.mean(axis=1), np.linalg.inv(covariance_of(points)), leverage)
 
     def measure(self, cells: Cells, terms: np.ndarray | None = None) -> np.ndarray:
-        deviations = cells.filled_points - self.mean[:, None]
+        deviations = cells.blended - self.mean[:, None]
         parts = product(self.precision, deviations)
         parts *= deviations
         squares = total(parts)

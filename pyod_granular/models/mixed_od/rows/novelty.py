@@ -85,7 +85,7 @@ class Novelty:
 
 
 def _normalised(cells: Cells, shares: np.ndarray) -> np.ndarray:
-    """Normal scores spread a crowded stretch out, and points keep a far value far."""
+    """As `Cells.blended`, but from exact ranks that leave a reference row out."""
     return (ndtri(shares) + cells.filled_points) / 2
 
 
