@@ -80,6 +80,34 @@ def test_breaks_of_a_rule_do_not_hide_each_other(spoil, n_wrong):
     assert set(found.row) == set(X.index[X.state != X.city.map(STATES)])
 
 
+def test_a_few_mixed_groups_do_not_hide_the_breaks_in_the_others():
+    rng = np.random.default_rng(0)
+    model = rng.integers(0, 40, 4000)
+    is_shared = (model < 4) & (rng.random(4000) < 0.4)
+    maker = (model + is_shared) % 8
+    maker[:100] = (maker[:100] + rng.integers(1, 8, 100)) % 8
+    found = suspects(pd.DataFrame({"model": model, "maker": maker}).map("no. {}".format))
+    assert found.row.isin(range(100)).sum() >= 80
+    assert (found.row >= 100).sum() <= 5
+
+
+def test_a_column_that_is_mostly_zero_may_leap():
+    rng = np.random.default_rng(0)
+    wind = rng.gamma(6, 2, 4000).round(1)
+    is_gusty = (wind > 15) | (rng.random(4000) < 0.03)
+    X = pd.DataFrame(
+        {"stormy": (wind > 15).astype(str), "gust": is_gusty * rng.normal(20, 3, 4000)}
+    )
+    assert len(suspects(X)) <= 10
+
+
+def test_numbers_that_often_go_in_step_keep_no_formula():
+    rng = np.random.default_rng(0)
+    age, behind = rng.integers(6, 18, 3000), rng.choice([0, -1, 1], 3000, p=[0.94, 0.03, 0.03])
+    X = pd.DataFrame({"age": age + 0.5, "grade": age - 5 - behind})
+    assert "at odds with a formula" not in set(suspects(X).fault)
+
+
 def test_true_exceptions_come_in_clumps_and_are_not_listed():
     X = members(4000)
     X.loc[X.index[X.city == "Boston"][:60], "state"] = "IL"

@@ -13,6 +13,7 @@ from ..saving import record
 
 Columns = np.ndarray | Sequence[np.ndarray]
 SUM, PRODUCT, LOGARITHM = "sum", "product", "logarithm"
+TWINS_BROKEN = 0.01  # of the rows; two numbers that part more often are merely alike
 
 
 @record("formula")
@@ -42,6 +43,10 @@ class Formula:
         """Whether it would hold for later dates, as "date = day + constant" would not."""
         weights = np.append(-1, self.weights)[is_date[self.members]]
         return not len(weights) or (self.form == SUM and bool(np.isclose(weights.sum(), 0)))
+
+    def is_of_twins(self, is_time: bool) -> bool:
+        """Whether it only says that two numbers go in step, as a pupil's age and grade do."""
+        return self.form == SUM and self.weights.tolist() == [1] and not is_time
 
     def values(self, columns: Columns, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
         """The members' cells, as members by rows, which is what the other methods take."""

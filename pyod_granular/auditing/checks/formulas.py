@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...rules.formula_search import MOST_COLUMNS, find_formulas
-from ...rules.formulas import SUM, Formula
+from ...rules.formulas import SUM, TWINS_BROKEN, Formula
 from ...table.dates import DAY
 from ..chance import is_explained
 from ..fields import FIRST_DATE, LAST_DATE, Field
@@ -16,7 +16,7 @@ from ..repeats import shuffled
 from ..subject import Subject
 
 _SEARCHED_ROWS = 2000
-_MOST_BROKEN, _SURELY_BROKEN, _TWINS_BROKEN = 0.25, 0.05, 0.01
+_MOST_BROKEN, _SURELY_BROKEN = 0.25, 0.05
 _MOST_BLAMED = 2000  # rows of one formula; in the rest its result is listed
 # Points against a cell: from another rule that it breaks, a slip that would mend it, and an alibi.
 _ACCUSED, _SLIP, _CLEARED = 3, 1.5, -4
@@ -54,13 +54,8 @@ def check(subject: Subject, found: Findings) -> None:
 
 
 def _holds(tested: _Tested, result: Field) -> bool:
-    """Two quantities that are merely equal in most rows are no formula."""
-    most = _TWINS_BROKEN if _is_twin(tested.formula, result) else _MOST_BROKEN
+    most = TWINS_BROKEN if tested.formula.is_of_twins(result.kind != "number") else _MOST_BROKEN
     return bool(np.sum(tested.misses > 1) <= max(most * np.sum(tested.misses >= 0), 1))
-
-
-def _is_twin(formula: Formula, result: Field) -> bool:
-    return formula.form == SUM and formula.weights.tolist() == [1] and result.kind == "number"
 
 
 def _values(field: Field) -> np.ndarray | None:
@@ -159,6 +154,6 @@ class _Breach:
         return not (
             rule.n_broken > max(_SURELY_BROKEN * rule.n_rows, 3)
             or (is_one_sided and not is_alike and self.formula.form == SUM)
-            or _is_twin(self.formula, self.fields[0])
+            or self.formula.is_of_twins(self.fields[0].kind != "number")
             or is_explained(subject, self.rows)
         )

@@ -21,6 +21,18 @@ class Pairs:
         self.sizes, self.norms = np.add.reduceat(counts, self.firsts), levels[self.firsts]
         self.is_exception = counts > 0
         self.is_exception[self.firsts] = False
+        self.n_exceptions = counts[self.is_exception].sum()
+        self.room = (self.sizes - 1) @ (1 - shares[self.firsts])  # rows where an error would show
+        self.elsewhere = self.sum_elsewhere(self.sizes)
+        self.is_norm = self.elsewhere < self.sizes.sum()  # by level
+
+    def without(self, groups: np.ndarray) -> "Pairs":
+        """Without the groups in that mask."""
+        kept, renumbered = ~groups[self.group_of], (~groups).cumsum() - 1
+        return Pairs(
+            renumbered[self.group_of[kept]],
+            *(each[kept] for each in (self.levels, self.counts, self.shares)),
+        )
 
     def sum_elsewhere(self, by_group: np.ndarray) -> np.ndarray:
         """For each level, the sum over the groups whose norm it is not, and at least 1."""
@@ -30,31 +42,51 @@ class Pairs:
 
 def scattered_errors(pairs: Pairs) -> np.ndarray:
     """The mask of the pairs that are errors. There are none unless the relation is a rule."""
-    counts, levels, sizes = pairs.counts, pairs.levels, pairs.sizes
-    none, n_exceptions = np.zeros(len(counts), dtype=bool), counts[pairs.is_exception].sum()
-    room = (sizes - 1) @ (1 - pairs.shares[pairs.firsts])  # the rows in which an error would show
-    if not 0 < n_exceptions < min(2 * MOST_ERRORS * sizes.sum(), room / 2):
-        return none
-    elsewhere = pairs.sum_elsewhere(sizes)
-    is_norm = elsewhere < sizes.sum()
+    if 0 < pairs.n_exceptions < min(2 * MOST_ERRORS * pairs.sizes.sum(), pairs.room / 2):
+        is_error, rates = _thinly_spread(pairs)
+        if _is_rule(pairs, is_error, rates):
+            return is_error
+        # A rule may hold in most groups only, as where a few models have two makers. That cannot
+        # be told from a tendency where there are only two values to choose from.
+        is_clump = pairs.is_exception & ~is_error & (pairs.counts > 1)
+        is_mixed = np.bincount(pairs.group_of, is_clump) > 0
+        if pairs.is_norm.sum() > 2 and 0 < pairs.sizes[is_mixed].sum() < pairs.sizes.sum() / 2:
+            rest = pairs.without(is_mixed)
+            if _is_rule(rest, *_thinly_spread(rest)):
+                return is_error
+    return np.zeros(len(pairs.counts), dtype=bool)
+
+
+def _thinly_spread(pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
+    """The exceptions that errors could account for, and each level's rate as an error."""
+    counts, levels = pairs.counts, pairs.levels
     # A value that is no group's norm, and yet repeats, is a value in its own right.
-    is_error = may_be = pairs.is_exception & (is_norm | (np.bincount(levels, counts) == 1))[levels]
+    may_be = pairs.is_exception & (pairs.is_norm | (np.bincount(levels, counts) == 1))[levels]
+    is_error = may_be
     for _ in range(2):
-        rates = np.bincount(levels, counts * is_error) / elsewhere
-        means = sizes[pairs.group_of] * rates[levels]
+        rates = np.bincount(levels, counts * is_error) / pairs.elsewhere
+        means = pairs.sizes[pairs.group_of] * rates[levels]
         is_error = may_be & (counts <= means + 3 * np.sqrt(means) + 1)
-    by_level = np.bincount(levels, counts * is_error)
+    return is_error, rates
+
+
+def _is_rule(pairs: Pairs, is_error: np.ndarray, rates: np.ndarray) -> bool:
+    by_level = np.bincount(pairs.levels, pairs.counts * is_error)
     n_errors = by_level.sum()
-    if not n_exceptions / 2 < n_errors <= MOST_ERRORS * sizes.sum():
-        return none
+    if (
+        not pairs.n_exceptions / 2
+        < n_errors
+        <= min(MOST_ERRORS * pairs.sizes.sum(), pairs.room / 2)
+    ):
+        return False
     if (rate := rates @ by_level / n_errors) > MOST_ERRORS:
-        return none
+        return False
     # The groups in which a level could show. One of them went into the level's rate.
-    n_groups = elsewhere**2 / pairs.sum_elsewhere(sizes**2.0) @ by_level / n_errors
+    n_groups = pairs.elsewhere**2 / pairs.sum_elsewhere(pairs.sizes**2.0) @ by_level / n_errors
     # A rule is likelier where it is over many pairs, and where it is seldom broken.
-    prior = min(np.log(n_groups * max(is_norm.sum(), 1)), _MOST_PRIOR)
-    prior -= 2 * np.log(max(n_errors / room, rate) / _USUAL_ERRORS)
-    return is_error if prior + (1 - 1 / n_groups) * _log_bayes_factor(pairs, rates) > 0 else none
+    prior = min(np.log(n_groups * max(pairs.is_norm.sum(), 1)), _MOST_PRIOR)
+    prior -= 2 * np.log(max(n_errors / pairs.room, rate) / _USUAL_ERRORS)
+    return bool(prior + (1 - 1 / n_groups) * _log_bayes_factor(pairs, rates) > 0)
 
 
 def _log_bayes_factor(pairs: Pairs, rates: np.ndarray) -> float:

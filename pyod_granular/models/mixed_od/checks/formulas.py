@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ....rules.formulas import SUM, Formula
+from ....rules.formulas import SUM, TWINS_BROKEN, Formula
 from ....rules.rounding import rounding_of
 from ....saving import record
 from ...reasons import show_number
@@ -40,6 +40,9 @@ class Kept:
         misses = _differences(formula, values)[sizes > 1]
         n_kept = max(int(np.count_nonzero(sizes <= 1)), 1)
         share = len(misses) / (len(misses) + n_kept)
+        are_twins = formula.is_of_twins(training.schema.is_date[formula.target])
+        if share > (TWINS_BROKEN if are_twins and len(misses) > 1 else MOST_ERRORS):
+            return None
         extra = 0.0, 0.0
         if len(misses) >= FEWEST_ALIKE:
             size = np.median(np.abs(misses)) / training.sample.encoding.unit[formula.target]
@@ -49,8 +52,7 @@ class Kept:
             elif size < 1 and formula.form == SUM and (side := leaning(misses)):
                 extra = min(side * reach, 0), max(side * reach, 0)
         most = min(np.log(n_kept) + _FOR_EXACTNESS, _MOST)
-        kept = cls(formula, share <= _STRICT and not any(extra), most, common_turn(misses), extra)
-        return kept if share <= MOST_ERRORS else None
+        return cls(formula, share <= _STRICT and not any(extra), most, common_turn(misses), extra)
 
     def misses(self, cells: Cells, rows: np.ndarray | slice) -> np.ndarray:
         """Those of the formula, with NaN where a turn or the lacking term explains one."""

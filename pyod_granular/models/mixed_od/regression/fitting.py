@@ -17,6 +17,7 @@ _PRIOR_ROWS = 6  # of the column's own spread, in each group's
 _ROWS_PER_KNOT, _MOST_KNOTS = 100, 8
 _FREEDOMS = np.linspace(7, 2)  # of a Student-t, from the lightest tail to the heaviest
 _TAIL_RATIOS = stdtrit(_FREEDOMS, 0.995) / stdtrit(_FREEDOMS, 0.95)
+_HEAVIEST_REACH = stdtrit(_FREEDOMS[-1], 0.995)
 _STEP = 0.3  # scales; smaller misses are all alike
 _FINEST = 0.01  # of the target's spread; a smaller error than this is taken for rounding
 
@@ -86,7 +87,7 @@ def _with_scales(
     """Errors often grow with the prediction, and differ between groups."""
     order = np.argsort(predictions.round(9), kind="stable")
     order = order[_are_true(misses[order], floor)]
-    predictions, errors = predictions[order], np.abs(misses[order])
+    predictions, misses, errors = predictions[order], misses[order], np.abs(misses[order])
     groups = None if groups is None else groups[order]
     bins = _bins(len(errors))
     scales = np.maximum(_quantiles(errors[bins], 0.9) / 1.8, floor)
@@ -99,7 +100,11 @@ def _with_scales(
         counts, totals = (np.bincount(groups, part, len(widths)) for part in (None, ratios))
         widths = np.maximum((totals + _PRIOR_ROWS) / (counts + _PRIOR_ROWS), floor / scales.min())
         relative /= widths[groups]
-    ratio = quantile(relative, 0.99) / max(quantile(relative, 0.9), 1e-9)
+    outer = quantile(relative, 0.99)
+    ratio = outer / max(quantile(relative, 0.9), 1e-9)
+    # A column that is mostly 0, as gusts are, has true values beyond the reach of any t.
+    if outer > _HEAVIEST_REACH and leaning(misses[relative > _HEAVIEST_REACH]):
+        scales *= outer / _HEAVIEST_REACH
     freedom = float(np.interp(ratio, _TAIL_RATIOS, _FREEDOMS))
     # Beyond the outer knots the scale grows in proportion.
     reach = max(knots[-1] - knots[0], regression.spread)
