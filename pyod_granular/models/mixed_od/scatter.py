@@ -7,6 +7,7 @@ from .tails import MOST_ERRORS
 
 _USUAL_ERRORS = 0.005  # of the rows
 _MOST_PRIOR = 4.0  # nats for a rule, by the number of pairs that it rules out
+_CLUMPING = 0.25  # the shape of a negative binomial; the smaller, the more clumped
 
 
 class Pairs:
@@ -92,11 +93,11 @@ def _is_rule(pairs: Pairs, is_error: np.ndarray, rates: np.ndarray) -> bool:
 def _log_bayes_factor(pairs: Pairs, rates: np.ndarray) -> float:
     """Errors fall on all groups alike, so their counts are Poisson.
 
-    True exceptions come in clumps, and get geometric counts with the same means.
+    True exceptions come in clumps, and get negative binomial counts with the same means.
     """
 
     def if_empty(means: np.ndarray) -> np.ndarray:
-        return np.log1p(means) - means
+        return _CLUMPING * np.log1p(means / _CLUMPING) - means
 
     # First as if no exception had any rows, and then with the rows that they have.
     sizes, n_sizes = np.unique(pairs.sizes, return_counts=True)
@@ -105,4 +106,5 @@ def _log_bayes_factor(pairs: Pairs, rates: np.ndarray) -> float:
     factor -= if_empty(pairs.sizes * rates[pairs.norms]).sum()
     found = pairs.counts[pairs.is_exception]
     means = (pairs.sizes[pairs.group_of] * rates[pairs.levels])[pairs.is_exception]
-    return factor + (found * np.log1p(means) - gammaln(found + 1)).sum()
+    ways = gammaln(found + _CLUMPING) - gammaln(_CLUMPING)
+    return factor + (found * np.log(_CLUMPING + means) - ways).sum()
