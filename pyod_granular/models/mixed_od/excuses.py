@@ -16,7 +16,7 @@ from .relations import nearby
 from .tails import ALARM, SURE
 
 _LEAST_SHARE = 0.3  # of a group's rows must be odd, which is well beyond what errors fill
-_CHANCE = 0.05  # that errors at random fill any of the groups so well
+_CHANCE = 0.01  # that errors at random fill any of the groups so well
 _MOST_WITNESSES = 3
 _N_RUNS = 32
 
