@@ -66,6 +66,9 @@ def planted(run: Run) -> None:
             "one-offs in the top 20": one_off_leaders(model, X),
         }
         curves += recall_curves(X, predictable)
+        training = X.sample(frac=0.5, random_state=0)
+        new = X.drop(training.index).reset_index(drop=True)
+        of_clean_rows = MixedOD(assume_clean=True).fit(training)
         for kind in KINDS:
             for seed in range(100, 100 + run.seeds):
                 if not (task := plant(X, kind, predictable, seed)):
@@ -76,6 +79,10 @@ def planted(run: Run) -> None:
                 listed = dirty.index.isin(found.row)
                 row = {"table": name, "kind": kind}
                 row["MixedOD"] = average_precision_score(y, model.decision_scores_)
+                if in_new := plant(new, kind, predictable, seed):
+                    row["MixedOD, assume_clean, in new rows"] = average_precision_score(
+                        new.index.isin(in_new[1].index), of_clean_rows.decision_function(in_new[0])
+                    )
                 for method, peer in peers.items() if seed == 100 else ():  # they are slow
                     scores = training_scores(peer, for_stock_models(name, dirty))
                     row[method] = average_precision_score(y, scores)

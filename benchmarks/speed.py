@@ -59,6 +59,8 @@ def side_by_side(run: Run) -> None:
     run = replace(run, only=[text for text in run.only if text not in CONTESTS])
     _real_tables(run, estimators)
     _tasks(run, estimators)
+    if "MixedOD" in estimators:
+        _long_tasks(run)
     for title, cases in (
         ("speed_synthetic", _synthetic_cases()),
         ("speed_first_run", _first_runs()),
@@ -108,6 +110,22 @@ def _tasks(run: Run, estimators: list[str]) -> None:
             race = Race(partial(_fit_and_score, clone(ours), task.train, task.test), calls)
             rows[name, task.name] = shape | race.result(_ENOUGH_FOR_A_TASK)
     _report(run, "speed_tasks", rows, ["estimator"])
+
+
+def _long_tasks(run: Run) -> None:
+    """The same for `assume_clean=True`, on real tables with 50,000 training rows."""
+    tables = {data.name: data.X for data in run.datasets("outliers", ["adbench_cover"])}
+    if run.wants("flights"):
+        flights = real_tables.load("nycflights13", "flights", most_rows=None)
+        tables["flights"] = flights.select_dtypes("number").dropna()
+    rows = {}
+    for name, X in tables.items():
+        parts = train_test_split(X.to_numpy(), train_size=50_000, test_size=10_000, random_state=0)
+        scaled = map(StandardScaler().fit(parts[0]).transform, parts)
+        peer = {"KNN, all cores": partial(_fit_and_score, KNN(n_jobs=-1), *scaled)}
+        race = Race(partial(_fit_and_score, MixedOD(assume_clean=True), *parts), peer)
+        rows["MixedOD, assume_clean", name] = {"columns": X.shape[1]} | race.result()
+    _report(run, "speed_long_tasks", rows, ["estimator"])
 
 
 def _fit_and_score(detector, train, test) -> None:
