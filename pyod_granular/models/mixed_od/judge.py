@@ -99,7 +99,8 @@ def _quiet(alarms: Alarms, sample: Cells, is_clean: bool) -> np.ndarray:
     worst, of_numbers = np.zeros(sample.n_rows), alarms.slots < sample.n_numbers
     np.maximum.at(worst, alarms.rows[of_numbers], alarms.nats[of_numbers])
     usual = np.sort(worst)[: -max(int(_LOUD_SHARE * sample.n_rows), _FEW_ROWS)].max(initial=0)
-    quiet[: sample.n_numbers] = np.clip(usual, least, Far.ceiling)
+    margin = 0 if is_clean else SURE - _QUIET
+    quiet[: sample.n_numbers] = np.clip(usual + margin, least, Far.ceiling)
     for attribute in np.flatnonzero(is_clean & (np.bincount(alarms.slots) > _FEW_ROWS)):
         common = np.sort(alarms.nats[alarms.slots == attribute])[-1 - _FEW_ROWS]
         quiet[attribute] = max(quiet[attribute], common)
