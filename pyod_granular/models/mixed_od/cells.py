@@ -170,7 +170,10 @@ class Cells:
             return self.filled_points
         n_levels = self.encoding.n_levels[: self.n_numbers, None]
         places = self.levels[: self.n_numbers] + (n_levels.cumsum(axis=0) - n_levels)
-        return (scores.take(places) + self.filled_points) / 2
+        blended = scores.take(places)
+        blended += self.filled_points
+        blended /= 2
+        return blended
 
     def normal_scores(self) -> np.ndarray:
         """Of each level's mid-rank in these rows. Gaps and dates get 0."""

@@ -56,7 +56,9 @@ class Judge:
 
     def alarms(self, cells: Cells) -> np.ndarray:
         """Attributes by rows: the evidence beyond what is usual, in nats. Mostly below 0."""
-        return self.panel.evidence(cells) - self.quiet[:, None]
+        evidence = self.panel.evidence(cells)
+        evidence -= self.quiet[:, None]
+        return evidence
 
     def suspects(self, profile: Profile, cells: Cells) -> list[Suspect]:
         """The cells that are probably wrong, with their rows in the whole table."""

@@ -60,7 +60,10 @@ class Unseen(CellCheck):
         differs = np.abs(cells.standard[constant]) > 0
         unseen[constant] |= differs & (self.n_differing[constant, None] <= cells.counted)
         lone = self.counts.take(self.starts[:, None] + cells.codes) <= cells.counted
-        return np.vstack([unseen * self.of_number, lone * self.of_category[:, None]])
+        evidence = np.zeros((cells.n_attributes, cells.n_rows))
+        evidence[: cells.n_numbers][unseen] = self.of_number
+        np.copyto(evidence[cells.n_numbers :], self.of_category[:, None], where=lone)
+        return evidence
 
     def findings(self, cells: Cells, slot: int, rows: np.ndarray) -> list[Finding]:
         return [Finding("unlike any other")] * len(rows)

@@ -39,8 +39,15 @@ def whole_groups(rows: np.ndarray, n_groups: int) -> np.ndarray:
 class Nearest(NamedTuple):
     """Rows by neighbours. A group with no other row gives member -1, at no distance."""
 
-    steps: np.ndarray
-    members: np.ndarray
+    packed: np.ndarray
+
+    @property
+    def steps(self) -> np.ndarray:
+        return self.packed >> _MEMBER_BITS
+
+    @property
+    def members(self) -> np.ndarray:
+        return (self.packed & (2**_MEMBER_BITS - 1)) - 1
 
 
 @dataclass(frozen=True)
@@ -64,7 +71,7 @@ class Groups:
         keys = _search(queries, members, sources, own, self.n_groups, k, slot_bits, *self._metric)
         if len(own):
             keys.sort()
-        return Nearest(keys >> _MEMBER_BITS, (keys & (2**_MEMBER_BITS - 1)) - 1)
+        return Nearest(keys)
 
     def by_attribute(self, queries: np.ndarray, members: np.ndarray, n_codes: int) -> np.ndarray:
         """Attributes by rows: the steps from each query to all of its `members` together."""
