@@ -13,6 +13,7 @@ from . import (
     cluster,
     detectors,
     drift,
+    feature_speed,
     labels,
     macrodata,
     papers,
@@ -48,6 +49,7 @@ BENCHMARKS = {
     "labels": labels.wrong_labels,
     "explanations": labels.explanations,
     "speed": speed.side_by_side,
+    "feature_speed": feature_speed.feature_speed,
     "scaling": scaling.ten_times,
     "cluster": cluster.larger_than_memory,
 }

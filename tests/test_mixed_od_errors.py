@@ -173,6 +173,13 @@ def test_a_third_value_in_a_flag():
     assert reason == "active = 2; 999 of 1,000 rows have 0 or 1"
 
 
+@pytest.mark.parametrize(("n_twos", "levels"), [(2, {"error"}), (25, {"doubt"})])
+def test_a_count_that_seldom_reaches_two_is_no_flag(n_twos, levels):
+    baths = np.repeat([0, 1, 2], [1800, 1200, n_twos])
+    found = suspects(members(len(baths)).assign(baths=baths)).query("column == 'baths'")
+    assert set(found.level) == levels
+
+
 def test_gaps_do_not_count_against_a_closed_list():
     X = pd.DataFrame({"plan": ["monthly", "yearly", None, None] * 500, "n": np.arange(2000) % 7})
     X.loc[0, "plan"] = "tbd"

@@ -11,7 +11,7 @@ from ....saving import record
 from ...reasons import show_number, show_text
 from ..cells import Cells
 from ..phrases import listed
-from ..tails import MOST_ERRORS
+from ..tails import ALARM, MOST_ERRORS
 from .base import CellCheck, Finding, Level, Training
 
 _MOST_VALUES, _MOST_NUMBERS, _NAMED_VALUES = 64, 12, 4
@@ -131,5 +131,6 @@ def find_members(
         "rows" if counts.sum() == n_rows else "filled cells",
     )
     share = f"{falling[:size].sum():,} of {counts.sum():,} {sampled}{noun}"
-    is_strict = n_rare >= _SURELY_SLIPS or members.tolist() == [0, 1]
+    is_flag = members.tolist() == [0, 1] and drops.max() > ALARM  # a count thins out more slowly
+    is_strict = n_rare >= _SURELY_SLIPS or is_flag
     return Members(members, float(drops.max() + np.log(n_rare) / 2), share, bool(is_strict))
