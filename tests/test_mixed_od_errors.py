@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from pyod_granular import MixedOD, distributed
+from pyod_granular.models.mixed_od.checks.closed_list import find_members
 
 pytestmark = pytest.mark.filterwarnings("ignore:Words among", "ignore:.*rows are flagged")
 
@@ -173,11 +174,10 @@ def test_a_third_value_in_a_flag():
     assert reason == "active = 2; 999 of 1,000 rows have 0 or 1"
 
 
-@pytest.mark.parametrize(("n_twos", "levels"), [(2, {"error"}), (25, {"doubt"})])
-def test_a_count_that_seldom_reaches_two_is_no_flag(n_twos, levels):
-    baths = np.repeat([0, 1, 2], [1800, 1200, n_twos])
-    found = suspects(members(len(baths)).assign(baths=baths)).query("column == 'baths'")
-    assert set(found.level) == levels
+@pytest.mark.parametrize(("n_twos", "is_error"), [(2, True), (25, False)])
+def test_a_count_that_seldom_reaches_two_is_no_flag(n_twos, is_error):
+    counts = np.array([1800, 1100, n_twos])
+    assert find_members(np.arange(3), counts, counts.sum()).is_strict == is_error
 
 
 def test_gaps_do_not_count_against_a_closed_list():
