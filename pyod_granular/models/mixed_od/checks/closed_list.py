@@ -126,10 +126,8 @@ def find_members(
     # Many rare values, with none of middling count, are less likely still.
     rare = falling[size:].astype(float)
     n_rare = rare.sum() ** 2 / (rare @ rare) if len(rare) else 1
-    members, noun = (
-        np.sort(values[order[:size]]),
-        "rows" if counts.sum() == n_rows else "filled cells",
-    )
+    members = np.sort(values[order[:size]])
+    noun = "rows" if counts.sum() == n_rows else "filled cells"
     share = f"{falling[:size].sum():,} of {counts.sum():,} {sampled}{noun}"
     is_flag = members.tolist() == [0, 1] and drops.max() > ALARM  # a count thins out more slowly
     is_strict = n_rare >= _SURELY_SLIPS or is_flag
