@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..rules.shuffling import shuffled
 from .chance import SURE, shortfall
 from .fields import Field, spread
 from .findings import Findings
-from .repeats import clash_chance, first_twins, n_clashes, row_hash, shuffled
+from .repeats import clash_chance, first_twins, n_clashes, row_hash
 
 _MOST_COLUMNS = {1: 500, 2: 100, 3: 12}  # by the width of the key; keys are seldom far right
 

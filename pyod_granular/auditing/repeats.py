@@ -46,8 +46,3 @@ def clash_chance(codes: np.ndarray) -> float:
     """That two rows have the same code."""
     counts = np.bincount(codes - codes.min(initial=0)).astype(float)
     return float(counts @ (counts - 1) / max(len(codes) * (len(codes) - 1), 1))
-
-
-def shuffled(values: np.ndarray) -> np.ndarray:
-    """Along the last axis, in the same way at each call."""
-    return values[..., np.random.default_rng(0).permutation(values.shape[-1])]

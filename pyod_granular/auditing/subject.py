@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ..reading import InputFile
 
 _MOST_POOLED = 100_000  # rows of the reference
+_MOST_FILE_ROWS = 200_000  # for a look at the file's own cells
 
 
 def as_frame(X: Any) -> pd.DataFrame:
@@ -111,6 +112,13 @@ class Subject:
 
     def fields_of(self, *kinds: str) -> list[Field]:
         return [field for field in self.fields if field.kind in kinds]
+
+    def text_in_file(self, field: Field) -> pd.Series | None:
+        """The column before it was parsed, if it came as text from a file that is not too long."""
+        cells = self.file.cells.get(field.name) if self.file else None
+        if cells is None or len(cells) > _MOST_FILE_ROWS:
+            return None
+        return cells if pd.api.types.is_string_dtype(cells) else None
 
     def sample(self, most: int) -> np.ndarray:
         """The rising positions of at most so many rows, the same at each call."""

@@ -7,8 +7,9 @@ from itertools import combinations
 
 import numpy as np
 
+from ..rules.shuffling import shuffled
 from .fields import Field
-from .repeats import n_clashes, row_hash, shuffled
+from .repeats import n_clashes, row_hash
 
 _SEARCHED_ROWS = 20_000
 _SHORTEST = 6  # moments in the usual series

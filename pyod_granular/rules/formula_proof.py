@@ -11,6 +11,7 @@ from scipy.special import rel_entr
 from .formulas import LOGARITHM, PRODUCT, SUM, Formula
 from .robust import robust_fit, spreads
 from .rounding import rounding_of
+from .shuffling import shuffled
 
 FEWEST_ROWS = 8
 
@@ -139,7 +140,7 @@ class Prover:
         if not (n_rows := values.shape[1]):
             return False
         kept = np.mean(formula.misses(values) <= 1)
-        mixed = np.vstack([values[0, np.random.default_rng(0).permutation(n_rows)], values[1:]])
+        mixed = np.vstack([shuffled(values[0]), values[1:]])
         chance = (np.count_nonzero(formula.misses(mixed) <= 1) + 1) / (n_rows + 2)
         if kept < _LEAST_KEPT or chance > min(most_chance, kept):
             return False

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...rules.shuffling import shuffled
 from ..chance import SURE, is_explained
 from ..fields import MISSING, Field, Start
 from ..findings import DOUBT, ERROR, Findings, Issue, Plot, Rule, cell_list, worded
-from ..repeats import shuffled
 from ..subject import Subject
 
 _MOST_COLUMNS, _SEARCHED_ROWS, _MOST_CONFIRMED = 100, 4000, 300

@@ -7,12 +7,12 @@ import numpy as np
 
 from ...rules.formula_search import MOST_COLUMNS, find_formulas
 from ...rules.formulas import SUM, TWINS_BROKEN, Formula
+from ...rules.shuffling import shuffled
 from ...table.dates import DAY
 from ..chance import is_explained
 from ..fields import FIRST_DATE, LAST_DATE, Field
 from ..findings import DOUBT, ERROR, Findings, Issue, Plot, Rule, cell_list, worded
 from ..repairs import is_typing_slip
-from ..repeats import shuffled
 from ..subject import Subject
 
 _SEARCHED_ROWS = 2000

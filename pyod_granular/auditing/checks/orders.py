@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...rules.shuffling import shuffled
 from ..chance import SURE, ends_abruptly, is_explained, shortfall, stays_clear
 from ..fields import Field, spread
 from ..findings import DOUBT, ERROR, Findings, Issue, Plot, Rule, cell_list, worded
-from ..repeats import shuffled
 from ..subject import Subject
 
 _MOST_COLUMNS, _SEARCHED_ROWS, _JUDGED_ROWS = 100, 2000, 50_000

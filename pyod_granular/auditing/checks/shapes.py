@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
-from pandas.api.types import is_string_dtype
 
 from ...models.reasons import show_text
 from ..fields import SEPARATOR, Field, spread
@@ -22,7 +21,6 @@ _OTHER_LETTER = re.compile(r"[^\W\x00-\x7f]")
 _CODE = re.compile(r"\S*\d.*|[^a-z ]+")
 _FEWEST_VALUES, _PROBED_VALUES = 12, 2000
 _MOST_ODD, _SURELY_ODD = 0.02, 0.005  # of a column's distinct values
-_MOST_ROWS = 200_000  # for a look at the file's own cells
 _MOST_SHAPES = 3
 _EXACT, _RUNS_ONLY, _SIGNS_ONLY = range(3)
 
@@ -39,9 +37,9 @@ def check(subject: Subject, found: Findings) -> None:
 
 
 def _dates_as_written(subject: Subject) -> Iterator[Field]:
-    for field in subject.fields_of("date") if subject.n_rows <= _MOST_ROWS else ():
-        cells = subject.file.cells.get(field.name) if subject.file else None
-        if cells is not None and len(cells) == subject.n_rows and is_string_dtype(cells):
+    for field in subject.fields_of("date"):
+        cells = subject.text_in_file(field)
+        if cells is not None and len(cells) == subject.n_rows:
             yield Field(cells.str.strip().mask(np.isnan(field.numbers)), None, field.position)
 
 

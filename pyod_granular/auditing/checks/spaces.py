@@ -17,7 +17,6 @@ _FAULTS = {
     "a space at the start": re.compile(f"{SEPARATOR}{_SPACE}"),
     "two spaces in a row": re.compile(r"  (?<![.!?:]  )"),
 }
-_MOST_ROWS = 200_000  # for a look at the file's own cells
 _MOST_SHARE, _SURELY_STRAY = 0.3, 0.02
 
 
@@ -59,8 +58,7 @@ def _faults(field: Field) -> list[tuple[float, Fault]]:
 
 def _lost_in_reading(subject: Subject, field: Field) -> list[pd.DataFrame]:
     """Spaces around a number or a date, or in place of a gap, which only the file still shows."""
-    cells = subject.file.cells.get(field.name) if subject.file else None
-    if cells is None or not pd.api.types.is_string_dtype(cells) or len(cells) > _MOST_ROWS:
+    if (cells := subject.text_in_file(field)) is None:
         return []
     is_padded = (cells.str.strip() != cells).to_numpy(bool, na_value=False)
     is_padded = is_padded & field.gaps if field.kind == "text" else is_padded

@@ -74,11 +74,8 @@ def _thinly_spread(pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
 def _is_rule(pairs: Pairs, is_error: np.ndarray, rates: np.ndarray) -> bool:
     by_level = np.bincount(pairs.levels, pairs.counts * is_error)
     n_errors = by_level.sum()
-    if (
-        not pairs.n_exceptions / 2
-        < n_errors
-        <= min(MOST_ERRORS * pairs.sizes.sum(), pairs.room / 2)
-    ):
+    most = min(MOST_ERRORS * pairs.sizes.sum(), pairs.room / 2)
+    if not pairs.n_exceptions / 2 < n_errors <= most:
         return False
     if (rate := rates @ by_level / n_errors) > MOST_ERRORS:
         return False
