@@ -10,7 +10,7 @@ from pyod_granular.auditing import AuditResult
 from .datasets import DataUnavailableError, locate
 from .run import Run
 
-_INDEX = {"file": "real_errors/errors.json", "source": "git histories; see docs/benchmarks.md"}
+INDEX = {"file": "real_errors/errors.json", "source": "git histories; see docs/benchmarks.md"}
 _BY_ROW = ("repeated key", "copied row", "shifted cells")
 
 
@@ -33,7 +33,7 @@ def rank_of(error: dict, result: AuditResult) -> int | None:
 def real_errors(run: Run) -> None:
     """How many of 40 real errors the audit finds, and how long its lists are."""
     try:
-        index = locate(_INDEX)
+        index = locate(INDEX)
     except DataUnavailableError as error:
         print(f"Skipped the real errors: {error}")
         return
