@@ -49,9 +49,9 @@ def test_a_sharp_rule_of_two_columns_is_found_and_noise_gives_none():
     rule = (X.plan == "b") ^ (X[2] > 0.5)
     model = AdaptiveHFSC().fit(X[:2000], drawn(0.05 + 0.9 * rule)[:2000])
     assert model.score(X[2000:], rule[2000:]) > 0.98
-    assert model._votes.witnesses.additive.terms.interactions.coordinates[:2].tolist() == [2, 6]
+    assert model._votes.experts.additive.terms.interactions.coordinates[:2].tolist() == [2, 6]
     model.fit(X, drawn(expit(X[0] + X[1])))
-    assert not model._votes.witnesses.additive.terms.interactions.coordinates.size
+    assert not model._votes.experts.additive.terms.interactions.coordinates.size
 
 
 def test_no_probability_is_0_even_far_from_separable_classes():
@@ -70,8 +70,8 @@ def test_probabilities_follow_from_kneighbors():
     weights = (distances[:, -1:] - distances)[..., None] ** 2
     weights /= weights.sum(axis=1, keepdims=True)
     observed = (weights * np.eye(3)[y[rows]]).sum(axis=1)
-    expected = (weights * learned.witnesses.held_out[neighbours.point_of_row[rows]]).sum(axis=1)
-    smooth = learned.witnesses.additive.probabilities(neighbours.space.points(model.read(X[300:])))
+    expected = (weights * learned.experts.held_out[neighbours.point_of_row[rows]]).sum(axis=1)
+    smooth = learned.experts.additive.probabilities(neighbours.space.points(model.read(X[300:])))
     (a, b, c), s = learned.shrinkage.powers, learned.shrinkage.smoothing
     odds = smooth**a * (observed + s) ** b * (expected + s) ** c
     scale = learned.remoteness

@@ -182,11 +182,15 @@ def test_wrong_labels_are_listed_and_right_ones_are_not(classifier):
 
 
 def test_a_quarter_of_the_labels_wrong():
-    X, truth = customers(1200)
-    y = flipped(truth, 300)
-    rows = X.index.get_indexer(AdaptiveHFSC().fit(X, y).suspect_labels(X, y).row)
-    assert (rows < 300).mean() > 0.9
-    assert len(rows) > 100
+    """The noise is estimated from few rows, so one table in five has a recall of only 0.6."""
+    recalls = []
+    for seed in range(5):
+        X, truth = customers(1200, seed)
+        y = flipped(truth, 300)
+        rows = X.index.get_indexer(AdaptiveHFSC().fit(X, y).suspect_labels(X, y).row)
+        assert (rows < 300).mean() > 0.9
+        recalls.append((rows < 300).sum() / 300)
+    assert np.mean(recalls) > 0.8
 
 
 def test_classes_that_overlap_are_not_taken_for_heavy_noise():

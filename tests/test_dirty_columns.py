@@ -15,8 +15,9 @@ from numpy import nan
 from numpy.testing import assert_allclose, assert_array_equal
 
 from pyod_granular import HFSC, HKFD, MREOD, HybridMetric, MixedEncoder, MixedOD
-from pyod_granular.models.reasons import show_cells, show_number
+from pyod_granular.models.reasons import show_cells
 from pyod_granular.table import Column, read_new, read_training
+from pyod_granular.table.display import show_number
 from pyod_granular.table.summary import Summary
 
 from .estimators import output

@@ -208,7 +208,7 @@ def test_one_off_values_are_normal_in_a_long_tail():
     lone = X.vendor.map(X.vendor.value_counts()) == 1
     assert lone.sum() > 40
     assert ranks(X)[50] == 1
-    assert (ranks(X)[lone] <= 20).sum() <= 6
+    assert (ranks(X)[lone] <= 20).sum() <= 3
 
 
 def test_codes_and_variants_are_not_misspellings():
@@ -253,7 +253,7 @@ def test_the_abnormal_cell_leads_whatever_the_other_cells(column, value):
 
     explained = MixedOD().fit(table(0)).explain(table(1).assign(**{column: value}))
     n_other = (explained.idxmax(axis=1) != column).sum()
-    assert n_other <= (20 if value is None else 0)  # a gap may yield to a cell 4 deviations out
+    assert n_other <= (2 if value is None else 0)  # a gap may yield to a cell 4 deviations out
 
 
 def test_a_number_between_two_clusters():
@@ -276,7 +276,7 @@ def test_fresh_rows_are_flagged_at_the_asked_rate():
         MixedOD(0.05).fit(shipments(600, seed)).predict(shipments(2000, seed + 99)).mean()
         for seed in range(8)
     ]
-    assert 0.6 < np.mean(rates) / 0.05 < 1.25
+    assert 0.7 < np.mean(rates) / 0.05 < 1.25
 
 
 def test_a_short_table_does_not_flatter_its_own_rows():

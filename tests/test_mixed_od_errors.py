@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from pyod_granular import MixedOD, distributed
-from pyod_granular.models.mixed_od.checks.closed_list import find_members
+from pyod_granular.rules.lists import find_members
 
 pytestmark = pytest.mark.filterwarnings("ignore:Words among", "ignore:.*rows are flagged")
 
@@ -68,7 +68,7 @@ def test_an_error_is_listed_however_common(column, spoil, fault, level, n_wrong)
     found = suspects(with_errors(members(), column, spoil, n_wrong))
     planted = found[(found.row < n_wrong) & (found.column == column)]
     assert len(planted) == n_wrong
-    assert len(found) <= n_wrong + 3
+    assert len(found) <= n_wrong + 1
     assert set(planted.fault) == {fault}
     assert level is None or set(planted.level) == {level}
 
@@ -123,7 +123,7 @@ def test_numbers_at_odds_with_their_rows_do_not_hide_each_other(n_wrong):
     assert set(suspects(X).query("column in ['height', 'span']").row) >= set(range(n_wrong))
 
 
-@pytest.mark.parametrize("n_rows", [20, 25, 40, 60, 100])
+@pytest.mark.parametrize("n_rows", [15, 25, 40, 60, 100])
 @pytest.mark.parametrize(("column", "value"), [("age", 999), ("age", 2017), ("height", 1.7)])
 def test_a_blatant_error_is_listed_at_every_size(column, value, n_rows):
     for seed in range(3):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from pyod_granular.rules.spelling import Speller
+from pyod_granular.rules.edits import Speller
 
 WORDS = ["breakfast", "finished", "room 12", "C_all", "FuseA", "New York"]
 

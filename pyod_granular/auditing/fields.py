@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..models.reasons import show_number, show_text
-from ..rules.rounding import Rounding, rounding_of
 from ..table import Column, Table
 from ..table.cells import as_coded, unwrap
 from ..table.dates import packed_year_of
+from ..table.display import show_number, show_text
+from ..table.precision import Rounding, rounding_of
 from ..table.values import category_name
 from ..utils.text import printable
 

@@ -11,9 +11,9 @@ from sklearn.base import clone
 
 from ..models.detector import Detector, top_rows
 from ..models.mixed_od import MixedOD
-from ..models.reasons import WrittenColumn
 from ..table import Table, read_new, read_training
 from ..table.columns import encode_column
+from ..table.display import WrittenColumn
 from ..utils.checks import is_integer, is_number, require
 from .checks.changes import Difference
 from .opening import quietly

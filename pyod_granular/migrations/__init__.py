@@ -3,9 +3,9 @@
 from importlib import import_module
 from pkgutil import walk_packages
 
-from .steps import FROM_FORMAT_1, FROM_FORMAT_2
+from .steps import FROM_FORMAT_1, FROM_FORMAT_2, FROM_FORMAT_3
 
-MIGRATIONS = {1: FROM_FORMAT_1, 2: FROM_FORMAT_2}
+MIGRATIONS = {1: FROM_FORMAT_1, 2: FROM_FORMAT_2, 3: FROM_FORMAT_3}
 
 for _module in walk_packages(__path__, f"{__name__}."):
     import_module(_module.name)

@@ -4,3 +4,4 @@ from ..saving.migration import Migration
 
 FROM_FORMAT_1 = Migration()
 FROM_FORMAT_2 = Migration()
+FROM_FORMAT_3 = Migration()

@@ -8,14 +8,14 @@ from math import log
 import numpy as np
 from scipy.special import rel_entr
 
+from ..table.precision import rounding_of
 from .formulas import LOGARITHM, PRODUCT, SUM, Formula
-from .robust import robust_fit, spreads
-from .rounding import rounding_of
+from .robust import commonest, robust_fit, spreads
 from .shuffling import shuffled
 
 FEWEST_ROWS = 8
 
-_LEAST_KEPT = 0.8
+_LEAST_KEPT, _LEAST_TESTED = 0.8, 0.5
 _EXACT = 0.85  # two rounded parts add up to their rounded sum in only three rows of four
 _NEAR, _MOST_NEAR = 3, 0.02  # tolerances, and a share of the rows: more show a loose relation
 _MOST_CHANCE = 0.04  # that a row keeps a rounded formula with another row's result
@@ -87,6 +87,8 @@ class Prover:
             plain = _EXPONENTS[np.abs(weights[:, None] - _EXPONENTS).argmin(axis=1)]
             if np.abs(plain - weights).max() > 0.05:
                 return None
+            if len(plain) > 2 and (np.abs(plain) != 1).any():
+                return None  # many powers can mimic a sum, as x * y does the square of their mean
             weights = plain
         steps, shares, noises = np.array([self.rounding(member) for member in members.tolist()]).T
         draft = Formula(form, members, weights, 0, steps, shares + 2 * noises, shift, fill)
@@ -98,10 +100,9 @@ class Prover:
         values = draft.values(self.columns)
         values = values[:, ~np.isnan(values).any(axis=0)]
         # Rows of zeros keep any formula, and equal rows prove it only once.
-        distinct, counts = np.unique(values[0], return_counts=True)
-        if not len(distinct):
+        if not values.shape[1]:
             return None
-        is_common = values[0] == distinct[counts.argmax()]
+        is_common = values[0] == commonest(values[0])
         values = values[:, ~is_common | (np.cumsum(is_common) <= (~is_common).sum() // 2)]
         drafts = _with_constants(draft, values, fitted=True)
         if all(np.mean(each.misses(values) > _SLACK) > 1 - _LEAST_KEPT for each in drafts):
@@ -143,6 +144,11 @@ class Prover:
         mixed = np.vstack([shuffled(values[0]), values[1:]])
         chance = (np.count_nonzero(formula.misses(mixed) <= 1) + 1) / (n_rows + 2)
         if kept < _LEAST_KEPT or chance > min(most_chance, kept):
+            return False
+        # Only the rows in which a member leaves its commonest value put its weight to the test.
+        is_kept = formula.misses(values) <= 1
+        tests = (is_kept[each != commonest(each)] for each in values[1:])
+        if any(each.sum() <= _LEAST_TESTED * len(each) for each in tests):
             return False
         n_fitted = 1 + np.count_nonzero(np.abs(formula.weights) != 1)
         n_distinct = len(np.unique(np.sqrt(np.arange(2, len(values) + 2)) @ values))

@@ -162,17 +162,22 @@ def _monotone_pairs(columns: np.ndarray) -> Iterator[tuple[int, int]]:
 
 
 def _completed(formula: Formula, prover: Prover) -> Formula:
-    """With a term that is 0 in so many rows that the search did not see it."""
+    """With a term that is 0, or a factor that is 1, in so many rows that the search missed it."""
     values = formula.values(prover.columns)
     rows = np.flatnonzero(formula.misses(values) > 1)
-    if formula.form != SUM or not len(rows):
-        return formula
-    excess = np.abs(values[0] - formula.solve(values, 0))[rows]
-    is_equal = np.abs(np.abs(prover.columns[:, rows]) - excess) <= formula.tolerance(values)[rows]
-    is_equal[formula.members] = False
-    term = int(is_equal.sum(axis=1).argmax())
-    is_term = is_equal[term].sum() >= max(len(rows) / 2, 2)
-    return (is_term and prover.prove(SUM, [*formula.members.tolist(), term])) or formula
+    own, result = values[0, rows], formula.solve(values, 0)[rows]
+    others, tolerance = prover.columns[:, rows], formula.tolerance(values)[rows] + 1e-9 * abs(own)
+    misses = {
+        SUM: np.abs(np.abs(others) - np.abs(own - result)),
+        PRODUCT: np.fmin(np.abs(result * others - own), np.abs(result / others - own)),
+    }
+    for form in (each for each in misses if len(rows) and _serves(formula, each)):
+        n_mended = np.count_nonzero(misses[form] <= tolerance, axis=1)
+        n_mended[formula.members] = 0
+        if n_mended.max() >= max(len(rows) / 2, 2):
+            members = [*formula.members.tolist(), int(n_mended.argmax())]
+            formula = prover.prove(form, members) or formula
+    return formula
 
 
 def _shortened(formulas: list[Formula], prover: Prover) -> list[Formula]:

@@ -5,15 +5,16 @@
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..saving import record
+from ..table import Table
 
 Columns = np.ndarray | Sequence[np.ndarray]
 SUM, PRODUCT, LOGARITHM = "sum", "product", "logarithm"
-TWINS_BROKEN = 0.01  # of the rows; two numbers that part more often are merely alike
+OFFSET_BROKEN = 0.01  # of the rows; two numbers that part more often are merely alike
 
 
 @record("formula")
@@ -44,7 +45,7 @@ class Formula:
         weights = np.append(-1, self.weights)[is_date[self.members]]
         return not len(weights) or (self.form == SUM and bool(np.isclose(weights.sum(), 0)))
 
-    def is_of_twins(self, is_time: bool) -> bool:
+    def is_offset(self, is_time: bool) -> bool:
         """Whether it only says that two numbers go in step, as a pupil's age and grade do."""
         return self.form == SUM and self.weights.tolist() == [1] and not is_time
 
@@ -110,6 +111,13 @@ class Formula:
         for values, weight in zip(inputs, self.weights.tolist(), strict=True):
             result *= values**weight
         return result
+
+
+@dataclass(frozen=True)
+class SearchedTable(Table):
+    """A table with the formulas among its numeric attributes, so that nobody seeks them again."""
+
+    formulas: list[Formula] = field(default_factory=list)
 
 
 def _written_sum(terms: list[tuple[str, float]], constant: float) -> str:

@@ -23,6 +23,11 @@ def middle(values: np.ndarray) -> np.ndarray:
     return np.partition(values, rank)[..., rank]
 
 
+def commonest(values: np.ndarray) -> float:
+    distinct, counts = np.unique(values, return_counts=True)
+    return distinct[counts.argmax()]
+
+
 def spreads(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each column's median, and its usual distance from that, not counting ties."""
     centres = middle(columns)

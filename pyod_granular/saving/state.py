@@ -6,7 +6,7 @@ from typing import Any
 from .migration import State
 from .records import from_plain, to_plain
 
-FORMAT = 3
+FORMAT = 4
 
 
 def pack(attributes: State) -> dict[str, Any]:

@@ -1,9 +1,9 @@
-"""Keep the differences of huge integers, and drop those that are only rounding."""
+"""How precise a column's numbers are, from huge integers to rounded measurements."""
 
 from dataclasses import replace
 from decimal import Decimal
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,8 @@ LARGEST_EXACT = 2.0**53  # a float holds every integer up to here
 _LARGEST_OFFSET = 2.0**64
 _DOUBLE_NOISE = 2.0**-46  # relative; it covers long sums, and text with 15 digits
 SINGLE_NOISE = 2.0**-21
+_POWERS = 10.0 ** np.arange(13)
+_PROBES = 128  # values
 
 
 def offset_for(cells: Any, numbers: np.ndarray) -> int:
@@ -62,3 +64,37 @@ def with_constant(column: Column, low: float, high: float, single: bool) -> Colu
     roundings = (float(f"{(low + high) / 2:.{digits}g}") for digits in range(1, 18))
     plainest = low if low == high else next(x for x in roundings if low <= x <= high)
     return replace(column, constant=plainest, noise=noise)
+
+
+class Rounding(NamedTuple):
+    """A value x stands for any within half of max(step, share * |x|)."""
+
+    step: float  # from the number of decimals; 0 if there are too many to tell
+    share: float  # from the number of significant digits
+    noise: float  # the share that floating point alone accounts for
+
+
+def rounding_of(values: np.ndarray) -> Rounding:
+    """What nine values in ten keep to, so that a wrong one cannot set it."""
+    values = np.abs(values[np.isfinite(values) & (values != 0)])
+    values = np.unique(values[:: len(values) // _PROBES + 1])
+    if not len(values):
+        return Rounding(1.0, 0.0, _DOUBLE_NOISE * 4)
+    with np.errstate(all="ignore"):
+        # Single precision is often saved as text, with 15 digits.
+        misses = np.abs(values.astype(np.float32) - values) / values
+        is_single = (values % 2**-10).any() and (misses <= _DOUBLE_NOISE).all()
+        noise = SINGLE_NOISE if is_single else _DOUBLE_NOISE * 4
+        step = _coarsest_step(values, noise / 4)
+        if step == 1:  # trailing zeros of whole numbers say nothing
+            return Rounding(step, 0.0, noise)
+        magnitudes = 10 ** np.floor(np.log10(values))
+        share = _coarsest_step(values / magnitudes, noise / 4)
+    # Digits are counted only where large values have fewer decimals than small ones.
+    return Rounding(step, share * (share * np.median(magnitudes) > 2 * step), noise)
+
+
+def _coarsest_step(values: np.ndarray, noise: float) -> float:
+    scaled = values * _POWERS[:, None]
+    fits = (np.abs(scaled - np.rint(scaled)) <= noise * scaled).mean(axis=1) >= 0.9
+    return float(1 / _POWERS[fits.argmax()]) if fits.any() else 0.0

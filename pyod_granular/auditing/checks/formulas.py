@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...rules.formula_search import MOST_COLUMNS, find_formulas
-from ...rules.formulas import SUM, TWINS_BROKEN, Formula
+from ...rules.formulas import OFFSET_BROKEN, SUM, Formula
 from ...rules.shuffling import shuffled
 from ...table.dates import DAY
 from ..chance import is_explained
@@ -54,7 +54,7 @@ def check(subject: Subject, found: Findings) -> None:
 
 
 def _holds(tested: _Tested, result: Field) -> bool:
-    most = TWINS_BROKEN if tested.formula.is_of_twins(result.kind != "number") else _MOST_BROKEN
+    most = OFFSET_BROKEN if tested.formula.is_offset(result.kind != "number") else _MOST_BROKEN
     return bool(np.sum(tested.misses > 1) <= max(most * np.sum(tested.misses >= 0), 1))
 
 
@@ -154,6 +154,6 @@ class _Breach:
         return not (
             rule.n_broken > max(_SURELY_BROKEN * rule.n_rows, 3)
             or (is_one_sided and not is_alike and self.formula.form == SUM)
-            or self.formula.is_of_twins(self.fields[0].kind != "number")
+            or self.formula.is_offset(self.fields[0].kind != "number")
             or is_explained(subject, self.rows)
         )

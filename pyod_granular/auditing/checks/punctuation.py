@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...models.reasons import show_text
+from ...table.display import show_text
 from ..fields import SEPARATOR, Field
 from ..findings import DOUBT, Findings, Issue
 from ..subject import Subject

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...models.reasons import show_text
+from ...table.display import show_text
 from ..fields import SEPARATOR, Field, spread
 from ..findings import DOUBT, ERROR, Findings, Issue
 from ..subject import Subject

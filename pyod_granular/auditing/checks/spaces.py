@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from ...models.reasons import show_text
+from ...table.display import show_text
 from ..fields import SEPARATOR, Field
 from ..findings import DOUBT, ERROR, Findings, Issue, cell_list
 from ..subject import Subject

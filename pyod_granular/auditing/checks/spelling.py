@@ -8,8 +8,8 @@ import numpy as np
 from rapidfuzz.distance import OSA, Postfix, Prefix
 from rapidfuzz.process import extractOne
 
-from ...models.reasons import show_text
-from ...rules.spelling import Speller
+from ...rules.edits import Speller
+from ...table.display import show_text
 from ...utils.text import counted
 from ..findings import Findings
 from ..subject import Subject

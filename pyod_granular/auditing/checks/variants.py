@@ -8,7 +8,7 @@ from math import log
 
 import numpy as np
 
-from ...models.reasons import show_text
+from ...table.display import show_text
 from ...utils.text import counted
 from ..fields import SEPARATOR, Field
 from ..findings import Findings

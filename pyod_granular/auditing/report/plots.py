@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...models.reasons import show_text
+from ...table.display import show_text
 from ...table.values import read_value
 from ..fields import MISSING, Field
 from ..findings import Change, Issue, Plot

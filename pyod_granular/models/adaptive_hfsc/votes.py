@@ -28,7 +28,7 @@ _FLOOR = 0.002  # the part of every answer that is the class shares
 
 @record("witnesses")
 @dataclass(frozen=True)
-class Witnesses:
+class Experts:
     """The two sources of evidence: the voters, and the additive model."""
 
     voters: Voters
@@ -66,7 +66,7 @@ class Witnesses:
 @record("calibrated votes")
 @dataclass(frozen=True)
 class CalibratedVotes:
-    witnesses: Witnesses
+    experts: Experts
     k: int
     remoteness: Remoteness
     shrinkage: Shrinkage
@@ -79,12 +79,12 @@ class CalibratedVotes:
         cls, examples: Examples, class_factors: np.ndarray, workers: Workers
     ) -> "CalibratedVotes":
         voters, neighbours = examples.voters, examples.voters.neighbours
-        witnesses = Witnesses(voters, examples.weights, *fit_additive(examples))
+        experts = Experts(voters, examples.weights, *fit_additive(examples))
         sizes = [k for k in _SIZES if k < len(neighbours.points) - 1] or [1]
         sample = examples.sample(np.clip(_MOST_CELLS // voters.n_classes, 200, _MOST_ANCHORS))
 
         def gather(pairs: Pairs, queries: np.ndarray) -> np.ndarray:
-            evidence = np.moveaxis(np.array(witnesses.evidence(pairs, queries, sizes)), 2, 0)
+            evidence = np.moveaxis(np.array(experts.evidence(pairs, queries, sizes)), 2, 0)
             return np.column_stack([_nearest_other(pairs), evidence.reshape(len(queries), -1)])
 
         gathered = neighbours.search(
@@ -101,16 +101,16 @@ class CalibratedVotes:
         k, shrinkage = sizes[best], shrinkages[best]
         prior_rows = _prior_rows(shrinkage.probabilities(by_size[best], remote), voters, sample)
         floor = _FLOOR * examples.class_shares
-        return cls(witnesses, k, remoteness, shrinkage, prior_rows, floor, class_factors)
+        return cls(experts, k, remoteness, shrinkage, prior_rows, floor, class_factors)
 
     @property
     def voters(self) -> Voters:
-        return self.witnesses.voters
+        return self.experts.voters
 
     def probabilities(self, table: Table, workers: Workers) -> np.ndarray:
         def answer(pairs: Pairs, queries: np.ndarray) -> np.ndarray:
             prior = self.prior_rows * self._first_step(pairs, queries)
-            posterior = as_shares(prior + self.witnesses.matches(pairs))
+            posterior = as_shares(prior + self.experts.matches(pairs))
             return as_shares((posterior + self.floor) * self.class_factors)
 
         # One more for the edge of the neighbourhood, and one for a point that equals the query.
@@ -126,7 +126,7 @@ class CalibratedVotes:
         The additive model's parts are exact. What the neighbours add to them is shared among the
         coordinates whose margins point the same way.
         """
-        additive, (classes, rivals, log_odds) = self.witnesses.additive, choice
+        additive, (classes, rivals, log_odds) = self.experts.additive, choice
         power, means = self.shrinkage.powers[0], self._mean_parts
         parts = power * (additive.parts(queries, classes, rivals) - means[classes] + means[rivals])
         factors = np.log(self.class_factors.clip(TINY))
@@ -137,11 +137,11 @@ class CalibratedVotes:
 
     @cached_property
     def _mean_parts(self) -> np.ndarray:
-        weights = np.bincount(self.voters.points, self.witnesses.vote_weights)
-        return self.witnesses.additive.mean_parts(self.voters.neighbours.points, weights)
+        weights = np.bincount(self.voters.points, self.experts.vote_weights)
+        return self.experts.additive.mean_parts(self.voters.neighbours.points, weights)
 
     def _first_step(self, pairs: Pairs, queries: np.ndarray) -> np.ndarray:
-        (evidence,) = self.witnesses.evidence(pairs, queries, [self.k])
+        (evidence,) = self.experts.evidence(pairs, queries, [self.k])
         return self.shrinkage.probabilities(evidence, self.remoteness.of(_nearest_other(pairs)))
 
 

@@ -8,9 +8,10 @@ import numpy as np
 from ...metric.space import Space
 from ...neighbours import TIE, Neighbours
 from ...table import Schema, Table
+from ...table.display import show_text
 from ...table.values import category_name
 from ..detector import leading_columns
-from ..reasons import by_column, show_cells, show_name, show_text
+from ..reasons import by_column, show_cells, show_name
 from .margins import Choice
 from .rows import TrainingRows
 

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from ...rules.formulas import SearchedTable
 from ...saving.state import pack
 from ...table import Schema, Table
 from ...table.sampling import draw_sample, sample_size
@@ -90,8 +91,8 @@ class MixedOD(Detector):
         schema = self.fitted_schema()
         names = [schema.names[position] for position in schema.attribute_columns]
         return {
-            names[target]: list(dict.fromkeys(names[witness] for witness in witnesses))
-            for target, witnesses in sorted(self._scorer.predictors().items())
+            names[target]: list(dict.fromkeys(names[predictor] for predictor in predictors))
+            for target, predictors in sorted(self._scorer.predictors().items())
         }
 
     def suspect_cells(self, X: Any, *, causes: bool = False) -> pd.DataFrame:
@@ -131,9 +132,10 @@ class MixedOD(Detector):
         size = self.sample_size(table.schema, table.n_rows)
         if sample.n_rows < min(size, table.n_rows):  # a wide table's is too short
             sample = draw_sample(table, size, self._seed)
+        formulas = table.formulas if isinstance(table, SearchedTable) else None
         with one_blas_thread():
             self._scorer, self._few_rows = fit_scorer(
-                summary, sample, self.assume_clean, self._seed, self._workers
+                summary, sample, self.assume_clean, formulas, self._seed, self._workers
             )
 
     @cached_property
@@ -185,7 +187,7 @@ def _listed(
         "reason": ([each.finding.reason for each in found], str),
     }
     if causes:
-        contexts = [tuple(names[other] for other in each.finding.witnesses) for each in found]
+        contexts = [tuple(names[other] for other in each.finding.predictors) for each in found]
         columns |= {
             "check": ([each.check for each in found], str),
             "context": (contexts, object),

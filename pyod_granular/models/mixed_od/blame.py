@@ -8,7 +8,7 @@ import numpy as np
 
 from ...saving import record
 from .cells import Cells
-from .panel import Panel
+from .ensemble import Ensemble
 
 
 class Verdicts(NamedTuple):
@@ -25,7 +25,7 @@ class Verdicts(NamedTuple):
 @record("mending blame")
 @dataclass(frozen=True)
 class Blame:
-    """Cells that are wrong by themselves come first, and then bear no witness against others.
+    """Cells that are wrong by themselves come first, and then predict no others.
 
     Of cells that conflict, the one is blamed whose mending leaves the least evidence in its row.
     """
@@ -35,48 +35,50 @@ class Blame:
     most_conflicts: int = 4  # in one row
 
     def verdicts(
-        self, panel: Panel, cells: Cells, by_check: list[np.ndarray], least: np.ndarray
+        self, ensemble: Ensemble, cells: Cells, by_check: list[np.ndarray], least: np.ndarray
     ) -> list[Verdicts]:
         """For rows in which some cell has more than the `least` evidence."""
-        verdicts, alone, unknown = self._wrong_alone(panel, cells, by_check, least)
-        found, evidence = [verdicts], panel.joint(by_check, cells)
+        verdicts, alone, unknown = self._wrong_alone(ensemble, cells, by_check, least)
+        found, evidence = [verdicts], ensemble.joint(by_check, cells)
         for step in range(self.most_conflicts):
             if unknown.any():
                 cells = _without(cells, *np.nonzero(unknown))
-                by_check = panel.judged_again(by_check, cells)
-                left = np.minimum(evidence, panel.joint(by_check, cells)) * ~unknown
-                # The other side of a conflict may be wrong too, and bears no witness either.
+                by_check = ensemble.judged_again(by_check, cells)
+                left = np.minimum(evidence, ensemble.joint(by_check, cells)) * ~unknown
+                # The other side of a conflict may be wrong too, and predicts nothing either.
                 if step and (let_off := (evidence > least) & (left <= least) & ~unknown).any():
                     cells, unknown = _without(cells, *np.nonzero(let_off)), unknown | let_off
-                    by_check = panel.judged_again(by_check, cells)
-                    left = np.minimum(left, panel.joint(by_check, cells)) * ~unknown
+                    by_check = ensemble.judged_again(by_check, cells)
+                    left = np.minimum(left, ensemble.joint(by_check, cells)) * ~unknown
                 evidence = left
             in_conflict = (evidence > least).any(axis=0)
             if not in_conflict.any():
                 break
             doubted = (evidence > self.least_share * least) & in_conflict
-            found.append(self._causes(panel, cells, by_check, evidence, alone, doubted))
+            found.append(self._causes(ensemble, cells, by_check, evidence, alone, doubted))
             unknown[found[-1].attributes, found[-1].rows] = True
         return found
 
     def _wrong_alone(
-        self, panel: Panel, cells: Cells, by_check: list[np.ndarray], least: np.ndarray
+        self, ensemble: Ensemble, cells: Cells, by_check: list[np.ndarray], least: np.ndarray
     ) -> tuple[Verdicts, np.ndarray, np.ndarray]:
         """With the evidence against each cell by itself, and the mask of the wrong ones.
 
         It takes the evidence of checks that prove mistaken out of `by_check`.
         """
         while True:
-            own = panel.alone(by_check)
-            alone, evidence = panel.joint(own, cells), panel.joint(by_check, cells)
+            own = ensemble.alone(by_check)
+            alone, evidence = ensemble.joint(own, cells), ensemble.joint(by_check, cells)
             attributes, rows = np.nonzero(wrong := np.minimum(alone, evidence) > least)
             rest = _without(cells, attributes, rows)
-            expected, sources = _expected(panel, rest, by_check, attributes, rows, self.misfit / 2)
-            before = panel.of_rows.evidence(rest).clip(0)[:, rows]
-            after = _mended(panel, rest, attributes, rows, expected) * ~wrong[:, rows]
+            expected, sources = _expected(
+                ensemble, rest, by_check, attributes, rows, self.misfit / 2
+            )
+            before = ensemble.of_rows.evidence(rest).clip(0)[:, rows]
+            after = _mended(ensemble, rest, attributes, rows, expected) * ~wrong[:, rows]
             misfits = np.flatnonzero((after - before).max(axis=0, initial=0) > self.misfit)
             expected[misfits] = np.nan
-            mistaken = [at for at in misfits if panel.checks[sources[at, 0]].needs_expected]
+            mistaken = [at for at in misfits if ensemble.checks[sources[at, 0]].needs_expected]
             if not mistaken:
                 found = Verdicts(cells, own, attributes, rows, evidence[wrong], expected)
                 return found, alone, wrong
@@ -85,7 +87,7 @@ class Blame:
 
     def _causes(
         self,
-        panel: Panel,
+        ensemble: Ensemble,
         cells: Cells,
         by_check: list[np.ndarray],
         evidence: np.ndarray,
@@ -94,9 +96,9 @@ class Blame:
     ) -> Verdicts:
         """One of each row's doubted cells."""
         attributes, rows = np.nonzero(doubted)
-        expected, _ = _expected(panel, cells, by_check, attributes, rows, self.misfit / 2)
-        after = _mended(panel, cells, attributes, rows, expected).clip(0)
-        conflicts = panel.of_rows.joint(list(compress(by_check, panel.reads_row)), cells)
+        expected, _ = _expected(ensemble, cells, by_check, attributes, rows, self.misfit / 2)
+        after = _mended(ensemble, cells, attributes, rows, expected).clip(0)
+        conflicts = ensemble.of_rows.joint(list(compress(by_check, ensemble.reads_row)), cells)
         before, own = conflicts[:, rows].clip(0), evidence[attributes, rows]
         gains = ((before - after) * (np.maximum(before, after) > self.misfit / 2)).sum(axis=0)
         # Where no one change mends the row, the worst cell is blamed.
@@ -113,17 +115,17 @@ def _without(cells: Cells, attributes: np.ndarray, rows: np.ndarray) -> Cells:
 
 
 def _mended(
-    panel: Panel, cells: Cells, attributes: np.ndarray, rows: np.ndarray, values: np.ndarray
+    ensemble: Ensemble, cells: Cells, attributes: np.ndarray, rows: np.ndarray, values: np.ndarray
 ) -> np.ndarray:
     """Attributes by trials: the conflicts in a row once one of its cells has another value."""
     trials = np.arange(len(rows))
-    evidence = panel.of_rows.evidence(cells.take(rows).changed(attributes, trials, values))
+    evidence = ensemble.of_rows.evidence(cells.take(rows).changed(attributes, trials, values))
     evidence[attributes, trials] *= ~np.isnan(values)
     return evidence
 
 
 def _expected(
-    panel: Panel,
+    ensemble: Ensemble,
     cells: Cells,
     by_check: list[np.ndarray],
     attributes: np.ndarray,
@@ -136,13 +138,13 @@ def _expected(
     """
     expected, sources = np.full(len(rows), np.nan), np.zeros((len(rows), 2), dtype=int)
     for attribute in np.unique(attributes).tolist():
-        own, slots = np.flatnonzero(attributes == attribute), list(panel.slots(attribute))
-        reading_row = compress(slots, (panel.reads_row[place] for place, _ in slots))
+        own, slots = np.flatnonzero(attributes == attribute), list(ensemble.slots(attribute))
+        reading_row = compress(slots, (ensemble.reads_row[place] for place, _ in slots))
         for at, (place, slot) in enumerate([*slots, *reading_row]):
             asked = own[np.isnan(expected[own])]
             if at < len(slots):
                 asked = asked[by_check[place][slot, rows[asked]] > least]
             if len(asked):
-                expected[asked] = panel.checks[place].expected(cells, slot, rows[asked])
+                expected[asked] = ensemble.checks[place].expected(cells, slot, rows[asked])
                 sources[asked] = place, slot
     return expected, sources

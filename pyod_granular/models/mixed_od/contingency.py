@@ -12,7 +12,7 @@ from .relations import Relation
 from .scatter import Pairs, scattered_errors
 
 _PRIOR_EXCEPTIONS = 0.2
-_FEW_WITNESSES = 3.0  # nats, over the number of rows that speak against the cell
+_FEW_PEERS = 3.0  # nats, over the number of rows that speak against the cell
 _MIXED = 3.0  # a group with no clear norm says less, by this times log of its commonest share
 _WEIGHT = 1.1  # the rarer an exception, the likelier it is an error at all
 _GAP_ALLOWANCE = 2.0  # nats: a gap is seldom an error
@@ -109,7 +109,7 @@ def _evidence(pairs: Pairs, is_error: np.ndarray) -> np.ndarray:
         n_rarer = np.maximum(size - n_commoner, 0)
         rate = (n_rarer + n_unseen) / (size + prior_rows / (1 + n_rarer) ** 2)
         by_chance = np.maximum(1 - running_shares[end] + running_shares[first], 1 / sizes.sum())
-        against = np.log(by_chance / rate) - _FEW_WITNESSES / np.maximum(n_commoner, 1e-9)
+        against = np.log(by_chance / rate) - _FEW_PEERS / np.maximum(n_commoner, 1e-9)
         against += _MIXED * np.log(counts[first] / sizes[group_of])
         times_usual = np.maximum(others - 1, 0) / (size + 1) / np.maximum(pairs.shares, 1e-9)
         evidence[:, own] = np.where(against > 0, _WEIGHT * against, -np.log(times_usual.clip(1)))

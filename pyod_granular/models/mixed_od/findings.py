@@ -10,7 +10,7 @@ from ..reasons import RARE_SHARE, Profile, show_cells, show_name
 from .blame import Verdicts
 from .cells import Cells
 from .checks.base import CellCheck, Finding
-from .panel import Panel
+from .ensemble import Ensemble
 from .phrases import cell_values, decoded, listed
 
 
@@ -24,9 +24,11 @@ class Suspect(NamedTuple):
     finding: Finding  # with the whole reason
 
 
-def describe(panel: Panel, profile: Profile, steps: list[Verdicts], share: float) -> list[Suspect]:
+def describe(
+    ensemble: Ensemble, profile: Profile, steps: list[Verdicts], share: float
+) -> list[Suspect]:
     """By row, and then worst first. An interval is listed once. `share` is for `leaders`."""
-    found = (each for verdicts in steps for each in _suspects(panel, profile, verdicts, share))
+    found = (each for verdicts in steps for each in _suspects(ensemble, profile, verdicts, share))
     positions, suspects = (
         steps[0].cells.table.schema.attribute_columns,
         dict[tuple[int, int], Suspect](),
@@ -37,10 +39,10 @@ def describe(panel: Panel, profile: Profile, steps: list[Verdicts], share: float
 
 
 def _suspects(
-    panel: Panel, profile: Profile, verdicts: Verdicts, share: float
+    ensemble: Ensemble, profile: Profile, verdicts: Verdicts, share: float
 ) -> Iterator[Suspect]:
     cells, by_check, attributes, rows, evidence, expected = verdicts
-    for check, slot, led in panel.leaders(by_check, attributes, rows, share):
+    for check, slot, led in ensemble.leaders(by_check, attributes, rows, share):
         yield from suspects_of(check, slot, profile, cells, rows[led], evidence[led], expected[led])
 
 

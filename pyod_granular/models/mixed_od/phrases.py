@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from ...table import Column
-from ..reasons import show_name, show_number, show_text
+from ...table.display import show_number, show_text
+from ..reasons import show_name
 from .cells import Cells
 from .levels import GAP, UNJUDGED, Span
 

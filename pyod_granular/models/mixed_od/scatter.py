@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import gammaln
 
-from .tails import MOST_ERRORS
+from ...rules.significance import MOST_ERRORS
 
 _USUAL_ERRORS = 0.005  # of the rows
 _MOST_PRIOR = 4.0  # nats for a rule, by the number of pairs that it rules out

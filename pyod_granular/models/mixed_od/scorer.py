@@ -7,9 +7,9 @@ import numpy as np
 from ...saving import record
 from ...table import Table
 from ..reasons import Profile
+from .cell_scorer import CellScorer
 from .cells import Cells, Encoding
 from .findings import Suspect, as_a_whole
-from .judge import Judge
 from .rows.arithmetic import shared
 from .rows.base import RowScore
 
@@ -21,7 +21,7 @@ _UNREMARKABLE = 0.5  # a score
 class Scorer:
     encoding: Encoding
     row_checks: list[RowScore]
-    judge: Judge
+    cell_scorer: CellScorer
     # A training row helped to set the scales that judge it, which flatters it by about this share.
     optimism: float
     knee: float = 4.0  # standard deviations; beyond this a row's oddness grows like a logarithm
@@ -39,14 +39,14 @@ class Scorer:
 
     def suspects(self, profile: Profile, table: Table, rows: slice) -> list[Suspect]:
         """The cells of these rows that are probably wrong."""
-        return self.judge.suspects(profile, Cells(self.encoding, table, rows))
+        return self.cell_scorer.suspects(profile, Cells(self.encoding, table, rows))
 
     def describe(self, profile: Profile, table: Table, leading: np.ndarray) -> np.ndarray:
         """Phrases or None, in the shape of `leading`, which is rows by column positions."""
         cells = Cells(self.encoding, table, slice(0, table.n_rows))
         phrases, n_phrases = np.full(leading.shape, None), np.zeros(table.n_rows, int)
         leads = table.schema.attribute_columns[:, None] == leading[:, 0]
-        for suspect in self.judge.to_mention(profile, cells, leads):
+        for suspect in self.cell_scorer.to_mention(profile, cells, leads):
             if n_phrases[suspect.row] < leading.shape[1]:
                 phrases[suspect.row, n_phrases[suspect.row]] = suspect.finding.reason
                 n_phrases[suspect.row] += 1
@@ -57,14 +57,14 @@ class Scorer:
 
     def predictors(self) -> dict[int, list[int]]:
         """For each attribute that is judged against others, those others."""
-        return self.judge.predictors()
+        return self.cell_scorer.predictors()
 
     def _score(self, cells: Cells, terms: np.ndarray | None = None) -> np.ndarray:
         oddness = np.zeros(cells.n_rows)
         for each in self.row_checks:
             oddness += each.oddness(cells, terms)
         excess = np.maximum(oddness - self.knee, 0)
-        evidence = self.judge.alarms(cells)
+        evidence = self.cell_scorer.alarms(cells)
         worst = evidence.max(axis=0)
         alarm = self.gain * np.maximum(worst, 0)
         scores = oddness - excess + np.log1p(excess) + alarm

@@ -8,9 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-ALARM = 4.0  # nats: worth a second look
-SURE = 7.0  # nats: enough where one cell in a thousand is wrong
-MOST_ERRORS = 0.125  # of a column; a larger group is taken for true
+from ...rules.significance import MOST_ERRORS, SURE
 
 _TAIL_SHARE, _SHORT_TAIL_SHARE = 0.01, 0.04
 _LEAST_TAIL = 25  # values, so that a handful of errors cannot set the scale

@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from ...metric.duplicates import line_order
+from ...rules.formulas import Formula
 from ...table import Table
 from ...utils.parallel import SERIAL, Workers
+from .cell_scorer import CellScorer
 from .cells import Cells, Encoding
 from .checks.base import Training
 from .counting import Counts
-from .judge import Judge
 from .rows import fit_row_checks
 from .rows.surprise import Surprise
 from .scorer import Scorer
@@ -24,7 +25,12 @@ _CLEAN_KNEE = 16.0  # where training rows are normal, a very odd row says as muc
 
 
 def fit_scorer(
-    counts: Counts, sample: Table, assume_clean: bool, seed: int, workers: Workers
+    counts: Counts,
+    sample: Table,
+    assume_clean: bool,
+    formulas: list[Formula] | None,
+    seed: int,
+    workers: Workers,
 ) -> tuple[Scorer, Table]:
     """The scorer, and a few rows that stand for the training table."""
     summary, outlines = counts.columns, counts.outlines(sample)
@@ -43,9 +49,9 @@ def fit_scorer(
     cells = Cells(encoding, sample, slice(0, sample.n_rows))
     row_checks = fit_row_checks(surprise, cells, assume_clean, seed, workers)
 
-    judge = Judge.fit(Training(counts, outlines, cells, assume_clean))
+    cell_scorer = CellScorer.fit(Training(counts, outlines, cells, assume_clean, formulas))
     optimism = min(_OPTIMISM / summary.n_rows**1.5, _MOST_OPTIMISM)
-    scorer = Scorer(encoding, row_checks, judge, optimism)
+    scorer = Scorer(encoding, row_checks, cell_scorer, optimism)
     if assume_clean:
         scorer = replace(scorer, knee=_CLEAN_KNEE)
     return scorer, sample.take(np.arange(min(sample.n_rows, _FEW_ROWS)))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....models.reasons import show_text
+from ....table.display import show_text
 from ....utils.listing import named
 from ....utils.text import counted
 from ...fields import MISSING, Field

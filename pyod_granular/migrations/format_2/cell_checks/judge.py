@@ -9,8 +9,8 @@ import numpy as np
 
 from ....models.mixed_od.cells import Cells
 from ....models.mixed_od.checks.base import CellCheck
+from ....models.mixed_od.ensemble import Ensemble
 from ....models.mixed_od.findings import Suspect, suspects_of
-from ....models.mixed_od.panel import Panel
 from ....models.reasons import Profile
 from ....saving import record
 from .alarms import Alarms
@@ -38,13 +38,13 @@ class Calibrated:
 @dataclass(frozen=True)
 class Format2Blame:
     strong_share: float  # of the strongest check's evidence; with it a check gives the reason
-    odd_witness: float  # nats; a witness so much odder by itself takes a conflict's blame
+    odd_witness: float  # nats; a predictor so much odder by itself takes a conflict's blame
 
 
 @record("cell judge")
 @dataclass(frozen=True)
 class Format2Judge:
-    """It has the methods of `Judge`."""
+    """It has the methods of `CellScorer`."""
 
     checks: list[Calibrated]
     quiet: float
@@ -52,7 +52,7 @@ class Format2Judge:
     blame: Format2Blame
 
     def alarms(self, cells: Cells) -> np.ndarray:
-        return self._panel.joint(self._by_check(cells), cells) - self.quiet
+        return self._ensemble.joint(self._by_check(cells), cells) - self.quiet
 
     def suspects(self, profile: Profile, cells: Cells) -> list[Suspect]:
         return self._suspects(profile, cells, self.suspect[:, None])
@@ -63,24 +63,24 @@ class Format2Judge:
         )
 
     def predictors(self) -> dict[int, list[int]]:
-        return self._panel.predictors()
+        return self._ensemble.predictors()
 
     @cached_property
-    def _panel(self) -> Panel:
-        return Panel.of([each.check for each in self.checks])
+    def _ensemble(self) -> Ensemble:
+        return Ensemble.of([each.check for each in self.checks])
 
     def _by_check(self, cells: Cells) -> list[np.ndarray]:
         return [each.evidence(cells) for each in self.checks]
 
     def _suspects(self, profile: Profile, cells: Cells, least: np.ndarray) -> list[Suspect]:
         by_check = self._by_check(cells)
-        evidence = self._panel.joint(by_check, cells)
-        alone = self._panel.joint(self._panel.alone(by_check), cells)
+        evidence = self._ensemble.joint(by_check, cells)
+        alone = self._ensemble.joint(self._ensemble.alone(by_check), cells)
         for each in list(self._described(profile, cells, by_check, evidence, least)):
-            for witness in each.finding.witnesses:
-                lead = alone[witness, each.row] - alone[each.attribute, each.row]
-                if lead > self.blame.odd_witness and evidence[witness, each.row] < each.evidence:
-                    evidence[witness, each.row] = each.evidence + lead / 2
+            for predictor in each.finding.predictors:
+                lead = alone[predictor, each.row] - alone[each.attribute, each.row]
+                if lead > self.blame.odd_witness and evidence[predictor, each.row] < each.evidence:
+                    evidence[predictor, each.row] = each.evidence + lead / 2
         found = self._described(profile, cells, by_check, evidence, least)
         ranked = sorted(found, key=lambda each: (each.row, -each.evidence))
         return [
@@ -98,15 +98,15 @@ class Format2Judge:
         least: np.ndarray,
     ) -> Iterator[Suspect]:
         attributes, rows = np.nonzero(evidence > least)
-        leaders = self._panel.leaders(by_check, attributes, rows, self.blame.strong_share)
+        leaders = self._ensemble.leaders(by_check, attributes, rows, self.blame.strong_share)
         for check, slot, led in leaders:
             found, expected = (
                 evidence[attributes[led], rows[led]],
                 check.expected(cells, slot, rows[led]),
             )
             for each in suspects_of(check, slot, profile, cells, rows[led], found, expected):
-                witnesses = evidence[list(each.finding.witnesses), each.row]
-                yield each._replace(expected=None) if (witnesses > each.evidence).any() else each
+                predictors = evidence[list(each.finding.predictors), each.row]
+                yield each._replace(expected=None) if (predictors > each.evidence).any() else each
 
 
 def _blamed(suspects: Iterator[Suspect], cells: Cells) -> list[Suspect]:
@@ -114,10 +114,10 @@ def _blamed(suspects: Iterator[Suspect], cells: Cells) -> list[Suspect]:
     blamed: dict[int, Suspect] = {}
     worse: set[int] = set()
     for suspect in suspects:
-        witnesses = suspect.finding.witnesses
-        if not witnesses or (
-            worse.isdisjoint(witnesses)
-            and not any(suspect.attribute in each.finding.witnesses for each in blamed.values())
+        predictors = suspect.finding.predictors
+        if not predictors or (
+            worse.isdisjoint(predictors)
+            and not any(suspect.attribute in each.finding.predictors for each in blamed.values())
         ):
             blamed.setdefault(cells.table.schema.attribute_columns[suspect.attribute], suspect)
         worse.add(suspect.attribute)

@@ -10,7 +10,7 @@ from ....models.mixed_od.cells import Cells
 from ....models.mixed_od.checks.base import Finding
 from ....models.mixed_od.checks.spelling import suggestion
 from ....models.mixed_od.checks.text import TextCheck
-from ....rules.spelling import Speller, plain
+from ....rules.edits import Speller, plain
 from ....saving import record
 
 

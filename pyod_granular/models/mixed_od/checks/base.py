@@ -8,6 +8,7 @@ from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
+from ....rules.formulas import Formula
 from ....table import Schema
 from ....table.summary import Summary
 from ..cells import Cells
@@ -28,6 +29,7 @@ class Training:
     outlines: list[Outline]
     sample: Cells
     is_clean: bool  # the user says that all its rows are normal
+    formulas: list[Formula] | None  # if they have been sought already
 
     @property
     def summary(self) -> Summary:
@@ -45,7 +47,7 @@ class Training:
 
     @cached_property
     def screen(self) -> Screen:
-        return Screen(self.sample, self.outlines)
+        return Screen(self.sample, self.outlines, self.formulas)
 
     def text_columns(self) -> Iterator[tuple[int, list[str], np.ndarray]]:
         """Each attribute that came as text, but for prose, with its texts and their counts."""
@@ -63,7 +65,7 @@ class Finding(NamedTuple):
     fault: str  # completes "3 cells are ..."
     reason: str = ""  # follows "column = value; ". If empty, the cell is set beside its column
     level: Level = "doubt"  # "error" only if the cell is malformed or breaks a strict rule
-    witnesses: tuple[int, ...] = ()  # the other attributes that it relies on
+    predictors: tuple[int, ...] = ()  # the other attributes that it relies on
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ class CellCheck(ABC):
     name: ClassVar[str]  # one of those that `suspect_cells` documents
     # Nats. Its model may be wrong too, so beyond this its evidence grows only like a logarithm.
     ceiling: ClassVar[float] = np.inf
-    excusable: ClassVar[bool] = True  # whether a group that another column marks out can be right
+    has_exemptions: ClassVar[bool] = True  # a group that another column marks out may be right
     needs_expected: ClassVar[bool] = False  # whether it is mistaken if its value does not fit
 
     @classmethod
@@ -83,7 +85,7 @@ class CellCheck(ABC):
         raise NotImplementedError(f"{cls.__name__} can only be loaded.")
 
     @property
-    def witnesses(self) -> Sequence[tuple[int, tuple[int, ...]]]:
+    def predictors(self) -> Sequence[tuple[int, tuple[int, ...]]]:
         """Each attribute that it judges against others, with those others."""
         return ()
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from ....saving import record
-from ...reasons import show_number
+from ....table.display import show_number
 from ..cells import Cells
 from .base import CellCheck, Finding, Training
 

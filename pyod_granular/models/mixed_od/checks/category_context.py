@@ -48,7 +48,7 @@ class CategoryContext(CellCheck):
         return cls(np.unique([table.target for table in tables]).astype(int), tables)
 
     @property
-    def witnesses(self) -> list[tuple[int, tuple[int, ...]]]:
+    def predictors(self) -> list[tuple[int, tuple[int, ...]]]:
         return [(table.target, table.context) for table in self.tables]
 
     def evidence(self, cells: Cells) -> np.ndarray:

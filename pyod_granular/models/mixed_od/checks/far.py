@@ -6,15 +6,16 @@ from typing import ClassVar
 
 import numpy as np
 
+from ....rules.placeholders import CODES
+from ....rules.significance import MOST_ERRORS
 from ....saving import record
 from ....table.dates import YEAR
-from ...reasons import show_number
+from ....table.display import show_number
 from ..cells import Cells
 from ..outline import Outline
-from ..tails import MOST_ERRORS, Tail, n_attached
+from ..tails import Tail, n_attached
 from .base import CellCheck, Finding, Training
 
-_NINES = sorted({float("9" * whole + end) for whole in range(2, 13) for end in ("", ".9", ".99")})
 _NARROW, _SKEWED = 1.5, 1.1  # ratios: of high to low values, and of their distances from the median
 _LEAST_RATIO = 5  # a wrong unit makes a number at least so many times too small
 _COMMON = 0.02
@@ -33,8 +34,8 @@ class Far(CellCheck):
     # From the 5th to the 95th percentile, where errors are common enough to have spoilt those.
     typical: dict[int, tuple[float, float]]
     least: float = 2.0  # nats; less is not worth the time to work out
-    nines: tuple[float, ...] = tuple(_NINES)
-    least_for_nines: float = 5.0  # nats; nines that are so far out are a placeholder
+    codes: tuple[float, ...] = CODES  # rising
+    least_for_code: float = 5.0  # nats; a code that is so far out is a placeholder
     of_placeholder: float = 12.0  # nats; how far out it lies means nothing
 
     name: ClassVar[str] = "Far"
@@ -48,7 +49,7 @@ class Far(CellCheck):
         is_unsigned = np.zeros(len(numbers), dtype=bool)
         n_present, typical = training.sample.n_rows - training.sample.gaps.sum(axis=1), {}
         for attribute, outline in enumerate(training.outlines):
-            values, step = _without_nines(outline), outline.step
+            values, step = _without_codes(outline), outline.step
             in_logs, floors[attribute] = _logarithmic_tail(values, step)
             tails[attribute] = Tail.of(values, step), Tail.of(-values[::-1], step), in_logs
             is_unsigned[attribute] = outline.n_distinct > 1 and values[0] >= 0
@@ -95,19 +96,19 @@ class Far(CellCheck):
         with np.errstate(invalid="ignore"):
             found = np.fmax.reduce(tails.evidence(np.array([values, -values, -logs])), initial=0)
         found[found < self.least] = 0
-        nines = np.array(self.nines)
-        is_nines = nines.take(nines.searchsorted(np.abs(values)), mode="clip") == np.abs(values)
-        is_out = (found > self.least_for_nines) | (values < 0) & self.is_unsigned[attributes]
+        codes = np.array(self.codes)
+        is_code = codes.take(codes.searchsorted(values), mode="clip") == values
+        is_out = (found > self.least_for_code) | (values < 0) & self.is_unsigned[attributes]
         found[(values == self.true_spikes[:, attributes]).any(axis=0)] = 0
-        return np.where(is_nines & is_out, self.of_placeholder, found), is_nines & is_out
+        return np.where(is_code & is_out, self.of_placeholder, found), is_code & is_out
 
 
-def _without_nines(outline: Outline) -> np.ndarray:
-    """Nines at an end must be judged by the other values, however common they are."""
+def _without_codes(outline: Outline) -> np.ndarray:
+    """A code at an end must be judged by the other values, however common it is."""
     values = outline.values
     if outline.n_distinct > 2:
         for end in (0, -1):
-            if abs(values[end]) in _NINES:
+            if values[end] in CODES:
                 values = values[values != values[end]]
     return values
 

@@ -5,14 +5,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from ....rules.formulas import SUM, TWINS_BROKEN, Formula
-from ....rules.rounding import rounding_of
+from ....rules.formulas import OFFSET_BROKEN, SUM, Formula
+from ....rules.residuals import FEWEST_ALIKE, are_turns, common_turn, leaning
+from ....rules.significance import MOST_ERRORS
 from ....saving import record
-from ...reasons import show_number
+from ....table.display import show_number
+from ....table.precision import rounding_of
 from ..cells import Cells
-from ..misses import FEWEST_ALIKE, are_turns, common_turn, leaning
 from ..phrases import attribute_name, to_resolution
-from ..tails import MOST_ERRORS
 from .base import CellCheck, Finding, Level, Training
 
 _FOR_EXACTNESS, _MOST = 3.5, 12.0  # nats
@@ -40,8 +40,8 @@ class Kept:
         misses = _differences(formula, values)[sizes > 1]
         n_kept = max(int(np.count_nonzero(sizes <= 1)), 1)
         share = len(misses) / (len(misses) + n_kept)
-        are_twins = formula.is_of_twins(training.schema.is_date[formula.target])
-        if share > (TWINS_BROKEN if are_twins and len(misses) > 1 else MOST_ERRORS):
+        is_offset = formula.is_offset(training.schema.is_date[formula.target])
+        if share > (OFFSET_BROKEN if is_offset and len(misses) > 1 else MOST_ERRORS):
             return None
         extra = 0.0, 0.0
         if len(misses) >= FEWEST_ALIKE:
@@ -99,7 +99,7 @@ class Formulas(CellCheck):
         )
 
     @property
-    def witnesses(self) -> list[tuple[int, tuple[int, ...]]]:
+    def predictors(self) -> list[tuple[int, tuple[int, ...]]]:
         formulas = [each.formula for each in self.formulas]
         return [(a, _others(each, a)) for each in formulas for a in each.members.tolist()]
 
@@ -147,8 +147,8 @@ class Formulas(CellCheck):
             if not np.isnan(value):
                 reason += f", which gives {show_number(cells.column(attribute), value, 12)}"
             level: Level = "error" if self.formulas[place].is_strict else "doubt"
-            witnesses = _others(formula, attribute)
-            findings.append(Finding("at odds with a formula", reason, level, witnesses))
+            predictors = _others(formula, attribute)
+            findings.append(Finding("at odds with a formula", reason, level, predictors))
         return findings
 
     def _leaders(self, cells: Cells, slot: int, rows: np.ndarray) -> np.ndarray:

@@ -6,17 +6,18 @@ from typing import ClassVar
 
 import numpy as np
 
+from ....rules.residuals import are_turns, common_turn
+from ....rules.significance import ALARM
 from ....saving import record
+from ....table.display import show_number
 from ....utils.text import counted
-from ...reasons import show_cells, show_number
+from ...reasons import show_cells
 from ..cells import Cells
-from ..misses import are_turns, common_turn
 from ..phrases import listed, to_resolution
 from ..regression import Regression, fit_regression
-from ..tails import ALARM
 from .base import CellCheck, Finding, Training
 
-_NAMED_WITNESSES = 3
+_NAMED_PREDICTORS = 3
 
 
 @record("regression check")
@@ -46,8 +47,8 @@ class NumberContext(CellCheck):
         return replace(check, turns=np.array(turns))
 
     @property
-    def witnesses(self) -> list[tuple[int, tuple[int, ...]]]:
-        return [(each.target, each.witnesses) for each in self.regressions]
+    def predictors(self) -> list[tuple[int, tuple[int, ...]]]:
+        return [(each.target, each.predictors) for each in self.regressions]
 
     def evidence(self, cells: Cells) -> np.ndarray:
         evidence, misses = self.judge(cells)
@@ -72,11 +73,11 @@ class NumberContext(CellCheck):
         return expected
 
     def findings(self, cells: Cells, slot: int, rows: np.ndarray) -> list[Finding]:
-        witnesses, column = self.regressions[slot].witnesses, cells.column(self.attributes[slot])
-        positions = list(dict.fromkeys(cells.table.schema.attribute_columns[list(witnesses)]))
+        predictors, column = self.regressions[slot].predictors, cells.column(self.attributes[slot])
+        positions = list(dict.fromkeys(cells.table.schema.attribute_columns[list(predictors)]))
         named = [
             show_cells(cells.table, cells.rows.start + rows, position, gap="missing")
-            for position in positions[:_NAMED_WITNESSES]
+            for position in positions[:_NAMED_PREDICTORS]
         ]
         n_more = len(positions) - len(named)
         more, findings = [counted(n_more, "more column")] * (n_more > 0), []
@@ -85,7 +86,9 @@ class NumberContext(CellCheck):
             about, low, high = (show_number(column, value, 12) for value in values)
             spread = f" ({low} to {high})" * (low != high)
             reason = f"about {about}{spread} for {listed([*context, *more])}"
-            findings.append(Finding("far from what its row predicts", reason, witnesses=witnesses))
+            findings.append(
+                Finding("far from what its row predicts", reason, predictors=predictors)
+            )
         return findings
 
     def _ranges(self, cells: Cells, slot: int, rows: np.ndarray) -> np.ndarray:

@@ -5,10 +5,10 @@ from typing import ClassVar
 
 import numpy as np
 
+from ....rules.lists import find_members
 from ....saving import record
 from ..cells import Cells
 from .base import CellCheck, Finding, Training
-from .closed_list import find_members
 
 _ALLOWANCE = 2.0  # nats
 

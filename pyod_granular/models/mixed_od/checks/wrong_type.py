@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from ....rules.types import FAILURE, STATUS
 from ....saving import record
 from ....table.values import read_value
 from ..cells import Cells, leave_one_out
@@ -13,9 +14,6 @@ from .base import CellCheck, Finding, Training
 
 _LOOK_ALIKES = str.maketrans("oOlI", "0011")
 _FEW_WORDS, _FEW_SHARE = 3, 0.002
-_FAILURE = r"(?i:\s*#|.*(?:err|invalid|undef))"  # what a program writes when it fails
-# Words, or a limit such as "<0.5" or "65+".
-_STATUS = rf"(?!{_FAILURE})(?:[^\W\d_](?:[^\W\d]|[ '.-])*|[<>≤≥]=? ?[\d.]+|\d+\+)"
 
 
 @record("wrong type check")
@@ -30,10 +28,10 @@ class WrongType(CellCheck):
     status_share: float = 0.5  # of the rows; a status so common is no evidence at all
     steepness: float = 3.0
     least_rows: int = 100  # a short table is judged as if it had this many
-    status: str = _STATUS
+    status: str = STATUS
 
     name: ClassVar[str] = "Words"
-    excusable: ClassVar[bool] = False
+    has_exemptions: ClassVar[bool] = False
 
     @classmethod
     def fit(cls, training: Training) -> "WrongType":
@@ -73,7 +71,7 @@ class WrongType(CellCheck):
             Finding(
                 f"not a {unit}",
                 reason,
-                "error" if are_few or re.match(_FAILURE, words.texts[code - 1]) else "doubt",
+                "error" if are_few or re.match(FAILURE, words.texts[code - 1]) else "doubt",
             )
             for code in words.codes[cells.rows][rows].tolist()
         ]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import stdtrit
 
-from ..misses import leaning
+from ....rules.residuals import leaning
 from ..tails import n_attached
 from .lookups import Lookup, best_lookup
 from .model import Regression
@@ -73,7 +73,7 @@ def _assembled(problem: Problem, terms: Terms, lookups: list[Lookup], spread: fl
         doubts=doubts,
         widths=np.ones(effects.shape[1]),
         spread=spread,
-        witnesses=tuple(sorted(importance, key=lambda attribute: -importance[attribute])),
+        predictors=tuple(sorted(importance, key=lambda attribute: -importance[attribute])),
     )
 
 

@@ -23,7 +23,7 @@ class Regression:
     doubts: np.ndarray  # the variance of an effect that too few rows stood for
     widths: np.ndarray  # the first lookup's factor on the scale of the errors
     spread: float  # of the target
-    witnesses: tuple[int, ...]  # the attributes in use, the most telling first
+    predictors: tuple[int, ...]  # the attributes in use, the most telling first
     # The scale of the errors is a broken line over the prediction, which bends at the knots.
     knots: np.ndarray = field(default_factory=lambda: np.empty(0))
     slopes: np.ndarray = field(default_factory=lambda: np.empty(0))  # the change at each knot

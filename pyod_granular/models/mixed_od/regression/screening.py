@@ -1,12 +1,11 @@
 """A first look at which numbers can be predicted, and from what."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
 from ....rules.formula_search import find_formulas
-from ....rules.formulas import PRODUCT, Formula
+from ....rules.formulas import Formula
 from ....utils.parallel import spans
 from ..cells import Cells
 from ..outline import Outline
@@ -24,7 +23,7 @@ _LEAST_FOR_FORMULA, _MOST_MEMBERS = 0.1, 32
 class Screen:
     """The sample, without its gaps and without the numbers that are far out."""
 
-    def __init__(self, sample: Cells, outlines: list[Outline]) -> None:
+    def __init__(self, sample: Cells, outlines: list[Outline], known: list[Formula] | None) -> None:
         self.sample, encoding = sample, sample.encoding
         ends = [(each.values[0], each.values[-1]) if each.unit else (0, -1) for each in outlines]
         low, high = np.reshape(ends, (-1, 2)).T[:, :, None]
@@ -40,21 +39,16 @@ class Screen:
         self.is_discrete = np.append(encoding.levels.discrete, np.ones(len(sample.codes), bool))
         self.partners: dict[int, np.ndarray] = {}
         self.by_numbers = self._shares_by_numbers()
+        self.formulas = self._find_formulas() if known is None else known
 
-    @cached_property
-    def formulas(self) -> list[Formula]:
+    def _find_formulas(self) -> list[Formula]:
         """Sought only among the numbers that others go some way to predict."""
         chosen = np.argsort(-self.by_numbers, kind="stable")[:_MOST_MEMBERS]
         chosen = np.sort(chosen[self.by_numbers[chosen] > _LEAST_FOR_FORMULA])
         if not len(chosen) or self.by_numbers.max() < _LEAST_SHARE:
             return []
         found = find_formulas(self.sample.numbers[chosen, :_SCREENED_ROWS])
-        # Many factors with powers can mimic a sum, as x * y does the square of their mean.
-        return [
-            replace(each, members=chosen[each.members])
-            for each in found
-            if each.form != PRODUCT or len(each.weights) < 3 or (np.abs(each.weights) == 1).all()
-        ]
+        return [replace(each, members=chosen[each.members]) for each in found]
 
     def targets(self) -> list[tuple[int, bool]]:
         """Each with whether groups explain it as well as the other numbers do."""

@@ -8,16 +8,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtrc
 
+from ...rules.significance import ALARM, SURE
 from ...saving import record
 from .cells import Cells
 from .checks.base import CellCheck, Training
 from .levels import UNJUDGED
 from .relations import nearby
-from .tails import ALARM, SURE
 
 _LEAST_SHARE = 0.3  # of a group's rows must be odd, which is well beyond what errors fill
-_CHANCE = 0.01  # that errors at random fill any of the groups so well
-_MOST_WITNESSES = 3
+_ALPHA = 0.01  # the probability that errors at random fill any of the groups so well
+_MOST_PREDICTORS = 3
 _N_RUNS = 32
 
 
@@ -43,35 +43,35 @@ class Alarms(NamedTuple):
 
 @record("excuse")
 @dataclass(frozen=True)
-class Excuse:
+class Exemption:
     """In some groups of rows, one check's evidence is counted from what is usual there."""
 
     slot: int
-    witness: int
-    baselines: np.ndarray  # nats, by the witness's level
+    predictor: int
+    baselines: np.ndarray  # nats, by the predictor's level
 
     def apply(self, evidence: np.ndarray, cells: Cells) -> None:
         own = evidence[self.slot]
-        own -= np.minimum(own.clip(0), self.baselines[cells.levels[self.witness]])
+        own -= np.minimum(own.clip(0), self.baselines[cells.levels[self.predictor]])
 
 
-def find_excuses(
+def find_exemptions(
     training: Training, checks: list[CellCheck], by_check: list[Alarms]
-) -> list[list[Excuse]]:
+) -> list[list[Exemption]]:
     """By check, from its alarms in the sample."""
     sample = training.sample
     is_suspect = np.zeros((sample.n_attributes, sample.n_rows), dtype=bool)
     for check, (slots, rows, nats) in zip(checks, by_check, strict=True):
         is_suspect[check.attributes[slots[nats > SURE]], rows[nats > SURE]] = True
-    # A suspect number excuses no other, since errors come together, as -999 does.
+    # A suspect number exempts no other, since errors come together, as -999 does.
     is_suspect[sample.n_numbers :] = False
     groups, found = _Groups(training, ~is_suspect), []
     for check, (slots, rows, nats) in zip(checks, by_check, strict=True):
-        excuses = []
-        for slot in np.flatnonzero(np.bincount(slots) * check.excusable > 1).tolist():
+        exemptions = []
+        for slot in np.flatnonzero(np.bincount(slots) * check.has_exemptions > 1).tolist():
             own = slots == slot
-            excuses += groups.excuses(slot, check.attributes[slot], rows[own], nats[own])
-        found.append(excuses)
+            exemptions += groups.exemptions(slot, check.attributes[slot], rows[own], nats[own])
+        found.append(exemptions)
     return found
 
 
@@ -79,9 +79,9 @@ class _Groups:
     """The sample's rows by each level of each attribute."""
 
     def __init__(self, training: Training, is_able: np.ndarray) -> None:
-        """`is_able` marks the cells that may excuse another."""
+        """`is_able` marks the cells that may exempt another."""
         self.sample, self.is_able = training.sample, is_able
-        # A date or a serial number excuses nothing, since errors often come in one batch.
+        # A date or a serial number exempts nothing, since errors often come in one batch.
         is_serial = np.array([each.is_serial for each in training.outlines], dtype=bool)
         self.is_serial = np.pad(is_serial | training.schema.is_date, (0, len(self.sample.codes)))
         self.starts = np.append(0, self.sample.encoding.n_levels.cumsum())
@@ -101,22 +101,22 @@ class _Groups:
                 groups[first : first + len(counts)] = first + _N_RUNS * middles
         return groups, np.bincount(groups, np.concatenate(sizes)).astype(int)
 
-    def excuses(
+    def exemptions(
         self, slot: int, attribute: int, rows: np.ndarray, nats: np.ndarray
-    ) -> list[Excuse]:
+    ) -> list[Exemption]:
         """For the alarms of one check in one attribute."""
-        sample, excuses, (group_of, sizes) = self.sample, list[Excuse](), self._groups
-        witnesses = np.flatnonzero(nearby(sample.table, attribute) & ~self.is_serial)
-        is_able = self.is_able[witnesses[:, None], rows]
-        keys = group_of[self.starts[witnesses, None] + sample.levels[witnesses[:, None], rows]]
-        n_tried = np.minimum(sample.encoding.n_levels[witnesses], sample.n_rows / 2).sum()
-        while len(excuses) < _MOST_WITNESSES:
+        sample, exemptions, (group_of, sizes) = self.sample, list[Exemption](), self._groups
+        predictors = np.flatnonzero(nearby(sample.table, attribute) & ~self.is_serial)
+        is_able = self.is_able[predictors[:, None], rows]
+        keys = group_of[self.starts[predictors, None] + sample.levels[predictors[:, None], rows]]
+        n_tried = np.minimum(sample.encoding.n_levels[predictors], sample.n_rows / 2).sum()
+        while len(exemptions) < _MOST_PREDICTORS:
             counts = np.bincount(keys[is_able])
             groups = np.flatnonzero(counts > 1)
             if not len(groups := groups[counts[groups] >= _LEAST_SHARE * sizes[groups]]):
                 break
-            chances = bdtrc(counts[groups] - 1, sizes[groups], len(rows) / sample.n_rows)
-            if not len(groups := groups[chances * n_tried < _CHANCE]):
+            p_values = bdtrc(counts[groups] - 1, sizes[groups], len(rows) / sample.n_rows)
+            if not len(groups := groups[p_values * n_tried < _ALPHA]):
                 break
             owners = self.starts.searchsorted(groups, "right") - 1
             best = int(np.bincount(owners, counts[groups] ** 2 / sizes[groups]).argmax())
@@ -125,6 +125,6 @@ class _Groups:
             for group in groups[owners == best].tolist():
                 own = np.sort(nats[by_level[levels] == group])
                 baselines[by_level == group] = own[-2]
-            excuses.append(Excuse(slot, best, baselines))
+            exemptions.append(Exemption(slot, best, baselines))
             is_able &= baselines[levels] == 0
-        return excuses
+        return exemptions

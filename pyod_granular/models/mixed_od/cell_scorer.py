@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from ...rules.significance import ALARM, SURE
 from ...saving import record
 from ...utils.parallel import spans
 from ..reasons import Profile
@@ -13,12 +14,11 @@ from .blame import Blame
 from .cells import Cells
 from .checks import CELL_CHECKS, Far
 from .checks.base import CellCheck, Training
-from .excuses import Alarms, find_excuses
+from .ensemble import Ensemble
+from .exemptions import Alarms, find_exemptions
 from .findings import Suspect, describe
-from .panel import Panel
-from .tails import ALARM, SURE
 
-_QUIET, _SHORT = 5.0, 400  # nats, and rows; weak evidence misleads in a shorter table
+_BASELINE, _SHORT = 5.0, 400  # nats, and rows; weak evidence misleads in a shorter table
 _LOUD_SHARE, _FEW_ROWS = 0.01, 2  # evidence that more rows have is usual
 _USUAL_WIDTH = 25  # attributes
 _MARGIN = 0.5  # nats above even odds
@@ -28,16 +28,16 @@ _CELLS_AT_ONCE, _MOST_KEPT = 2**18, 4  # cells, and such blocks
 
 @record("panel judge")
 @dataclass(frozen=True)
-class Judge:
-    panel: Panel
-    quiet: np.ndarray  # nats, per attribute; a cell with less adds nothing to its row's score
+class CellScorer:
+    ensemble: Ensemble
+    baseline: np.ndarray  # nats, per attribute; a cell with less adds nothing to its row's score
     suspect: np.ndarray  # nats, per attribute; a cell with more is probably wrong
     blame: Blame = field(default_factory=Blame)
     strong_share: float = 0.6  # of the strongest check's evidence; with it a check gives the reason
     mention: float = 2.5  # nats; with more, the cell that leads a row's score is its reason
 
     @classmethod
-    def fit(cls, training: Training) -> "Judge":
+    def fit(cls, training: Training) -> "CellScorer":
         fits = (kind.fit(training) for kind in CELL_CHECKS)  # threads would only queue for the GIL
         checks, sample = [check for check in fits if len(check.attributes)], training.sample
         blocks = spans(sample.n_rows, _CELLS_AT_ONCE // sample.n_attributes + 1)
@@ -46,18 +46,20 @@ class Judge:
         kept = list(raw_evidence()) if len(blocks) <= _MOST_KEPT else []
         found = [list(map(Alarms.of, raw)) for _, raw in kept or raw_evidence()]
         by_check = [Alarms.joined(parts, blocks) for parts in zip(*found, strict=True)]
-        panel = replace(Panel.of(checks), excuses=find_excuses(training, checks, by_check))
+        ensemble = replace(
+            Ensemble.of(checks), exemptions=find_exemptions(training, checks, by_check)
+        )
         joint = [
-            Alarms.of(panel.joint(panel.weighed(raw, cells), cells))
+            Alarms.of(ensemble.joint(ensemble.weighed(raw, cells), cells))
             for cells, raw in kept or raw_evidence()
         ]
         alarms = Alarms.joined(joint, blocks)
-        return cls(panel, _quiet(alarms, sample, training.is_clean), _suspect(alarms, sample))
+        return cls(ensemble, _baseline(alarms, sample, training.is_clean), _suspect(alarms, sample))
 
     def alarms(self, cells: Cells) -> np.ndarray:
         """Attributes by rows: the evidence beyond what is usual, in nats. Mostly below 0."""
-        evidence = self.panel.evidence(cells)
-        evidence -= self.quiet[:, None]
+        evidence = self.ensemble.evidence(cells)
+        evidence -= self.baseline[:, None]
         return evidence
 
     def suspects(self, profile: Profile, cells: Cells) -> list[Suspect]:
@@ -71,17 +73,17 @@ class Judge:
 
     def predictors(self) -> dict[int, list[int]]:
         """For each attribute that is judged against others, those others."""
-        return self.panel.predictors()
+        return self.ensemble.predictors()
 
     def _suspects(self, profile: Profile, cells: Cells, least: np.ndarray) -> list[Suspect]:
         """By row, and then worst first."""
-        by_check = self.panel.by_check(cells)
-        rows = np.flatnonzero((self.panel.joint(by_check, cells) > least).any(axis=0))
+        by_check = self.ensemble.by_check(cells)
+        rows = np.flatnonzero((self.ensemble.joint(by_check, cells) > least).any(axis=0))
         if not len(rows):
             return []
         by_check = [evidence[:, rows] for evidence in by_check]
-        verdicts = self.blame.verdicts(self.panel, cells.take(rows), by_check, least[:, rows])
-        found = describe(self.panel, profile, verdicts, self.strong_share)
+        verdicts = self.blame.verdicts(self.ensemble, cells.take(rows), by_check, least[:, rows])
+        found = describe(self.ensemble, profile, verdicts, self.strong_share)
         return [each._replace(row=cells.rows.start + int(rows[each.row])) for each in found]
 
 
@@ -93,20 +95,20 @@ def _raw_evidence(
         yield cells, [check.evidence(cells) for check in checks]
 
 
-def _quiet(alarms: Alarms, sample: Cells, is_clean: bool) -> np.ndarray:
+def _baseline(alarms: Alarms, sample: Cells, is_clean: bool) -> np.ndarray:
     """What many rows have does not make one of them unusual, even if it is wrong."""
-    least = np.interp(sample.n_rows, [_SHORT / 2, _SHORT], [SURE, _QUIET])
-    quiet = np.full(sample.n_attributes, least)
+    least = np.interp(sample.n_rows, [_SHORT / 2, _SHORT], [SURE, _BASELINE])
+    baseline = np.full(sample.n_attributes, least)
     # Where tails or regressions suit a table badly, they speak against many of its rows.
     worst, of_numbers = np.zeros(sample.n_rows), alarms.slots < sample.n_numbers
     np.maximum.at(worst, alarms.rows[of_numbers], alarms.nats[of_numbers])
     usual = np.sort(worst)[: -max(int(_LOUD_SHARE * sample.n_rows), _FEW_ROWS)].max(initial=0)
-    margin = 0 if is_clean else SURE - _QUIET
-    quiet[: sample.n_numbers] = np.clip(usual + margin, least, Far.ceiling)
+    margin = 0 if is_clean else SURE - _BASELINE
+    baseline[: sample.n_numbers] = np.clip(usual + margin, least, Far.ceiling)
     for attribute in np.flatnonzero(is_clean & (np.bincount(alarms.slots) > _FEW_ROWS)):
         common = np.sort(alarms.nats[alarms.slots == attribute])[-1 - _FEW_ROWS]
-        quiet[attribute] = max(quiet[attribute], common)
-    return quiet
+        baseline[attribute] = max(baseline[attribute], common)
+    return baseline
 
 
 def _suspect(alarms: Alarms, sample: Cells) -> np.ndarray:

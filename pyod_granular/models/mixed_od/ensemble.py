@@ -11,33 +11,35 @@ import numpy as np
 from ...saving import record
 from .cells import Cells
 from .checks.base import CellCheck, fused
-from .excuses import Excuse
+from .exemptions import Exemption
 
 
 @record("check panel")
 @dataclass(frozen=True)
-class Panel:
+class Ensemble:
     checks: list[CellCheck]
-    excuses: list[list[Excuse]]  # by check
+    exemptions: list[list[Exemption]]  # by check
     ceilings: list[float]
 
     @classmethod
-    def of(cls, checks: list[CellCheck]) -> "Panel":
+    def of(cls, checks: list[CellCheck]) -> "Ensemble":
         return cls(checks, [[] for _ in checks], [check.ceiling for check in checks])
 
     @cached_property
     def reads_row(self) -> list[bool]:
         """Whether each check judges a cell against the rest of its row."""
-        return [bool(check.witnesses) for check in self.checks]
+        return [bool(check.predictors) for check in self.checks]
 
     @cached_property
-    def of_rows(self) -> "Panel":
+    def of_rows(self) -> "Ensemble":
         """Those checks alone."""
-        checks, excuses = (
+        checks, exemptions = (
             compress(self.checks, self.reads_row),
-            compress(self.excuses, self.reads_row),
+            compress(self.exemptions, self.reads_row),
         )
-        return Panel(list(checks), list(excuses), list(compress(self.ceilings, self.reads_row)))
+        return Ensemble(
+            list(checks), list(exemptions), list(compress(self.ceilings, self.reads_row))
+        )
 
     def slots(self, attribute: int) -> Iterator[tuple[int, int]]:
         """The position of each check that judges the attribute, and the attribute's slot there."""
@@ -64,8 +66,8 @@ class Panel:
     def predictors(self) -> dict[int, list[int]]:
         found: dict[int, list[int]] = defaultdict(list)
         for check in self.checks:
-            for target, witnesses in check.witnesses:
-                found[target] += witnesses
+            for target, predictors in check.predictors:
+                found[target] += predictors
         return found
 
     def alone(self, by_check: list[np.ndarray]) -> list[np.ndarray]:
@@ -86,10 +88,12 @@ class Panel:
         return [next(again) if reads_row else old for old, reads_row in pairs]
 
     def weighed(self, by_check: list[np.ndarray], cells: Cells) -> list[np.ndarray]:
-        """The checks' own evidence after excuses and ceilings. It is changed in place."""
-        for evidence, excuses, ceiling in zip(by_check, self.excuses, self.ceilings, strict=True):
-            for excuse in excuses:
-                excuse.apply(evidence, cells)
+        """The checks' own evidence after exemptions and ceilings. It is changed in place."""
+        for evidence, exemptions, ceiling in zip(
+            by_check, self.exemptions, self.ceilings, strict=True
+        ):
+            for exemption in exemptions:
+                exemption.apply(evidence, cells)
             if ceiling < np.inf and evidence.max(initial=0) > ceiling:
                 above = evidence > ceiling
                 evidence[above] = ceiling + np.log1p(evidence[above] - ceiling)

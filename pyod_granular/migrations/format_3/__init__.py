@@ -1,0 +1,1 @@
+"""The models of release 0.3.0."""
