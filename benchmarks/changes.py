@@ -8,7 +8,7 @@ import pandas as pd
 from pyod_granular import MixedOD
 from pyod_granular.auditing.checks.changes import differences
 from pyod_granular.auditing.findings import Findings
-from pyod_granular.auditing.judging import Judge
+from pyod_granular.auditing.judging import Detection
 from pyod_granular.auditing.subject import Subject
 from pyod_granular.table.declarations import Declaration
 
@@ -66,7 +66,7 @@ def split(X: pd.DataFrame, n_rows: int, rng: np.random.Generator) -> list[pd.Dat
 def changed_columns(batch: pd.DataFrame, reference: Subject) -> set[str]:
     """Those in `audit(batch, reference).changes`, without the time that its other checks take."""
     subject = Subject(batch, Declaration(), reference=reference)
-    judge = Judge(subject, MixedOD(), None)
+    judge = Detection(subject, MixedOD(), None)
     found = differences(subject, judge.table, judge.retyped, Findings())
     return {each.change.column for each in found}
 

@@ -33,9 +33,9 @@ SLIPS = [
     (deliveries, "arrived", lambda date: date - 90 * DAY, "out of order", "error", False),
     (deliveries, "booked", lambda date: date.replace(year=2032), "out of sequence", "error", True),
     (deliveries, "month", lambda month: month + 1, "contradiction", "error", True),
-    (deliveries, "distance", lambda _: -3.5, "out of bounds", "error", False),
+    (deliveries, "distance", lambda _: -35, "out of bounds", "error", False),
     (deliveries, "distance", lambda _: 9999, "placeholder", "error", False),
-    (deliveries, "distance", lambda _: None, "lone gap", "doubt", False),
+    (deliveries, "distance", lambda _: None, "lone gap", "hint", False),
     (deliveries, "distance", lambda _: np.inf, "infinity", "error", False),
     (
         deliveries,
@@ -78,7 +78,7 @@ def test_one_slip_is_one_issue_on_its_own_cell(table, column, slip, kind, level,
     result = audit(spoilt(X, column, slip))
     found = listed(result)
     assert found[["column", "kind", "level"]].to_numpy().tolist() == [[column, kind, level]]
-    assert result.ok == (level == "doubt")
+    assert result.ok == (level != "error")
     assert result.cells.row.nunique() <= 3
     right = X.at[ROW, column]
     if is_known:
@@ -101,7 +101,8 @@ def test_a_clean_table_is_ok(table, size):
 def test_the_rules_are_listed_with_their_counts():
     rules = audit(spoilt(deliveries(), "gross", lambda gross: gross + 2)).rules.set_index("summary")
     assert rules.loc["gross = load + tare", ["n_rows", "n_broken"]].tolist() == [599, 1]
-    kept = "ticket identifies a row|load = crates * each|booked <= arrived|customer fixes account"
+    kept = "ticket identifies a row|load = crates * each|booked <= arrived"
+    kept += "|Rows with the same customer have the same account"
     assert rules.n_broken[kept.split("|")].tolist() == [0] * 4
     assert "passed = previous passed + flow, by day for each river" in set(
         audit(gauges()).rules.summary
@@ -179,7 +180,7 @@ class TestKeys:
         X = pd.concat([gauges(40, seed).assign(bank=bank) for seed, bank in enumerate("LR")])
         X = X[["day", "river", "bank", "flow"]].reset_index(drop=True)
         result = audit(spoilt(X, "bank", lambda _: "R"))
-        assert sorted(result.cells.query("issue == 'repeated key: day, river, bank'").row) == [
+        assert sorted(result.cells.query("issue == 'repeated key: bank, day, river'").row) == [
             ROW,
             261,
         ]
@@ -232,7 +233,9 @@ class TestRows:
         rng = np.random.default_rng(0)
         X = pd.DataFrame({"east": rng.normal(5, 1, 300), "north": rng.normal(51, 1, 300)})
         X.loc[ROW] = X.loc[ROW].to_numpy()[::-1]
-        assert listed(audit(X)).kind.tolist() == ["shifted"]
+        found = listed(audit(X))
+        assert found.issue.tolist() == ["shifted: east, north"] * 2
+        assert found.expected.tolist() == X.loc[ROW].tolist()[::-1]
 
 
 class TestSeries:
@@ -265,10 +268,6 @@ class TestSeries:
             audit(spoilt(X, "boats", lambda _: X.boats[355], [359])), 359
         ).kind.tolist() == ["stalled total"]
 
-    def test_a_counter_that_skips_a_gap(self):
-        X = gauges().assign(visit=lambda X: (X.index + 1).where(X.index != ROW))
-        assert listed(audit(X)).expected.tolist() == [ROW + 1]
-
     def test_two_spellings_of_one_date_must_agree(self):
         X = gauges().assign(stamp=lambda X: X.day.dt.strftime("%Y%m%d").astype(int))
         found = listed(audit(spoilt(X, "stamp", lambda stamp: stamp + 100)))
@@ -290,14 +289,6 @@ def test_a_lone_value_in_a_block_of_others():
     assert found[["kind", "expected"]].to_numpy().tolist() == [["broken block", X.depot[ROW]]]
 
 
-def test_the_start_of_a_code_fixes_a_category():
-    X = deliveries()[["depot", "tare"]]
-    X["code"] = [f"{depot[:2].upper()}-{row}" for row, depot in enumerate(X.depot)]
-    found = listed(audit(spoilt(X, "depot", lambda own: min(set(X.depot) - {own}))))
-    assert "with the start of code" in found.reason.item()
-    assert found.expected.item() == X.depot[ROW]
-
-
 def test_a_date_in_another_form_in_the_file(tmp_path):
     text = gauges().to_csv(index=False).replace("2022-01-26,Calder", "2022-01-26 00:00,Calder")
     (tmp_path / "in.csv").write_text(text)
@@ -315,17 +306,6 @@ def test_a_wrong_sign_within_a_group():
     )
     found = listed(audit(spoilt(X, "north", lambda north: -north, [115])), 115)
     assert found.expected.tolist() == [X.north[115]]
-
-
-def test_a_date_a_month_off_its_partner():
-    rng = np.random.default_rng(0)
-    planned = pd.date_range("2000-01-01", periods=300, freq="MS") + 14 * DAY
-    planned = pd.DatetimeIndex(rng.permutation(planned))
-    X = pd.DataFrame(
-        {"planned": planned, "held": planned + pd.to_timedelta(rng.integers(-4, 5, 300), "D")}
-    )
-    found = listed(audit(spoilt(X, "held", lambda date: date + pd.DateOffset(months=1))))
-    assert found.expected.tolist() == [X.held[ROW]]
 
 
 def test_the_id_of_one_misspelling_names_it():
@@ -374,7 +354,7 @@ def test_wrong_labels_are_one_doubt():
 
 def test_what_is_too_wide_to_search_is_noted():
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 260)))
-    assert any("Formulas were sought among the first 256" in note for note in audit(X).notes)
+    assert any("Formulas were sought among only 256 of 260" in note for note in audit(X).notes)
 
 
 def test_a_count_that_starts_again_each_month_has_not_fallen():

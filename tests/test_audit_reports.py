@@ -16,9 +16,10 @@ from numpy.testing import assert_allclose
 from pyod.models.hbos import HBOS
 
 from pyod_granular import HKFD, MixedOD, audit
-from pyod_granular.auditing.findings import ERROR, Issue, Plot, cell_list
+from pyod_granular.auditing.findings import ERROR, Issue, cell_list
 from pyod_granular.auditing.report.markup import cell_html, sentence_html
 from pyod_granular.auditing.report.plots import Illustrator
+from pyod_granular.rules.rule import Plot
 
 from .orders import DIRTY_ROWS, detect_fixture, dirty, orders, sheet  # noqa: F401
 
@@ -317,7 +318,7 @@ def test_a_plot_that_would_prove_nothing_is_left_out(plot):
     illustrator = Illustrator(audit(table))
     ordinary = (table.weight - 5 - 2.5 * table["count"]).abs().idxmin()
     far, hidden = (
-        Issue("kind", ERROR, ("weight",), "", cell_list([row], "weight", ""), 1, plot=plot)
+        Issue("kind", ERROR, ("weight",), cell_list([row], "weight", ""), plot)
         for row in (0, ordinary)
     )
     assert illustrator.of_issue(far).image

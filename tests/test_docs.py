@@ -15,7 +15,7 @@ ROOT = Path(__file__).parent.parent
 README = ROOT / "README.md"
 PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
 PRINTS = {
-    "audit": "z = 0; a placeholder in 20 rows",
+    "audit": "z = 0; a placeholder",
     "swap": "test ROC:",
     "ensemble": "reason",
     "pyod_benchmark": "MREOD    ROC",

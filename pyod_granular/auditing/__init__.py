@@ -6,16 +6,18 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from .checks import CHECKS
-from .checks.cells import issues_of
-from .checks.changes import differences, without_repeats
+from .checking import check
+from .checks.changes import differences
 from .coverage import coverage_notes
 from .findings import Findings
-from .judging import Judge, as_detector
-from .merging import merged
+from .grouping import issues_of
+from .judging import Detection, as_detector
+from .labels import wrong_labels
 from .opening import Columns, listed, open_sources, subject_of
+from .policy import Finding, summary_of, worth_showing
 from .result import AuditResult
 from .review import outcome_of, read_review
+from .unlikely import observations
 
 __all__ = ["AuditResult", "audit"]
 
@@ -102,16 +104,22 @@ def audit(
     subject = opened(source, reference=old, key=keys, target=target)
 
     with _warnings_as(found.notes):
-        judge = Judge(subject, detector, quota)
-        changed = differences(subject, judge.table, judge.retyped, found) if old else []
+        detection = Detection(subject, detector, quota)
+        as_reference = subject.read_as(detection.table) if old else subject.fields
+        changed = differences(subject, detection.table, detection.retyped, found) if old else []
         found.changes += [each.change for each in changed]
-        for check in CHECKS:
-            check(subject, found)
-        ranking, suspects = judge.judge(changed, review.labels)
+        findings, formulas = check(subject, as_reference)
+        ranking, suspects = detection.run(changed, review.labels, formulas)
+        observed = list(wrong_labels(subject, found.notes))
     if suspects is not None:
-        found.issues += issues_of(suspects)
-    outcome = outcome_of(review, merged(list(without_repeats(found.issues, changed))))
-    found.notes += [*coverage_notes(judge, source, changed), *review.notes, *outcome.notes]
+        observed += observations(suspects, as_reference, (old or subject).fields)
+    found.rules += map(summary_of, worth_showing(findings))
+    findings += [Finding(rule, rule.found) for rule in observed]
+    issues = issues_of(
+        findings, subject.fields, {each.change.column: each.rows for each in changed}
+    )
+    outcome = outcome_of(review, issues)
+    found.notes += [*coverage_notes(detection, source, changed), *review.notes, *outcome.notes]
     return AuditResult(subject, source, old_source, found, changed, ranking, review, outcome)
 
 

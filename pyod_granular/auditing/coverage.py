@@ -1,19 +1,34 @@
 """Say what the audit left out or had to guess, so that no report gives a false all-clear."""
 
+import re
 from collections.abc import Iterator
 
+from ..rules.field import Field, spread
 from ..utils.listing import named
 from ..utils.messages import Message
 from ..utils.text import counted
 from .checks.changes import Difference
-from .judging import Judge, swamped
+from .judging import Detection, swamped
 from .source import Source
 
+_QUANTITY = re.compile(
+    r"\d{1,4}([-./])\d\d?\1\d{2,4}(?: .*)?"
+    r"|[-+(]?[^\w\s]?\s?\d[\d,' ]*[.,]\d+\s?[^\w\s]?|[$£€]\s?[\d,]+|\d+ ?%"
+)
 _FEWEST_ROWS = 30  # below this, hardly a rule can be told from chance
 
 
-def coverage_notes(judge: Judge, source: Source, changed: list[Difference]) -> Iterator[str]:
-    subject, training = judge.subject, judge.training
+def coverage_notes(
+    detection: Detection, source: Source, changed: list[Difference]
+) -> Iterator[str]:
+    subject, training = detection.subject, detection.training
+    yield from dict.fromkeys([*subject.fields.notes, *training.fields.notes])
+    if unparsed := [
+        field.name
+        for field in subject.fields
+        if field.name not in source.unchecked and _holds_numbers(field)
+    ]:
+        yield f"Checked only as text, though many cells are numbers or dates: {named(unparsed)}."
     checked = {field.name for field in subject.fields}
     if ignored := [name for name in subject.frame if name not in checked]:
         yield f"Not checked, as asked: {named(ignored)}."
@@ -24,16 +39,24 @@ def coverage_notes(judge: Judge, source: Source, changed: list[Difference]) -> I
         yield f"With {rows} to learn from, only the plainest errors can be found."
     if added := [name for name in subject.frame if name in checked and name not in training.frame]:
         yield f"Not compared, since the reference lacks them: {named(added)}."
-    if not judge.checks_cells:
+    if not detection.checks_cells:
         yield (
-            f"{type(judge.detector).__name__} judges whole rows. Single cells that are far out or "
-            "unlikely are listed only by the default method."
+            f"{type(detection.detector).__name__} judges whole rows. Single cells that are far "
+            "out or unlikely are listed only by the default method."
         )
     elif left_out := swamped(changed):
-        yield f"Single cells were not judged by the reference in what changed: {named(left_out)}."
+        yield f"Unlikely values were not sought in the columns that changed: {named(left_out)}."
     if training.table and training.table.words:
         names = named(training.table.schema.names[place] for place in training.table.words)
         yield Message(
             f"Read as numbers or dates, although they also hold words: {names}.",
             "If those are codes, name the column in categorical=.",
         )
+
+
+def _holds_numbers(field: Field) -> bool:
+    """As a frame does that was read without parsing, or a column that is mostly junk."""
+    some = spread(field.texts, 200) if field.kind == "text" else []
+    return len(some) > 10 and 4 * sum(bool(_QUANTITY.fullmatch(text[:50])) for text in some) > len(
+        some
+    )

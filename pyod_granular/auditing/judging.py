@@ -11,6 +11,7 @@ from sklearn.base import clone
 
 from ..models.detector import Detector, top_rows
 from ..models.mixed_od import MixedOD
+from ..rules.formulas import Formula, SearchedTable
 from ..table import Table, read_new, read_training
 from ..table.columns import encode_column
 from ..table.display import WrittenColumn
@@ -63,7 +64,7 @@ class Ranking:
         return found
 
 
-class Judge:
+class Detection:
     """Fits the detector on the reference, or else on the table itself."""
 
     def __init__(self, subject: Subject, detector: Detector, quota: float | None) -> None:
@@ -79,14 +80,18 @@ class Judge:
     def checks_cells(self) -> bool:
         return hasattr(self.detector, "suspect_cells")
 
-    def judge(
-        self, changed: list[Difference], labels: pd.Series
+    def run(
+        self, changed: list[Difference], labels: pd.Series, formulas: list[Formula]
     ) -> tuple[Ranking | None, pd.DataFrame | None]:
         """The ranking, and the suspect cells. `labels` has the verdicts, by row."""
         lost = [name for name in self.training.frame if name not in self.subject.frame]
         if not (tables := self._without([*lost, *self.retyped])):
             return None, None
-        detector = self._fitted(*tables, labels)
+        training, table = tables
+        if training is self.training.table and type(self.detector) is MixedOD and labels.empty:
+            parts = {each.name: getattr(training, each.name) for each in fields(Table)}
+            training = SearchedTable(**parts, formulas=formulas)
+        detector = self._fitted(training, table, labels)
         ranking = Ranking(
             detector, self._as_written(tables[1]), bool(self.subject.reference), self.quota
         )

@@ -1,1 +1,1 @@
-"""Rules that tables obey, found on plain arrays and texts. Nothing here knows of a model."""
+"""What a table keeps to. `rule.py` says what a rule is, and `catalogue.py` lists the kinds."""

@@ -23,6 +23,17 @@ class Slips(NamedTuple):
     accidents: np.ndarray  # the chance that a true value is so near another; 1 if there is no word
 
 
+def is_near(text: str, other: str) -> bool:
+    """Whether a few slips could have made the one of the other."""
+    most = max(len(other) // 3, 1)
+    is_code = _DIGITS.sub("0", text) == _DIGITS.sub("0", other)
+    return (
+        len(other) > 1
+        and not is_code
+        and OSA.distance(plain(text), plain(other), score_cutoff=most) <= most
+    )
+
+
 def plain(text: str) -> str:
     """Without differences of case and spacing."""
     return " ".join(text.casefold().split())

@@ -11,7 +11,7 @@ from scipy.special import rel_entr
 from ..table.precision import rounding_of
 from .formulas import LOGARITHM, PRODUCT, SUM, Formula
 from .robust import commonest, robust_fit, spreads
-from .shuffling import shuffled
+from .significance import shuffled
 
 FEWEST_ROWS = 8
 
@@ -113,7 +113,7 @@ class Prover:
             misses = formula.misses(values)
             n_kept, n_told = np.count_nonzero(misses <= 1), np.count_nonzero(misses >= 0)
             if (n_exact := np.count_nonzero(exact.misses(values) <= 1)) >= _EXACT * n_told:
-                if self._beats_chance(exact, values, 1):
+                if self._is_significant(exact, values, 1):
                     return exact if n_kept - n_exact <= max(_MOST_NEAR * n_told, 2) else formula
                 return None
             if n_kept > n_most + n_told // 100:  # a few more rows buy no further digit
@@ -134,9 +134,9 @@ class Prover:
                 np.abs(best.weights) * spreads(values[1:])[1] / np.median(best.tolerance(values))
             )
             is_loose |= ((sizes < _NEAR) & (np.abs(best.weights) != 1)).any()
-        return best if not is_loose and self._beats_chance(best, values, _MOST_CHANCE) else None
+        return best if not is_loose and self._is_significant(best, values, _MOST_CHANCE) else None
 
-    def _beats_chance(self, formula: Formula, values: np.ndarray, most_chance: float) -> bool:
+    def _is_significant(self, formula: Formula, values: np.ndarray, most_chance: float) -> bool:
         values = values[:, ~np.isnan(formula.misses(values))]
         if not (n_rows := values.shape[1]):
             return False

@@ -47,7 +47,8 @@ class Formula:
 
     def is_offset(self, is_time: bool) -> bool:
         """Whether it only says that two numbers go in step, as a pupil's age and grade do."""
-        return self.form == SUM and self.weights.tolist() == [1] and not is_time
+        is_equal = self.form == PRODUCT and self.constant == 1
+        return (self.form == SUM or is_equal) and self.weights.tolist() == [1] and not is_time
 
     def values(self, columns: Columns, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
         """The members' cells, as members by rows, which is what the other methods take."""

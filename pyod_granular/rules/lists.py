@@ -1,14 +1,25 @@
 """A column that holds only a few values."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
+from rapidfuzz.fuzz import ratio
+from rapidfuzz.process import cdist
 
 from ..saving import record
+from ..table.display import show_text
+from ..utils.listing import named
+from .field import Field
+from .fields import Fields
+from .rule import FORM, INNOCENT, SLIP, UNCLEAR, Rule
 from .significance import ALARM, MOST_ERRORS
+from .texts import Fault, TextRule
 
 _MOST_VALUES = 64
 _LEAST_DROP = 2.0  # nats
+LEAST_LIKENESS = 55  # of 100, as "urology" is like "virology"
 _SURELY_SLIPS = 5  # different rare values
 
 
@@ -21,6 +32,51 @@ class Members:
     evidence: float  # against any other value
     share: str  # such as "988 of 1,000 rows"
     is_strict: bool
+
+
+@dataclass(frozen=True)
+class ValueList(TextRule):
+    values: tuple[str, ...]
+    evidence: float = np.inf  # nats, that there is no other true value
+
+    fault: ClassVar[str] = "not one of the usual values"
+
+    @property
+    def text(self) -> str:
+        return f"{self.labels[0]} is one of {named(self.values, 6)}"
+
+    @classmethod
+    def find(cls, fields: Fields) -> Iterator[Rule]:
+        for field in fields.of_kind("text"):
+            found = find_members(np.arange(len(field.texts)), field.counts, fields.n_rows)
+            if found and not field.is_prose:
+                values = tuple(field.texts[code] for code in found.values)
+                yield cls((field.name,), values, found.evidence, strength=FORM)
+
+    def read(self, fields: Fields) -> Field:
+        return fields[self.columns[0]].as_text
+
+    def faults(self, field: Field) -> Iterator[Fault]:
+        members = set(self.values)
+        odd = [code for code, text in enumerate(field.texts) if text not in members]
+        odd = [code for code in odd if field.counts[code]]
+        usual = named(map(show_text, self.values), 4)
+        # True categories come back, and junk is different each time.
+        lone = [code for code in odd if field.counts[code] == 1]
+        n_lone = are_strange([field.texts[code] for code in lone], self.values).sum()
+        of_lone = SLIP if n_lone >= _SURELY_SLIPS else UNCLEAR if n_lone > 2 else INNOCENT
+        for code in sorted(odd, key=field.counts.__getitem__):
+            look = of_lone if field.counts[code] == 1 else INNOCENT
+            yield Fault(
+                code, f"not among the values in {{kept}}: {usual}", None, look, field.texts[code]
+            )
+
+
+def are_strange(
+    texts: Sequence[str], members: Sequence[str], least: float = LEAST_LIKENESS
+) -> np.ndarray:
+    """Whether each is like none of the members."""
+    return cdist(texts, members, scorer=ratio).max(axis=1, initial=0) < least
 
 
 def find_members(

@@ -53,12 +53,16 @@ class Vocabulary:
         return np.where(slips.words >= 0, np.maximum(evidence, 0), 0)
 
 
-def learn_vocabulary(texts: list[str], counts: np.ndarray) -> tuple[Vocabulary, Slips]:
+def learn_vocabulary(
+    texts: list[str], counts: np.ndarray, speller: Speller
+) -> tuple[Vocabulary, Slips]:
     """With the slips among these texts."""
     cost = len(texts) * max(np.mean([len(text) for text in texts[:200]]) / 16, 1) ** 2
     most = int(min(max(_MOST_PAIRS / cost, 30), _MOST_WORDS))
     common = np.argsort(-counts, kind="stable")[: min(most, (counts >= LEAST_RATIO).sum())]
-    vocabulary = Vocabulary([texts[place] for place in common], common + 1, counts[common])
+    vocabulary = Vocabulary(
+        [texts[place] for place in common], common + 1, counts[common], speller=speller
+    )
     slips, is_rare = vocabulary.slips(texts, counts), LEAST_RATIO * counts <= counts.max()
 
     # Where values of like frequency are near each other, as codes are, nearness means little.

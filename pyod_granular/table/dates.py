@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ..saving import record
 from .schema import Schema
@@ -15,6 +16,8 @@ from .table import Table
 
 DAY = 86_400  # seconds
 YEAR = 31_556_952  # seconds, on average; so a year starts within two days of the calendar's
+
+FIRST_DATE, LAST_DATE = -62_135_596_800, 253_402_300_799  # seconds: the years 1 to 9999
 
 _YEARS_BEFORE, _YEARS_AFTER = 1, 15
 _MOST_IMPLAUSIBLE = 0.1  # of the values at each end
@@ -69,6 +72,14 @@ def are_packed_dates(values: np.ndarray, year: float) -> np.ndarray:
     is_near = np.abs(years - years[len(years) // 2]) < 100
     days = values // (year / 10_000) % 100 if year > 100 else 1
     return is_near & (months >= 1) & (months <= 12) & (days >= 1) & (days <= 31) & (values % 1 == 0)
+
+
+def unpacked_days(numbers: np.ndarray) -> np.ndarray:
+    """From dates such as 20200131 to seconds. NaN where there is no such day."""
+    parts = {"year": numbers // 10_000, "month": numbers // 100 % 100, "day": numbers % 100}
+    is_near = pd.Series(parts["year"]).between(*_PACKED_YEARS)
+    dates = pd.to_datetime(pd.DataFrame(parts).where(is_near, 0, axis=0), errors="coerce")
+    return (dates - pd.Timestamp(0)).dt.total_seconds().to_numpy()
 
 
 @record("plausible moments")

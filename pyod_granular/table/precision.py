@@ -15,6 +15,7 @@ _LARGEST_OFFSET = 2.0**64
 _DOUBLE_NOISE = 2.0**-46  # relative; it covers long sums, and text with 15 digits
 SINGLE_NOISE = 2.0**-21
 _POWERS = 10.0 ** np.arange(13)
+_FEWEST_ROUND = 10  # distinct values, to show that trailing zeros are rounding
 _PROBES = 128  # values
 
 
@@ -73,6 +74,10 @@ class Rounding(NamedTuple):
     share: float  # from the number of significant digits
     noise: float  # the share that floating point alone accounts for
 
+    def reach(self, values: np.ndarray) -> np.ndarray:
+        """How far each may be from the number that it stands for."""
+        return np.maximum(self.step, self.share * np.abs(values)) / 2
+
 
 def rounding_of(values: np.ndarray) -> Rounding:
     """What nine values in ten keep to, so that a wrong one cannot set it."""
@@ -86,8 +91,9 @@ def rounding_of(values: np.ndarray) -> Rounding:
         is_single = (values % 2**-10).any() and (misses <= _DOUBLE_NOISE).all()
         noise = SINGLE_NOISE if is_single else _DOUBLE_NOISE * 4
         step = _coarsest_step(values, noise / 4)
-        if step == 1:  # trailing zeros of whole numbers say nothing
-            return Rounding(step, 0.0, noise)
+        if step == 1:
+            coarse = round(1e6 * _coarsest_step(np.rint(values) / 1e6, _DOUBLE_NOISE))
+            return Rounding(max(coarse, 1.0) if len(values) >= _FEWEST_ROUND else 1.0, 0.0, noise)
         magnitudes = 10 ** np.floor(np.log10(values))
         share = _coarsest_step(values / magnitudes, noise / 4)
     # Digits are counted only where large values have fewer decimals than small ones.

@@ -52,7 +52,7 @@ def card_of(overview: Overview, issue_id: str, most: int) -> Card:
     issue, source = result.by_id[issue_id], result.source
     cells = issue.cells[:most]
     rows, blamed = cells.row.to_numpy(), list(dict.fromkeys(cells.column.dropna()))
-    is_spread = len(blamed) > (1 if issue.is_table_wide else _MOST_BLAMED)
+    is_spread = len(blamed) > (_MOST_BLAMED if set(blamed) <= set(issue.related) else 1)
     beside = _beside(result, issue, blamed, is_spread)
     texts = {name: source.texts(rows, name) for name in (*blamed, *beside)}
     values = [texts[name][at] if name in texts else "" for at, name in enumerate(cells.column)]
@@ -121,7 +121,7 @@ def _beside(
 ) -> list[Hashable]:
     """The columns that the issue rests on, and those by which an owner knows a row."""
     subject, plot = result.subject, issue.plot
-    related = [*(() if is_spread else issue.columns), *issue.relies_on]
+    related = [*(() if is_spread else issue.columns), *issue.related]
     related += [plot.against, *plot.within] if plot else []
     if not (blamed or related):  # whole rows
         related = list(subject.frame)

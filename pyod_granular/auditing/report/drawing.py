@@ -13,8 +13,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from ...rules.field import Field
 from ...table.dates import DAY
-from ..fields import Field
 
 _USUAL, _SUSPECT, _EXPECTED = "#8fa3b8", "#b42318", "#15803d"
 _WIDTH, _LETTER = 3.8, 0.08  # inches

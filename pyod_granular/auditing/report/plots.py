@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from ...rules.field import MISSING, Field
+from ...rules.rule import Plot
 from ...table.display import show_text
 from ...table.values import read_value
-from ..fields import MISSING, Field
-from ..findings import Change, Issue, Plot
+from ..findings import Change, Issue
 from .markup import excerpt
 from .overview import percent
 

@@ -1,21 +1,20 @@
 """How a batch differs from its reference: beyond chance, and by enough to matter."""
 
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import replace
 
 import numpy as np
 
+from ....rules.field import MISSING, Field
 from ....table import Table
 from ....utils.text import counted, printable
-from ...fields import MISSING, Field
-from ...findings import Change, Findings, Issue
+from ...findings import Change, Findings
 from ...subject import Subject
 from . import measures
 from .measures import FEWEST_ROWS, Measure, Sign, present
 from .periods import Progress, labels_move_on
 from .wording import Difference, Pair
 
-__all__ = ["Difference", "differences", "without_repeats"]
+__all__ = ["Difference", "differences"]
 
 _FALSE_ALARMS = 0.01  # the share of fair batches that may show a change
 _TESTS_PER_COLUMN = 4  # about
@@ -29,8 +28,9 @@ def differences(
     """`table` is the batch, read as its reference was, without the `retyped` columns' values."""
     reference = subject.reference
     assert reference is not None
+    fields = subject.read_as(table)
     everywhere, whole, pairs = np.ones(subject.n_rows, bool), [], []
-    for before in reference.fields:
+    for before in sorted(reference.fields, key=lambda field: field.position):
         if before.name not in subject.frame:
             change = Change(before.name, "absent", f"The column {before.label} is absent")
             whole.append(Difference(change, ~everywhere))
@@ -39,7 +39,7 @@ def differences(
             summary = f"{before.label} no longer holds {before.kind}s, but values such as {example}"
             whole.append(Difference(Change(before.name, "type", summary), everywhere))
         else:
-            now = Field(subject.finite[before.name], table, before.position, subject.file)
+            now = fields[before.name]
             pairs.append(Pair(before, now, _values(before, reference.table), _values(now, table)))
     if (n_rows := min(subject.n_rows, reference.n_rows)) < _SHORT:
         extent = "no change in a column's values" if n_rows < FEWEST_ROWS else "only a gross change"
@@ -47,18 +47,6 @@ def differences(
     comparison = _Comparison(pairs, reference, subject)
     changed = [each for pair in pairs if n_rows >= FEWEST_ROWS for each in comparison.of(pair)]
     return whole + changed
-
-
-def without_repeats(issues: list[Issue], changed: list[Difference]) -> Iterator[Issue]:
-    """Leave out what was listed because of a changed column, in the rows that show the change."""
-    for issue in issues:
-        repeats, rows = np.zeros(len(issue.cells), bool), issue.cells.row.to_numpy()
-        involved = issue.relies_on + (() if issue.is_table_wide else issue.columns)
-        for change, shows in changed:
-            is_about = issue.cells.column.isin([change.column]) | (change.column in involved)
-            repeats |= shows[rows] & is_about.to_numpy()
-        if not repeats.all():
-            yield replace(issue, cells=issue.cells[~repeats])
 
 
 def _values(field: Field, table: Table | None) -> np.ndarray:
@@ -71,7 +59,10 @@ class _Comparison:
     """Runs the measures on samples of both tables."""
 
     def __init__(self, pairs: list[Pair], reference: Subject, subject: Subject) -> None:
-        self.old_rows, self.new_rows = reference.sample(_MOST_ROWS), subject.sample(_MOST_ROWS)
+        self.old_rows, self.new_rows = (
+            reference.fields.sample(_MOST_ROWS),
+            subject.fields.sample(_MOST_ROWS),
+        )
         self.chance = _FALSE_ALARMS / _TESTS_PER_COLUMN / max(len(pairs), 1)
         kinds = {pair.now.name: pair.before.kind for pair in pairs}
         self.progress = Progress.of(

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ....rules.field import MISSING, Field
 from ....table.display import show_text
 from ....utils.listing import named
 from ....utils.text import counted
-from ...fields import MISSING, Field
 from ...findings import Change
 from .measures import Sign, present
 

@@ -4,10 +4,8 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from rapidfuzz.fuzz import ratio
-from rapidfuzz.process import cdist
 
-from ....rules.lists import Members, find_members
+from ....rules.lists import LEAST_LIKENESS, Members, are_strange, find_members
 from ....saving import record
 from ....table.display import show_number, show_text
 from ..cells import Cells
@@ -24,7 +22,7 @@ class ClosedList(CellCheck):
 
     lists: list[Members]
     of_stranger: float = 2.5  # nats more for a number beyond the members, or a text like none
-    least_likeness: float = 55  # of 100, as "urology" is like "virology"
+    least_likeness: float = LEAST_LIKENESS
 
     name: ClassVar[str] = "Unseen"
 
@@ -92,4 +90,4 @@ class ClosedList(CellCheck):
                 len(codes), [column.categories[c - 1] for c in members.values] == ["0", "1"]
             )
         odd, usual = ([column.categories[c - 1] for c in each] for each in (codes, members.values))
-        return cdist(odd, usual, scorer=ratio).max(axis=1) < self.least_likeness
+        return are_strange(odd, usual, self.least_likeness)

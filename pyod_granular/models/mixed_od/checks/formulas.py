@@ -93,7 +93,7 @@ class Formulas(CellCheck):
         attributes = sorted({a for each in kept for a in each.formula.members.tolist()})
         outlines = [training.outlines[attribute] for attribute in attributes]
         ordinary = [each.values[[0, -1]] for each in outlines]
-        steps = [rounding_of(each.values).step or each.unit * 1e-9 for each in outlines]
+        steps = [min(rounding_of(each.values).step, 1) or each.unit * 1e-9 for each in outlines]
         return cls(
             np.array(attributes, dtype=int), kept, steps, np.reshape(ordinary, (-1, 2)).T.copy()
         )

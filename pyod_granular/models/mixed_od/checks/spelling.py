@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from ....rules.edits import Slips
+from ....rules.edits import Slips, Speller
 from ....rules.significance import SURE
 from ....rules.vocabulary import LEAST_RATIO, Vocabulary, learn_vocabulary
 from ....saving import record
@@ -33,7 +33,7 @@ class Spelling(TextCheck):
         attributes, by_code, vocabularies, all_counts = [], [], [], []
         for attribute, texts, counts in training.text_columns():
             if counts.max(initial=0) >= LEAST_RATIO:
-                vocabulary, slips = learn_vocabulary(texts, counts)
+                vocabulary, slips = learn_vocabulary(texts, counts, Speller())
                 attributes.append(attribute)
                 by_code.append(
                     np.array([vocabulary.evidence(slips, n) for n in leave_one_out(counts)])

@@ -6,14 +6,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from ....rules.types import FAILURE, STATUS
+from ....rules.types import FAILURE, with_digits
 from ....saving import record
-from ....table.values import read_value
 from ..cells import Cells, leave_one_out
 from .base import CellCheck, Finding, Training
 
-_LOOK_ALIKES = str.maketrans("oOlI", "0011")
 _FEW_WORDS, _FEW_SHARE = 3, 0.002
+# Words, or a limit such as "<0.5" or "65+".
+_STATUS = rf"(?!{FAILURE})(?:[^\W\d_](?:[^\W\d]|[ '.-])*|[<>≤≥]=? ?[\d.]+|\d+\+)"
 
 
 @record("wrong type check")
@@ -28,7 +28,7 @@ class WrongType(CellCheck):
     status_share: float = 0.5  # of the rows; a status so common is no evidence at all
     steepness: float = 3.0
     least_rows: int = 100  # a short table is judged as if it had this many
-    status: str = STATUS
+    status: str = _STATUS
 
     name: ClassVar[str] = "Words"
     has_exemptions: ClassVar[bool] = False
@@ -52,9 +52,9 @@ class WrongType(CellCheck):
         expected, words = super().expected(cells, slot, rows), cells.table.words.get(position)
         if words and column.kind == "numeric" and not column.offset:
             for place, code in enumerate(words.codes[cells.rows][rows].tolist()):
-                if code and any(map(str.isdigit, words.texts[code - 1])):
-                    mended = read_value(words.texts[code - 1].translate(_LOOK_ALIKES))
-                    expected[place] = mended.low if mended.unit == column.unit else np.nan
+                expected[place] = (
+                    with_digits(words.texts[code - 1], column.unit) if code else np.nan
+                )
         return expected
 
     def findings(self, cells: Cells, slot: int, rows: np.ndarray) -> list[Finding]:

@@ -1,0 +1,95 @@
+"""MixedOD's suspect cells, as violations."""
+
+from collections.abc import Hashable, Iterator
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+
+from ..rules.field import Field, present
+from ..rules.fields import Fields
+from ..rules.repairs import number_between
+from ..rules.rule import FORM, SLIP, TENDENCY, UNCLEAR, Plot, Suspect, Violations
+from .findings import Observed
+
+_SLIPPED, _CLOSE = "wrong by its sign or a power of ten", 0.03  # of the predicted value
+_REMOTE = 3  # times as far from the median as any other value, or as small
+
+
+def observations(suspects: pd.DataFrame, fields: Fields, usual: Fields) -> Iterator[Observed]:
+    """From `suspect_cells(causes=True)` by position. It was fitted on the `usual` rows."""
+    for (name, check, context), cells in suspects.groupby(
+        ["column", "check", "context"], sort=False
+    ):
+        field, fault = fields[name], "far out" if check == "Far" else cells.fault.iloc[0]
+        # A regression's estimate is in the reason, but is no value to write into a cell.
+        mended = (
+            cells.expected if check == "CategoryContext" else pd.Series(None, cells.index, object)
+        )
+        if check in ("Far", "NumberContext") and not field.is_named_as_key:
+            mended[:] = list(map(_with_point_moved, cells.value, cells.expected))
+            slips = cells.assign(expected=mended)[mended.notna()]
+            yield _observed(field, _SLIPPED, context, slips, SLIP if check == "Far" else UNCLEAR)
+        looks = np.full(len(cells), SLIP if check == "Hours" else UNCLEAR)
+        if check == "Far":
+            looks[_are_remote(field, usual[name], cells.row.to_numpy(int))] = SLIP
+        yield _observed(field, fault, context, cells.assign(expected=mended), looks)
+
+
+def _observed(
+    field: Field,
+    fault: str,
+    context: tuple[Hashable, ...],
+    cells: pd.DataFrame,
+    looks: np.ndarray | int,
+) -> Observed:
+    repairs = [None if pd.isna(each) is True else each for each in cells.expected]
+    reasons = cells.reason.tolist()
+    if fault == _SLIPPED:
+        reasons = [
+            f"{why}; {field.show_number(right)} would fit its row"
+            for why, right in zip(reasons, cells.expected, strict=True)
+        ]
+    plot = Plot("scatter", field.name, context[0]) if context else Plot("values", field.name)
+    plot = plot._replace(form="hours") if fault == "at an odd hour" else plot
+    suspects = [Suspect(field.name, repairs)]
+    found = Violations(
+        cells.row.to_numpy(int),
+        field.n_present,
+        lambda case: reasons[case.at],
+        suspects,
+        looks,
+        plot=plot,
+    )
+    return Observed(
+        (field.name,), fault, context, found, strength=FORM if fault == _SLIPPED else TENDENCY
+    )
+
+
+def _with_point_moved(value: object, predicted: object) -> float | None:
+    """What a far value's row predicts, if the two differ only by a sign or a power of ten."""
+    if not (isinstance(value, Real) and isinstance(predicted, Real) and predicted):
+        return None
+    low, high = sorted(float(predicted) * (1 + side * _CLOSE) for side in (-1, 1))
+    return number_between(float(value), low, high)
+
+
+def _are_remote(field: Field, usual: Field, rows: np.ndarray) -> np.ndarray:
+    """Whether a gap parts each from the other values that is several times their whole reach."""
+    values, others = field.numbers[rows], present(usual.numbers)
+    if field.is_named_as_key or not len(others) or field.kind == "interval":
+        return np.zeros(len(rows), bool)
+    if field.kind == "date":  # outside its plausible period
+        return np.ones(len(rows), bool)
+    middle, is_remote = np.median(others), np.zeros(len(rows), bool)
+    others = others[~np.isin(others, values)]
+    scales = [(np.abs(values - middle), np.abs(others - middle).max(initial=0))]
+    if (
+        not field.is_label and 0 < others.min(initial=np.inf) > others.max(initial=0) / 1000
+    ):  # in too large a unit
+        scales.append((1 / np.where(values > 0, values, np.inf), 10 / others.min()))
+    for sizes, reach in scales:
+        ladder = np.unique(np.append(sizes[sizes > reach], reach))
+        if reach and len(beyond := ladder[1:][ladder[1:] > _REMOTE * ladder[:-1]]):
+            is_remote |= sizes >= beyond[0]
+    return is_remote
