@@ -17,7 +17,7 @@ from .orders import detect_fixture, dirty, edit, fill_in, orders, sheet, verdict
 pytestmark = pytest.mark.filterwarnings("ignore:Words among")
 
 AGAIN = "--verdicts r.xlsx -o r.xlsx"
-SAVED = Path(__file__).parent / "saved" / "review-0.2.0"
+SAVED = Path(__file__).parent / "saved"
 
 
 def changed_lines(before="in.csv", after="fixed.csv"):
@@ -294,7 +294,7 @@ def test_a_report_in_which_nothing_was_typed_is_replaced(reported):
 
 def test_a_workbook_of_release_0_2_0(detect):
     """Never write these two files again."""
-    shutil.copytree(SAVED, ".", dirs_exist_ok=True)
+    shutil.copytree(SAVED / "review-0.2.0", ".", dirs_exist_ok=True)
     fill_in({4: "no", 9: "yes"})
     fill_in({9: "ask Ann"}, "review note")
     fill_in({9: "Toledo"}, "city")
@@ -305,6 +305,30 @@ def test_a_workbook_of_release_0_2_0(detect):
     assert (verdicts_in(), set(changed_lines())) == ({4: "no", 9: "yes"}, {9})
     assert "ask Ann" in set(sheet()["review note"])
 
-    shutil.copy(SAVED / "r.xlsx", ".")
+    shutil.copy(SAVED / "review-0.2.0" / "r.xlsx", ".")
     orders().to_csv("in.csv", index=False)
     detect(ANEW)  # last night's, which nobody has opened
+
+
+def corrections_of(result):
+    return dict(zip(result.corrections.row, result.corrections.correction, strict=True))
+
+
+def test_a_workbook_of_release_0_3_0(detect):
+    """Never write these files again."""
+    shutil.copytree(SAVED / "review-0.3.0", ".", dirs_exist_ok=True)
+    assert "would lose" in detect(ANEW, 1).err
+    for _ in ("as it was saved", "carried over"):
+        result = audit("in.csv", verdicts="r.xlsx")
+        expected = {11: "Utrecht", 13: "Utrecht", 21: "Bergen", 31: 40.5, 52: 80.25}
+        assert corrections_of(result) == expected
+        assert set(result.cells.row) == {11, 13, 21, 31, 32, 52}
+        detect(AGAIN)
+    assert verdicts_in() == {12: "no", 51: "no", 32: "yes"}
+    assert sheet()["review note"][51] == "a heavy parcel"
+    assert {"yes", "no"} <= set(sheet("Issues").verdict)
+    assert "not priced yet" in set(sheet("Issues")["review note"])
+
+    # That release read integers with gaps as floats, and took its fingerprints from those.
+    expected = {11: "Utrecht", 12: "Utrecht", 13: "Utrecht", 31: 40.5}
+    assert corrections_of(audit("in.parquet", verdicts="typed.xlsx")) == expected
