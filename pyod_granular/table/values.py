@@ -18,7 +18,7 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MISSING_WORDS = frozenset(
     ["", "?", "na", "n/a", "#na", "#n/a", "<na>", "nan", "-nan", "+nan", "nat", "null"]
 )
-_NUMBER = r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|inf|Inf|Infinity)"
+_NUMBER = r"[+-]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?|inf|Inf|Infinity)"
 _FORMS = re.compile(
     rf"""(?P<padded>[+-]?0\d+(?:\.\d*)?)
     |(?P<number>{_NUMBER})
