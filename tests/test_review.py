@@ -116,8 +116,9 @@ def test_a_whole_issue_is_corrected_only_as_it_was_seen(reported):
     table = dirty()
     table.loc[200, "city"] = "Utrehct"
     table.to_csv("in.csv", index=False)
-    assert "Set aside the correction of 1 issue" in reported(f"{AGAIN} --corrected fixed.csv").out
-    assert set(changed_lines()) == {41, 42}
+    reported(f"{AGAIN} --corrected fixed.csv")
+    assert set(changed_lines()) == {11, 13, 41, 42}
+    assert corrections_of(audit("in.csv", verdicts="r.xlsx")).keys() == {11, 13, 41, 42}
     assert "corrected before: accept" in set(sheet("Issues")["review note"])
 
 

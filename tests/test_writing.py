@@ -3,7 +3,6 @@
 import csv
 import gzip
 import io
-import re
 import zipfile
 from datetime import datetime
 from pathlib import Path
@@ -15,11 +14,12 @@ import pytest
 import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from lxml import etree
 
 from pyod_granular.reading import Reader
 from pyod_granular.writing import write_corrected
 from pyod_granular.writing.export import inert_csv
-from pyod_granular.writing.formulas import without_stale_results
+from pyod_granular.writing.formulas import stale_results
 
 
 @pytest.fixture(autouse=True)
@@ -251,8 +251,9 @@ def test_which_results_are_stale(formula, is_stale):
         '<c r="D2"><f t="shared" ref="D2:D3" si="0">$B1</f><v>2</v></c>'
         '<c r="D3"><f t="shared" si="0"/><v>3</v></c>'
     )
-    sheets, _ = without_stale_results({"it's": xml.encode()}, "it's", [(2, 1)])
-    assert re.findall(rb"<v>(\d)", sheets["it's"]) == [b"1", b"2"][is_stale:]
+    root = etree.fromstring(f"<worksheet><sheetData><row>{xml}</row></sheetData></worksheet>")
+    stale = {cells for _, cells in stale_results({"it's": root}, "it's", [(2, 1)])}
+    assert stale == {(3, 3, 3, 3), *[(1, 1, 7, 7)] * is_stale}
 
 
 def test_csv_has_a_mark_only_if_excel_needs_one():

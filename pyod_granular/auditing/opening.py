@@ -9,8 +9,10 @@ import pandas as pd
 from pandas.api.types import is_integer_dtype, is_list_like
 
 from ..table.declarations import Declaration, declared_columns
+from ..table.precision import LARGEST_EXACT
+from ..table.sources import as_frame
 from .source import Source
-from .subject import Subject, as_frame
+from .subject import Subject
 
 
 class Columns(NamedTuple):
@@ -58,14 +60,31 @@ def subject_of(
     training: Source, columns: Columns, declared: Declaration, source: Source, **rest: Any
 ) -> Subject:
     """`declared` is a detector's, and is about the columns of `training`."""
-    frame = source.frame
-    if whole := [n for n in columns.numeric if n in frame and is_integer_dtype(frame[n])]:
+    frame = source.frame.drop(columns=source.nested) if source.nested else source.frame
+    if source.nested and frame.columns.empty:
+        raise ValueError("Every column holds lists or structs. Flatten or explode them first.")
+    whole = [name for name in columns.numeric if name in frame and is_integer_dtype(frame[name])]
+    if whole := [name for name in whole if not (frame[name].abs() >= LARGEST_EXACT).any()]:
         frame = frame.astype(dict.fromkeys(whole, float))  # only integers number rows
+    for name, cells in frame.items():
+        if cells.dtype == object and not _is_encodable(cells):
+            frame = frame.copy(deep=False)
+            frame[name] = pd.Series(list(map(_spelled_out, cells)), cells.index, object)
     declaration = _declaration(frame.columns, training, columns, declared)
     subject = Subject(frame, declaration, source.file, **rest)
     with quietly():
         _ = subject.table, subject.pooled.table
     return subject
+
+
+def _is_encodable(cells: pd.Series) -> bool:
+    """pandas and Arrow take no text with half a character, as a cut emoji leaves."""
+    text = "".join([cell for cell in cells.tolist() if type(cell) is str])
+    return text.isascii() or _spelled_out(text) == text
+
+
+def _spelled_out(cell: Any) -> Any:
+    return cell.encode(errors="backslashreplace").decode() if type(cell) is str else cell
 
 
 def _declaration(

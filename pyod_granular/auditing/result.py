@@ -13,7 +13,7 @@ from ..utils.files import replacing
 from .checks.changes import Difference
 from .findings import ERROR, Change, Findings, Issue, Rule, cell_list
 from .judging import Ranking
-from .review import Outcome, Review
+from .review import Outcome, Review, Seen
 from .source import Source
 from .subject import Subject
 
@@ -73,7 +73,8 @@ class AuditResult:
             for each in self.by_id.values()
         ]
         index = pd.Index(self.by_id, dtype=str, name="issue")
-        return pd.DataFrame(rows, index, ["kind", "level", "columns", "n_rows", "summary"])
+        names = ["kind", "level", "columns", "n_rows", "summary"]
+        return self._for_review(pd.DataFrame(rows, index, names))
 
     @cached_property
     def cells(self) -> pd.DataFrame:
@@ -84,7 +85,7 @@ class AuditResult:
         for name, places in cells.groupby("column", sort=False).indices.items():
             values[places] = frame[name].iloc[cells.row.iloc[places]].to_numpy(object)
         ids = np.repeat(np.array(list(self.by_id), object), list(map(len, parts)))
-        return pd.DataFrame(
+        listed = pd.DataFrame(
             {
                 "issue": pd.Series(ids, dtype=str),
                 "row": frame.index[cells.row].to_flat_index(),
@@ -94,6 +95,16 @@ class AuditResult:
                 "reason": cells.reason.astype(str),
             }
         )
+        return self._for_review(listed)
+
+    def _for_review(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """So that its rows, passed back as verdicts, reach the records that they are about."""
+        frame.attrs["audit"] = self._seen
+        return frame
+
+    @cached_property
+    def _seen(self) -> Seen:
+        return Seen.of(self.source, self.by_id)
 
     @cached_property
     def changes(self) -> pd.DataFrame:
@@ -157,7 +168,11 @@ class AuditResult:
         return corrected_frame(self.source, self.outcome.corrections)
 
     def write_corrected(self, path: PathLike) -> None:
-        """Copy the audited file with the review's corrections. All else stays as it was written."""
+        """Copy the audited file with the review's corrections. All else stays as it was written.
+
+        The copy is read back first. If it differs in anything else, or a cell cannot hold its
+        correction, this raises `ValueError` and writes nothing.
+        """
         if self.source.file is None:
             raise ValueError("This audit was not of a file. `corrected()` gives the table to save.")
         from ..writing import write_corrected
@@ -194,7 +209,7 @@ class AuditResult:
         from .report.workbook import write_workbook
         from .review.guard import require_nothing_lost
 
-        with replacing(target := self._output(path)) as draft:
+        with replacing(target := self._output(path, is_review=True)) as draft:
             write_workbook(self, draft, top)
             require_nothing_lost(target, self.review, self.outcome.unreviewed)
 
@@ -205,9 +220,10 @@ class AuditResult:
             draft.write_text(text, encoding="utf-8", errors="backslashreplace")
         return None
 
-    def _output(self, path: PathLike) -> Path:
+    def _output(self, path: PathLike, is_review: bool = False) -> Path:
         target = Path(path).expanduser()
         inputs = [each.file.path for each in (self.source, self.reference) if each and each.file]
+        inputs += [] if is_review else self.review.paths  # only a new review carries the old over
         if target.exists() and any(each.exists() and target.samefile(each) for each in inputs):
             raise ValueError(f"That would overwrite the input {path}. Choose another name.")
         return target

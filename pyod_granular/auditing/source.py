@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ..table.cells import nested_columns
 from ..table.values import category_name
+from ..utils.listing import named
 
 if TYPE_CHECKING:
     from ..reading import InputFile
@@ -31,8 +33,14 @@ class Source:
 
     @property
     def notes(self) -> list[str]:
-        """What was guessed in reading."""
-        return list(self.file.notes if self.file else self.frame.attrs.get("notes", ()))
+        """What was guessed in reading, or is passed over."""
+        notes = list(self.file.notes if self.file else self.frame.attrs.get("notes", ()))
+        passed = [f"Not checked, since they hold lists or structs: {named(self.nested)}."]
+        return notes + passed * bool(self.nested)
+
+    @cached_property
+    def nested(self) -> list[Hashable]:
+        return nested_columns(self.frame)
 
     @property
     def unchecked(self) -> list[str]:

@@ -1,8 +1,6 @@
 """The `pyod-granular` command. It imports nothing heavy until the arguments are parsed."""
 
 import gc
-import os
-import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
@@ -15,7 +13,7 @@ FOUND = 3  # the exit status of an audit that fails the table; 1 is a failed run
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    options, status = parse(argv), 0
+    options = parse(argv)
     seen: set[str] = set()
 
     def show_once(message: Warning | str, *_: object, **__: object) -> None:
@@ -28,9 +26,6 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = show_once
             import_module(".checks", __name__).check_files(options)
             status = _command(options.command, is_alone=argv is None).run(options) or 0
-            sys.stdout.flush()
-    except BrokenPipeError:  # the reader has seen enough, as `head` does
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         return 130
     except ModuleNotFoundError as error:

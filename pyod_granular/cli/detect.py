@@ -1,7 +1,8 @@
 """`pyod-granular detect`: a shell around `audit`."""
 
 from argparse import Namespace
-from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -10,6 +11,7 @@ import pyod_granular
 
 from ..auditing import AuditResult, audit
 from ..auditing.findings import DOUBT
+from ..auditing.report.overview import Overview
 from ..auditing.report.printed import report_lines
 from ..auditing.source import Source
 from ..reading import Reader
@@ -39,12 +41,12 @@ def run(options: Namespace) -> int:
     if options.corrected:
         from ..writing import require_correctable
 
-        require_correctable(file, options.corrected)
+        keeps_format = require_correctable(file, options.corrected)
 
     either = training.columns.union(table.columns, sort=False)
-    result = audit(
-        source,
-        old and Source.of_file(old),
+    audited = partial(
+        audit,
+        reference=old and Source.of_file(old),
         key=named_columns("--key", options.key, table),
         target=options.target,
         verdicts=options.verdicts,
@@ -55,6 +57,7 @@ def run(options: Namespace) -> int:
         ),
         quota=options.count or options.contamination,
     )
+    result = audited(source)
     result.notes[:] = map(worded, result.notes)
     for path in options.outputs:
         _write(result, path, kept, options.top)
@@ -70,9 +73,17 @@ def run(options: Namespace) -> int:
             "",
             f"Wrote {options.corrected}, with {counted(len(result.corrections), 'correction')}.",
         ]
-    with suppress(BrokenPipeError):  # the status holds even if nobody reads on
-        for line in lines:
-            say(line)
+    if options.corrected and options.fail_on and len(result.corrections):
+        if not keeps_format:  # the table alone has the layout of our own CSV
+            reader.options = replace(
+                reader.options, encoding="utf-8", delimiter=",", quote='"', header_row=1
+            )
+        copy = audited(Source.of_file(reader.read(options.corrected, strict=True)))
+        status = _status(copy, options)
+        outcome = "fails" if status else "passes"
+        lines.append(f"It {outcome} --fail-on {options.fail_on}. {Overview(copy).verdict}")
+    for line in lines:
+        say(line)
     return status
 
 

@@ -1,5 +1,7 @@
 """Print lines that may hold users' text."""
 
+import errno
+import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -31,7 +33,15 @@ def _as_flag(keyword: re.Match[str]) -> str:
 def say(line: str = "", stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
     encoding = stream.encoding or "utf-8"
-    print(printable(line).encode(encoding, "backslashreplace").decode(encoding), file=stream)
+    text = printable(line).encode(encoding, "backslashreplace").decode(encoding)
+    try:
+        print(text, file=stream, flush=True)
+    except OSError as error:
+        # The reader has seen enough, as `head` does. The run goes on, to its own exit status.
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is Windows's
+            raise
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def note(line: str) -> None:

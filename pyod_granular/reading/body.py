@@ -1,6 +1,7 @@
 """Cut the table out of a grid of cells: named, and without titles, blank rows and footnotes."""
 
 import re
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -38,7 +39,8 @@ def table_in(grid: pd.DataFrame, origin: Origin, options: Options) -> pd.DataFra
     table = _named(body, grid.loc[header], origin)
     if origin.format == "text":
         _find_ragged(body, grid.loc[header], origin)
-    _find_unsaved(table, origin)
+    else:
+        _find_unkept(table, origin)
     return table
 
 
@@ -119,11 +121,12 @@ def _named(body: pd.DataFrame, header: pd.DataFrame, origin: Origin) -> pd.DataF
             f"Left out the unnamed first column of {origin.path}, which labels the rows."
         )
         names, places = names[1:], places[1:]
-    given = set(names)
+    given, repeats = set(names), Counter[str]()
     for name, place in zip(names, places, strict=True):
-        unique, n = name or f"Unnamed: {place}", 0
-        while unique in origin.places or (n and unique in given):
-            unique = f"{name}.{(n := n + 1)}"
+        unique = name or f"Unnamed: {place}"
+        while unique in origin.places or (unique != name and unique in given):
+            repeats[name] += 1
+            unique = f"{name}.{repeats[name]}"
         origin.places[unique] = int(place)
     if made_up := [name for name in origin.places if name not in given]:
         origin.notes.append(f"Unnamed or repeated columns of {origin.path} are called {made_up}.")
@@ -157,12 +160,18 @@ def _find_ragged(body: pd.DataFrame, header: pd.DataFrame, origin: Origin) -> No
     origin.ragged = np.flatnonzero(is_odd).tolist()
 
 
-def _find_unsaved(table: pd.DataFrame, origin: Origin) -> None:
-    places = [place for line, place in origin.unsaved if line in table.index]
+def _find_unkept(table: pd.DataFrame, origin: Origin) -> None:
+    """What a workbook itself has not kept."""
+    counts = Counter(place for line, place in origin.unsaved if line in table.index)
     for name, place in origin.places.items():
-        if n_cells := places.count(place):
+        if counts[place]:
             origin.unchecked.append(name)
             origin.notes.append(
-                f"Column {name!r} of {origin.path} has {n_cells:,} formulas with no saved result, "
-                "so it is not checked. Open the workbook in a spreadsheet program and save it."
+                f"Column {name!r} of {origin.path} has {counts[place]:,} formulas with no saved "
+                "result, so it is not checked. Open and save the workbook in a spreadsheet program."
+            )
+        if any(type(cell) is int and abs(cell) >= 10**15 for cell in table[name].tolist()):
+            origin.notes.append(
+                f"Column {name!r} of {origin.path} has integers beyond the 15 digits that a "
+                "workbook keeps, so they may have been rounded. Store ids as text."
             )

@@ -17,6 +17,10 @@ _DATE = (
     r"|\d{4}[/.]\d\d?[/.]\d\d?|\d\d?[ -][A-Za-z]{3,9}[ -]\d\d(?:\d\d)?|[A-Za-z]{3,9} \d\d?,? \d{4})"
     r"(?:[ T,](?P<time>.*))?$"
 )
+_TIME = (
+    r"(?i)(?:[ ,]*\d\d?(?:[:h]\d\d?){0,2}(?:[.,]\d{1,6}0*)? ?(?:[ap]\.?m\.?)?"
+    r" ?(?:Z|UTC|GMT|[+-][\d:]{1,5})?)?"
+)
 _PARTS = r"(\w+)\W+(\w+)\W+(\w+)"
 _NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:n]: month for month, name in enumerate(_NAMES.split(), 1) for n in (3, 4, 9)}
@@ -119,10 +123,11 @@ def _days(text: pd.Series, order: str, middle_year: int | None) -> np.ndarray:
 def _times(times: pd.Series) -> np.ndarray:
     """Since midnight in UTC. Days and times are parsed apart, as each has few distinct values."""
     codes, distinct = times.fillna("").factorize()
-    moments = pd.to_datetime(
-        "2000-01-01 " + distinct.astype(object), format="mixed", utc=True, errors="coerce"
-    )
-    return (moments - pd.Timestamp("2000-01-01", tz="UTC")).as_unit("us").to_numpy()[codes]
+    # The parser would reverse the sign of UTC+2, guess at a named zone, and cut nanoseconds.
+    text = pd.Series(distinct).str.replace(r"(?:GMT|UTC) ?([+-])", r"\1", regex=True)
+    text = text.where(text.str.fullmatch(_TIME)).astype(object).fillna("no time")
+    moments = pd.to_datetime("2000-01-01 " + text, format="mixed", utc=True, errors="coerce")
+    return (moments - pd.Timestamp("2000-01-01", tz="UTC")).dt.as_unit("us").to_numpy()[codes]
 
 
 def _middle_of_run(years: np.ndarray) -> int:

@@ -108,13 +108,13 @@ class Top:
         for row in range(start + 1, min(start + MOST_TITLE_LINES, len(self.lines) - 1)):
             before = row - 1
             is_labelled = self.text[before, 0].endswith(":") or (self.has_comment and row == 1)
-            n_data += (
-                self._is_data(before) and not is_labelled and self.counts[before] >= self.width
-            )
+            is_short = self.lengths[before] < max(self.width, self.lengths[row:].min() / 1.5)
+            is_full = self.counts[before] >= self.width and not is_short
+            n_data += self._is_data(before) and not is_labelled and is_full
             if n_data > (0 if self._is_names(start) else 2):
                 break
             is_apart = self.after_blank[row] and not self.after_blank[row + 1 : row + 3].all()
-            if not (is_apart or is_labelled or self.lengths[before] < self.width):
+            if not (is_apart or is_labelled or is_short):
                 continue
             like, unlike = self._votes(row)
             if like.any() or unlike.any():
@@ -174,7 +174,9 @@ class Top:
         is_merged = any(top <= above and line <= low for top, low, _, _ in self.merges)
         has_words = (self.kinds[row + 1] == "word").any()
         are_dashes = set(self.text[row]) <= {"", "-"}
-        return int(is_merged or are_dashes or (are_numbers and has_words) or self._are_units(row))
+        widths = [all(re.fullmatch(r"\d+[sdn]", c) for c in self.text[n]) for n in (row, row + 1)]
+        are_layout = are_dashes or widths == [True, False]  # as in "15s" and "14n", with the types
+        return int(is_merged or are_layout or (are_numbers and has_words) or self._are_units(row))
 
     def _are_units(self, row: int) -> bool:
         """Whether the row has words above numbers, and nothing else."""

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from itertools import product
 
 import pandas as pd
 
+from ..table.literals import literal
 from ..table.values import MISSING_WORDS
 from .numbers import spread_sample
 
@@ -14,7 +16,8 @@ _WORDS = {
     "".join(letters)
     for word in MISSING_WORDS
     for letters in product(*zip(word, word.upper(), strict=True))
-} - {"Na", "Nan", "Nat"}  # names; among numbers, the library still takes them for missing
+    if word != "nat"
+} - {"Na", "Nan"} | {"NaT"}  # the rest are names; among numbers, the library takes them for gaps
 _CODE = r"[A-Z](?:[a-z]|[A-Z\d]{0,4})"
 
 
@@ -22,30 +25,33 @@ _CODE = r"[A-Z](?:[a-z]|[A-Z\d]{0,4})"
 class MissingSpelling:
     """What a run's files have shown so far."""
 
-    has_codes: dict[str, bool] = field(default_factory=dict)
+    codes: dict[str, list[str]] = field(default_factory=dict)
 
     def find(self, name: str, text: pd.Series, markers: Sequence[str]) -> pd.Series:
-        """Which cells are missing. Beside EU and APAC, NA is not."""
+        """Which cells are missing. Beside EU and APAC, NA is not; nor is NAN beside AMS."""
         is_missing = text.isin([*_WORDS, *markers])
-        if name not in self.has_codes:
-            self.has_codes[name] = _are_codes(
-                spread_sample(text.mask(is_missing) if is_missing.any() else text)
-            )
-        if self.has_codes[name] and "NA" not in markers:
-            return is_missing & ~text.isin(["NA"])
-        return is_missing
+        if name not in self.codes:
+            others = text.mask(is_missing) if is_missing.any() else text
+            self.codes[name] = [
+                each for each in _codes(spread_sample(others)) if each not in markers
+            ]
+        return is_missing & ~text.isin(self.codes[name]) if self.codes[name] else is_missing
 
 
 def without_markers(values: pd.Series, markers: Sequence[str]) -> pd.Series:
     """For values that have their types, so that -999 also stands for -999.0."""
-    numbers = pd.to_numeric(pd.Series(markers), errors="coerce").dropna().tolist()
-    if values.dtype.kind in "iuf":
-        return values.mask(values.isin(numbers))
-    return values.mask(values.astype(object).isin([*markers, *numbers]))
+    numbers = [each for each in map(literal, markers) if type(each) in (int, float, Decimal)]
+    if values.dtype.kind == "f":
+        return values.mask(values.isin(list(map(float, numbers))))
+    is_marked = values.astype(object).isin([*markers, *numbers])
+    is_whole = values.dtype.kind in "iu" and is_marked.any()
+    return (values.convert_dtypes() if is_whole else values).mask(is_marked)
 
 
-def _are_codes(text: pd.Series) -> bool:
-    """Nearly all short and in capitals, and some of two letters, as NA is."""
+def _codes(text: pd.Series) -> list[str]:
+    """Words for a gap that look like the column's codes, which are short and in capitals."""
     if text.empty or text.str.fullmatch(_CODE).mean() < 0.9:
-        return False
-    return bool((text.str.fullmatch("[A-Z][A-Za-z]") & ~text.isin(["NO", "No", "OK", "Ok"])).any())
+        return []
+    text = text[~text.isin(["NO", "No", "OK", "Ok", "YES"])]
+    forms = {"NA": "[A-Z][A-Za-z]", "NAN": "[A-Z]{3}"}
+    return [word for word, form in forms.items() if text.str.fullmatch(form).any()]

@@ -3,16 +3,19 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..table.literals import exact_number
 from ..utils.messages import refusal
 from .options import Origin
 
 MOSTLY = 2 / 3  # of a column's cells; the others are stray words
+_FLOAT_DIGITS = 15
 
 _PLAIN = r"^[+-]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$"
 _GROUPS = {".": ", '\u2019", ",": ". '\u2019"}  # what may mark thousands, by decimal mark
@@ -150,9 +153,25 @@ def _bare(cells: pd.Series) -> tuple[pd.Series, str]:
 
 
 def _as_numbers(cells: pd.Series) -> pd.Series:
-    """Whole numbers stay exact, and can be known for row numbers."""
+    """Floats only where they hold every digit, and else integers or decimals."""
+    text = pa.array(cells)
     if not cells[:1000].str.contains(".", regex=False).any():
-        with suppress(ValueError):  # a later fraction, an exponent, or too many digits
-            whole = cells.str.lstrip("+").astype("int64[pyarrow]")
-            return whole.astype("Int64" if whole.hasnans else "int64")
-    return cells.astype("double[pyarrow]").astype(float)
+        for kind, dtype in ((pa.int64(), pd.Int64Dtype()), (pa.uint64(), pd.UInt64Dtype())):
+            with suppress(pa.ArrowInvalid):  # a later fraction, an exponent, or too many digits
+                whole = pc.utf8_ltrim(text, "+").cast(kind)
+                return pd.Series(
+                    dtype.__from_arrow__(whole) if whole.null_count else whole.to_numpy().copy()
+                )
+    numbers = pd.Series(text.cast(pa.float64()).to_numpy(zero_copy_only=False), copy=True)
+    numbers[np.isinf(numbers)] = np.nan  # a slip such as 35e957 stays a word
+    sizes = pd.DataFrame({"length": pc.binary_length(text), "size": numbers.abs()})
+    sizes = sizes[(sizes.length > _FLOAT_DIGITS) & numbers.notna()]
+    # A program that printed floats printed them all, so the likeliest misfits stand for the rest.
+    probes = [cell for by in sizes for cell in cells.iloc[sizes[by].nlargest(100).index].tolist()]
+    if all(
+        type(n) is float or (type(n) is int and abs(n) < 2**53) for n in map(exact_number, probes)
+    ):
+        return numbers
+    cells = cells.where(numbers.notna())
+    exact = Decimal if cells.str.contains("[.eE]").any() else int
+    return pd.Series([c and exact(c) for c in cells.to_numpy(object, na_value=None)], dtype=object)

@@ -6,12 +6,16 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pyarrow as pa
 
 from ..utils.messages import Message, refusal
 
 TEXT = pd.ArrowDtype(pa.large_string())
 _CHOICES = {"quote": ('"', "'", "none"), "decimal": (".", ","), "dates": ("dmy", "mdy")}
+_MOST_COLUMNS, _MOST_SPARSE_CELLS = 60_000, 10**7
+# Peak memory per byte of text or of a workbook's XML, and per cell, as measured.
+_PER_BYTE, _PER_CELL = 4, 45
 
 
 @dataclass
@@ -53,6 +57,7 @@ class Origin:
     strict: bool = False
     stamp: tuple[int, int] = (0, 0)
     format: str = "text"
+    n_bytes: int = 0  # when unpacked
     notes: list[str] = field(default_factory=list)
     places: dict[str, int] = field(default_factory=dict)  # of the columns, from 0
     ragged: list[int] = field(default_factory=list)
@@ -66,13 +71,33 @@ class Origin:
     # Of a workbook:
     sheet: str | None = None
     merges: list[tuple[int, int, int, int]] = field(default_factory=list)  # lines, then places
-    unsaved: list[tuple[int, int]] = field(default_factory=list)  # formulas with no result
+    unsaved: set[tuple[int, int]] = field(default_factory=set)  # formulas with no result
 
     def doubt(self, fact: str, choice: str, advice: str) -> None:
         """Note the `choice` that is made where the file is ambiguous, or refuse to make one."""
         if self.strict:
             raise refusal(fact, advice)
         self.notes.append(Message(f"{fact} {choice}", advice))
+
+    def require_size(self, n_rows: int, n_columns: int, is_dense: bool = False) -> None:
+        """One long row or stray cell must not make a vast table of a small file."""
+        if n_columns > _MOST_COLUMNS:
+            raise ValueError(f"{self.path} has more columns than the limit of {_MOST_COLUMNS:,}.")
+        if n_rows * n_columns > max(_MOST_SPARSE_CELLS, self.n_bytes) and not is_dense:
+            raise ValueError(
+                f"{self.path} spans {n_rows:,} rows by {n_columns:,} columns, mostly empty; the "
+                f"limit for that is {_MOST_SPARSE_CELLS:,} cells. Remove the stray cells or keys."
+            )
+        self.require_memory(0, n_rows * n_columns)
+
+    def require_memory(self, n_bytes: float, n_cells: float) -> None:
+        needed, free = _PER_BYTE * n_bytes + _PER_CELL * n_cells, psutil.virtual_memory().available
+        if needed > free:
+            raise ValueError(
+                f"{self.path} is too large for memory: it needs about {needed / 1e9:,.1f} GB, and "
+                f"{free / 1e9:,.1f} GB is free. Use pyod_granular.distributed instead; see the "
+                "Dask page, docs/large-data.md."
+            )
 
 
 def split_names(arguments: Sequence[str], table: pd.DataFrame) -> list[str]:

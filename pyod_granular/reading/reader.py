@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Collection
-from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +13,20 @@ import pandas as pd
 import pyarrow as pa
 from pandas.api.types import infer_dtype
 
+from ..table.cells import narrowest
 from ..table.values import read_value
 from ..utils.files import stamp_of
 from ..utils.messages import Message
 from ..utils.notation import Notation, notation_of
 from .body import table_in
 from .dates import DateSpelling, iso_dates
-from .formats import TYPED, WORKBOOKS, read_json, read_typed, unpack
+from .formats import JSON, TYPED, WORKBOOKS, unpack
 from .missing import MissingSpelling, without_markers
 from .numbers import NumberSpelling, spread_sample
 from .options import TEXT, Options, Origin, split_names
+from .records import read_json
 from .text import CODE_PAGES, decode, split_text
+from .typed import read_typed
 from .workbook import read_workbook
 
 # Accents and Korean and Japanese signs that macOS stores after their letter, and others in it.
@@ -34,7 +37,7 @@ _INFINITY = {
     for word in ("inf", "infinity", "∞")
     for spell in (str.lower, str.title, str.upper)
 }
-_DTYPES = {"floating": float, "mixed-integer-float": float, "datetime": "M8[us]", "string": TEXT}
+_DTYPES = {"datetime": "M8[us]", "string": TEXT}
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,16 @@ class InputFile:
         is_text = self.values[column].dtype.kind == "U" or column in self.unchecked
         origin = replace(self.origin, strict=True, notes=[], unchecked=[])
         cells = pd.DataFrame({column: [text]}, dtype=TEXT)
-        return deepcopy(self.reader).values_of(cells, [column] * is_text, origin).iloc[0, 0]
+        return (
+            deepcopy(self.reader).values_of(cells, [column] * is_text, origin)[column].tolist()[0]
+        )
+
+    @cached_property
+    def text_columns(self) -> set[str]:
+        """Those whose cells are mostly stored as text."""
+        samples = {name: spread_sample(cells).tolist() for name, cells in self.cells.items()}
+        votes = {n: [isinstance(c, str) for c in some if c != ""] for n, some in samples.items()}
+        return {name for name, each in votes.items() if 2 * sum(each) > len(each)}
 
 
 def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
@@ -132,7 +144,11 @@ class Reader:
         """If `strict`, what is ambiguous is an error; otherwise it gets a note."""
         path = Path(path).expanduser()
         origin = Origin(path, strict, stamp_of(path))
-        cells = self._cells(origin)
+        content, origin.format = unpack(origin)
+        cells = self.grid(content, origin)
+        del content
+        if origin.format in ("text", *WORKBOOKS):
+            cells = table_in(cells, origin, self.options)
         if origin.format in TYPED:
             lines, values = None, cells.reset_index(drop=True)
             if index := [name for name in cells.index.names if name and name not in cells]:
@@ -149,21 +165,22 @@ class Reader:
         found = origin.notes, lines, origin.sheet, origin.unchecked, origin.ragged
         return InputFile(path, cells, values, *found, origin, self)
 
-    def _cells(self, origin: Origin) -> pd.DataFrame:
-        options, (content, origin.format) = self.options, unpack(origin.path)
+    def grid(self, content: bytes, origin: Origin) -> pd.DataFrame:
+        """Every cell as it is stored, with any titles and notes around the table."""
+        options = self.options
         if origin.format in TYPED:
             return read_typed(content, origin)
         if origin.format in WORKBOOKS:
-            return table_in(read_workbook(content, origin, options.sheet), origin, options)
-        text = decode(content, origin, options.encoding, self.code_pages)
-        del content
+            return read_workbook(content, origin, options.sheet)
+        text = decode(content, origin, options, self.code_pages)
         if not options.encoding and origin.encoding in CODE_PAGES and not text.isascii():
             fact = f"Reading {origin.path} as {origin.encoding};"
             origin.notes.append(Message(fact, "if letters look wrong, use encoding=."))
             self.code_pages = (origin.encoding,)  # so that a later file spells its words alike
-        if origin.format == "json":
-            return read_json(text, origin.path)
-        return table_in(split_text(text, origin, options), origin, options)
+        if JSON.match(text):
+            origin.format = "json"
+            return read_json(text, origin)
+        return split_text(text, origin, options)
 
     def values_of(
         self, cells: pd.DataFrame, left_as_text: Collection[str], origin: Origin
@@ -216,12 +233,9 @@ def _merged(parsed: pd.Series | None, cells: pd.Series) -> pd.Series:
     if infer_dtype(cells) != "string" and distinct.str.strip().isin(_INFINITY).any():
         infinite = text.str.strip().astype(object).map(_INFINITY)
         cells = cells.mask(infinite.notna(), infinite)
-    if (kind := infer_dtype(cells)) in ("integer", "boolean"):
-        with suppress(OverflowError, TypeError):
-            return cells.convert_dtypes() if cells.hasnans else cells.infer_objects()
-    if kind in _DTYPES:
+    if (kind := infer_dtype(cells)) in _DTYPES:
         return pd.Series(cells.to_numpy(na_value=None).astype(object), dtype=_DTYPES[kind])
-    return cells if cells.count() else pd.Series(np.nan, cells.index)
+    return narrowest(cells) if cells.count() else pd.Series(np.nan, cells.index)
 
 
 def _holds_words(values: pd.Series) -> bool:

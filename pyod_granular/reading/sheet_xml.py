@@ -1,60 +1,141 @@
-"""What calamine does not tell: formulas without results, and an ods file's merged cells."""
+"""What calamine does not tell of a workbook: formulas, number formats and merged ods cells."""
 
 import posixpath
 import re
-from xml.etree import ElementTree
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from io import BytesIO
+from itertools import product
+from typing import Any
 from zipfile import ZipFile
 
-_FORMULA = re.compile(
-    rb'<c (?=[^>]*\br="([A-Z]+)(\d+)")([^>]*)>\s*<f\b[^>]*(?:/>|>[^<]*</f>)\s*(?:<v>([^<]*))?'
-)
+from lxml import etree
+
+Element = Any
+Range = tuple[int, int, int, int]  # the first and last line, from 1, and place, from 0
+BOOK = "xl/workbook.xml"
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
-def sheet_parts(archive: ZipFile) -> dict[str, str]:
-    """The name of each sheet's file within an xlsx archive."""
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    parts = {link.get("Id"): posixpath.join("/xl", link.attrib["Target"])[1:] for link in links}
-    sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
-    return {s.attrib["name"]: parts[v] for s in sheets for k, v in s.items() if k.endswith("}id")}
+class Package:
+    """The parts of a workbook's archive. Their names are alike in any letter case."""
+
+    def __init__(self, content: bytes) -> None:
+        self.archive = ZipFile(BytesIO(content))
+        self.members = {name.lower(): name for name in self.archive.namelist()}
+
+    def read(self, part: str) -> bytes:
+        return self.archive.read(self.members[part])
+
+    def parse(self, part: str) -> Element:
+        return etree.fromstring(self.read(part), etree.XMLParser(resolve_entities=False))
+
+    def rows(self, part: str) -> Iterator[Element]:
+        """One at a time, since a whole sheet's tree is bulky."""
+        found = etree.iterparse(BytesIO(self.read(part)), tag="{*}row", resolve_entities=False)
+        for row in numbered(row for _, row in found):
+            yield row
+            row.clear()
+
+    def may_have_formulas(self, part: str) -> bool:
+        """Without parsing: whether any tag ends as theirs does."""
+        return b"f>" in self.read(part)
+
+    @cached_property
+    def sheets(self) -> dict[str, str]:
+        """Each sheet's part."""
+        links = self.parse("xl/_rels/workbook.xml.rels")
+        parts = {x.get("Id"): posixpath.join("/xl", x.get("Target"))[1:].lower() for x in links}
+        sheets = self.parse(BOOK).iter("{*}sheet")
+        return {s.get("name"): parts[v] for s in sheets for k, v in s.items() if k.endswith("}id")}
+
+    @cached_property
+    def number_formats(self) -> dict[str, str]:
+        """By the style of a cell."""
+        from openpyxl.styles.numbers import BUILTIN_FORMATS
+
+        if "xl/styles.xml" not in self.members:
+            return {}
+        styles, codes = self.parse("xl/styles.xml"), {str(n): f for n, f in BUILTIN_FORMATS.items()}
+        codes |= {f.get("numFmtId"): f.get("formatCode") for f in styles.iterfind("{*}numFmts/*")}
+        used = styles.iterfind("{*}cellXfs/*")
+        return {str(n): codes.get(style.get("numFmtId"), "") for n, style in enumerate(used)}
+
+    def unsaved_formulas(self, sheet: str) -> set[tuple[int, int]]:
+        """Their lines and places. A program that writes formulas leaves no result, or 0 for all."""
+        part, unsaved = self.sheets[sheet], dict[bool, list[str]]({True: [], False: []})
+        are_stand_ins = self.parse(BOOK).find("{*}calcPr[@fullCalcOnLoad]") is not None
+        for row in self.rows(part) if self.may_have_formulas(part) else ():
+            for formula in row.iter("{*}f"):
+                cell, after = formula.getparent(), formula.getnext()
+                result = "" if after is None else after.text or ""
+                are_stand_ins &= result in ("", "0")
+                if (is_absent := not result and cell.get("t") != "str") or are_stand_ins:
+                    unsaved[is_absent].append(filled_by(formula))
+        ranges = map(range_of, unsaved[True] + unsaved[False] * are_stand_ins)
+        return {cell for each in ranges for cell in cells_in(each)}
+
+    def ods_cells(self) -> Iterator[tuple[str, Range, Element]]:
+        """Each cell's sheet, and the cells that it is merged with or repeated in."""
+        for table in self.parse("content.xml").iter(f"{_TABLE}table"):
+            line = 1
+            for row in table.iter(f"{_TABLE}table-row"):
+                place = 0
+                for cell in row:
+                    down, across = _count(cell, "rows-spanned"), _count(cell, "columns-spanned")
+                    span = line, line + down - 1, place, place + across - 1
+                    yield table.get(f"{_TABLE}name"), span, cell
+                    place += _count(cell, "columns-repeated")
+                line += _count(row, "rows-repeated")
 
 
-def place_of(letters: bytes) -> int:
-    """A is 0, and AA is 26."""
-    return sum((code - 64) * 26**power for power, code in enumerate(letters[::-1])) - 1
+def is_percentage(number_format: str) -> bool:
+    """A sign in quotes, or after a backslash, is only shown."""
+    return "%" in re.sub(r'"[^"]*"|\\.', "", number_format)
 
 
-def unsaved_formulas(archive: ZipFile, sheet: str) -> list[tuple[int, int]]:
-    """Their lines and places. A program that writes formulas leaves no result, or 0 for all."""
-    xml = archive.read(sheet_parts(archive)[sheet])
-    found = _FORMULA.findall(xml) if b"</f>" in xml else []
-    are_stand_ins = b"fullCalcOnLoad" in archive.read("xl/workbook.xml") and all(
-        result in (b"0", b"") for *_, result in found
-    )
-    return [
-        (int(line), place_of(letters))
-        for letters, line, attributes, result in found
-        if are_stand_ins or not (result or b't="str"' in attributes)
-    ]
-
-
-def ods_merges(archive: ZipFile, sheet: str) -> list[tuple[int, int, int, int]]:
-    xml = archive.read("content.xml")
-    tables = ElementTree.fromstring(xml).iter(f"{_TABLE}table") if b"-spanned=" in xml else []
-    rows = (
-        r for t in tables if t.get(f"{_TABLE}name") == sheet for r in t.iter(f"{_TABLE}table-row")
-    )
-    merges, line = [], 1
-    for row in rows:
-        place = 0
-        for cell in row:
-            down, across = _number(cell, "rows-spanned"), _number(cell, "columns-spanned")
-            if down * across > 1:
-                merges.append((line, line + down - 1, place, place + across - 1))
-            place += _number(cell, "columns-repeated")
-        line += _number(row, "rows-repeated")
-    return merges
-
-
-def _number(element: ElementTree.Element, name: str) -> int:
+def _count(element: Element, name: str) -> int:
     return int(element.get(f"{_TABLE}number-{name}", 1))
+
+
+def numbered(rows: Iterable[Element]) -> Iterator[Element]:
+    """A row or a cell need not state its address. It then follows the one before."""
+    line = 0
+    for row in rows:
+        line = int(row.get("r") or line + 1)
+        row.set("r", str(line))
+        yield row
+
+
+def cells_of(row: Element) -> dict[int, Element]:
+    """By place. Each gets its address."""
+    from openpyxl.utils import get_column_letter
+
+    cells, place = {}, -1
+    for cell in row.iterchildren("{*}c"):
+        place = range_of(cell.get("r"))[2] if cell.get("r") else place + 1
+        cell.set("r", get_column_letter(place + 1) + row.get("r"))
+        cells[place] = cell
+    return cells
+
+
+def filled_by(formula: Element) -> str:
+    """The address of its own cell, or of all those that it gives results for."""
+    if formula.get("t") in ("array", "dataTable"):
+        return formula.get("ref")
+    if not (cell := formula.getparent()).get("r"):
+        cells_of(cell.getparent())
+    return cell.get("r")
+
+
+def range_of(address: str) -> Range:
+    """Of "B2", "B2:$D$9", "B:D" or "2:9"."""
+    from openpyxl.utils import range_boundaries
+
+    left, top, right, low = range_boundaries(address)
+    lines, places = sorted([top or 1, low or 2**20]), sorted([left or 1, right or 2**14])
+    return lines[0], lines[1], places[0] - 1, places[1] - 1
+
+
+def cells_in(cells: Range) -> Iterator[tuple[int, int]]:
+    return product(range(cells[0], cells[1] + 1), range(cells[2], cells[3] + 1))

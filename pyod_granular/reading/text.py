@@ -28,12 +28,12 @@ CODE_PAGES = ("cp1252", "cp1251", "cp932")
 _CELLS_BEYOND_CHANCE = 10  # a real cell's lines do not split into so many, as whole rows
 
 
-def decode(content: bytes, origin: Origin, encoding: str | None, pages: tuple[str, ...]) -> str:
+def decode(content: bytes, origin: Origin, options: Options, pages: tuple[str, ...]) -> str:
     """The text, with "\\n" for every kind of line end."""
-    path = origin.path
+    path, encoding, mark = origin.path, options.encoding, options.delimiter or ","
     if not encoding:
         found = chardet.detect(
-            content,
+            content.replace(mark.encode(), b",") if mark < " " else content,  # or it seems binary
             max_bytes=len(content) + 1,
             include_encodings=_UNICODE + pages,
             compat_names=False,
@@ -56,18 +56,22 @@ def decode(content: bytes, origin: Origin, encoding: str | None, pages: tuple[st
 def split_text(text: str, origin: Origin, options: Options) -> pd.DataFrame:
     origin.delimiter = mark = options.delimiter or delimiter_of(text, origin.path)
     text, mark = without_alignment(text) if mark == " " else (text, mark)
-    padded = 2 * text.count(mark + " ", 0, 10**5) > text.count(mark, 0, 10**5)
-    quote = options.quote or ('"' if has_quoted_cells(text, mark, padded) else "none")
-    origin.separator, origin.quote, origin.padded = mark, quote.replace("none", ""), padded
+    if not origin.separator:  # else it is a corrected copy, in the dialect of its original
+        origin.padded = 2 * text.count(mark + " ", 0, 10**5) > text.count(mark, 0, 10**5)
+    is_quoted = origin.quote or has_quoted_cells(text, mark, origin.padded)
+    origin.separator, origin.quote = (
+        mark,
+        (options.quote or '"' * bool(is_quoted)).replace("none", ""),
+    )
     csv.field_size_limit(2**31 - 1)
     first_rows = islice(filter(None, _reader(io.StringIO(text[: 2**20]), origin)), 200)
     width = max(multimode(map(len, first_rows)), default=1)
-    if not padded:
-        with suppress(ValueError):
+    if not origin.padded and mark.isascii():
+        with suppress(pa.ArrowInvalid):
             return _split_by_arrow(text.encode(), origin, width)
     starts = array("q")
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8").readlines()
-    grid = _as_grid(_rows(lines, starts, origin, width, trusts_quotes=bool(options.quote)))
+    grid = _as_grid(_rows(lines, starts, origin, width, trusts_quotes=bool(options.quote)), origin)
     return grid.set_axis(np.array(starts))
 
 
@@ -78,28 +82,30 @@ def _reader(lines: Iterable[str], origin: Origin, strict: bool = False) -> Any:
     )
 
 
-def _as_grid(rows: Iterator[list[str]]) -> pd.DataFrame:
+def _as_grid(rows: Iterator[list[str]], origin: Origin, n_others: int = 0) -> pd.DataFrame:
     blocks = iter(lambda: list(islice(rows, 500)), [])  # Python's strings are bulky
     lists = pa.concat_arrays([pa.array(b, pa.large_list(TEXT.pyarrow_dtype)) for b in blocks])
     starts, widths = lists.offsets.to_numpy()[:-1], lists.value_lengths().to_numpy()
+    origin.require_size(len(widths) + n_others, int(widths.max()))
     places = (pa.array(starts + place, mask=widths <= place) for place in range(widths.max()))
     return pd.DataFrame(dict(enumerate(pd.array(lists.values.take(at), TEXT) for at in places)))
 
 
 def _split_by_arrow(content: bytes, origin: Origin, width: int) -> pd.DataFrame:
-    """The quick way. Raises `ValueError` unless each line is one row, with its quotes in place."""
+    """The quick way. Raises unless each line is one row, with its quotes in place."""
     mark, quote, odd = origin.separator, origin.quote, {}
     if quote:
         edge = rf"\x{{{ord(mark):x}}}\n"
         cell = rf"(?:{quote}(?:[^{quote}\n]|{quote * 2})*{quote}|[^{quote}{edge}][^{edge}]*)?"
         whole = pa.array([content], pa.large_binary())
         if not pc.match_substring_regex(whole, rf"^(?:{cell}[{edge}])*{cell}$")[0].as_py():
-            raise ValueError("Arrow would drop a stray quote, and miscount lines.")
+            raise pa.ArrowInvalid("Arrow would drop a stray quote, and miscount lines.")
 
     def set_aside(row: pa.csv.InvalidRow) -> str:
         odd[row.number] = row.text
         return "skip"
 
+    origin.require_size(content.count(b"\n"), width)  # Arrow fills up each blank line
     types = dict.fromkeys(map(str, range(width)), TEXT.pyarrow_dtype)
     table = pa.csv.read_csv(
         pa.BufferReader(content),
@@ -118,7 +124,7 @@ def _split_by_arrow(content: bytes, origin: Origin, width: int) -> pd.DataFrame:
     )
     if not odd:
         return grid
-    others = _as_grid(_reader(odd.values(), origin)).set_axis(list(odd))
+    others = _as_grid(_reader(odd.values(), origin), origin, len(grid)).set_axis(list(odd))
     places = grid.columns.union(others.columns)
     both = [part.reindex(columns=places).astype(TEXT) for part in (grid, others)]
     return pd.concat(both).sort_index(kind="stable")

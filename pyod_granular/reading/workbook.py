@@ -3,10 +3,9 @@
 import re
 from datetime import date, datetime
 from io import BytesIO
-from pathlib import Path
 from typing import Any
-from zipfile import ZipFile
 
+import numpy as np
 import pandas as pd
 from python_calamine import (
     CalamineError,
@@ -19,7 +18,7 @@ from python_calamine import (
 
 from ..utils.messages import Message, refusal
 from .options import Origin
-from .sheet_xml import ods_merges, unsaved_formulas
+from .sheet_xml import Package
 
 _ABOUT = re.compile(
     r"(?i)(table of |front |explanatory |foot)?(cover|contents|notes?|read.?me|about|info(rmation)?"
@@ -29,44 +28,44 @@ _LONGEST_NOTES = 500  # cells; a larger sheet is a table, whatever its name
 _LEAD = 3  # the main table has so many times the cells of any other
 
 
-def read_sheets(path: Path) -> dict[str, pd.DataFrame]:
-    sheets, _ = _open(path.read_bytes(), path, merges=False)
-    return {name: _grid(sheet) for name, sheet in sheets.items()}
-
-
 def read_workbook(content: bytes, origin: Origin, wanted: str | None) -> pd.DataFrame:
-    sheets, visible = _open(content, origin.path, merges=origin.format != "ods")
-    name = _main_sheet(visible or sheets, origin) if wanted is None else str(wanted)
-    if name not in sheets:
-        raise refusal(f"{origin.path} has the sheets {list(sheets)}.", "Choose one with sheet=.")
-    origin.sheet, grid = name, _grid(sheets[name])
+    sheets = open_sheets(content, origin, wanted, hidden=False)
+    origin.sheet = name = _main_sheet(sheets, origin) if wanted is None else str(wanted)
+    cells = sheet_cells(sheets[name], origin)
     if origin.format == "xlsx":
-        origin.unsaved = unsaved_formulas(ZipFile(BytesIO(content)), name)
-    if origin.format == "ods":
-        origin.merges = ods_merges(ZipFile(BytesIO(content)), name)
-    else:
+        origin.unsaved = Package(content).unsaved_formulas(name)
+    if origin.format != "ods":
         ranges = sheets[name].merged_cell_ranges
         origin.merges = [(top + 1, low + 1, left, right) for (top, left), (low, right) in ranges]
-    cells = grid.to_numpy(copy=True)
+    elif b"-spanned=" in (package := Package(content)).read("content.xml"):
+        spans = (span for sheet, span, _ in package.ods_cells() if sheet == name)
+        origin.merges = [span for span in spans if span[0] < span[1] or span[2] < span[3]]
     for line, place in origin.unsaved:
         cells[line - 1 : line, place : place + 1] = ""
     for top, low, left, _ in origin.merges:
         cells[top:low, left : left + 1] = cells[top - 1 : top, left : left + 1]
-    return pd.DataFrame(cells, grid.index, dtype=object)
+    return pd.DataFrame(cells, pd.RangeIndex(1, len(cells) + 1), dtype=object)
 
 
-def _open(content: bytes, path: Path, merges: bool) -> tuple[dict[str, Any], dict[str, Any]]:
-    """All sheets of cells, and those that are not hidden."""
+def open_sheets(
+    content: bytes, origin: Origin, wanted: str | None, hidden: bool
+) -> dict[str, CalamineSheet]:
+    """The one that is wanted, or else all sheets of cells."""
+    path, merges = origin.path, origin.format != "ods"
     try:
         book = CalamineWorkbook.from_filelike(BytesIO(content))
         found = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-        sheets = {s.name: book.get_sheet_by_name(s.name, load_merged_cells=merges) for s in found}
+        names = [each.name for each in found]
+        if wanted is not None and str(wanted) not in names:
+            raise refusal(f"{path} has the sheets {names}.", "Choose one with sheet=.")
+        shown = [each.name for each in found if hidden or each.visible == SheetVisibleEnum.Visible]
+        names = (shown or names) if wanted is None else [str(wanted)]
+        return {name: book.get_sheet_by_name(name, load_merged_cells=merges) for name in names}
     except CalamineError as error:
         raise ValueError(
-            f"{path} cannot be read as a workbook ({error}). It may be damaged, have a password, "
-            "or be another kind of document."
+            f"{path} cannot be read as a workbook ({error}). It may be damaged, have a password "
+            "or a stray cell far from the others, or be another kind of document."
         ) from None
-    return sheets, {s.name: sheets[s.name] for s in found if s.visible == SheetVisibleEnum.Visible}
 
 
 def _main_sheet(sheets: dict[str, CalamineSheet], origin: Origin) -> str:
@@ -88,10 +87,11 @@ def _main_sheet(sheets: dict[str, CalamineSheet], origin: Origin) -> str:
     return main
 
 
-def _grid(sheet: CalamineSheet) -> pd.DataFrame:
-    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    cells = [[c if type(c) is str else _plain(c) for c in row] for row in rows]
-    return pd.DataFrame(cells, pd.RangeIndex(1, len(rows) + 1), dtype=object)
+def sheet_cells(sheet: CalamineSheet, origin: Origin) -> np.ndarray:
+    last_row, last_column = sheet.end or (0, 0)
+    origin.require_size(last_row + 1, last_column + 1)
+    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True) or [[""]]
+    return np.array([[c if type(c) is str else _plain(c) for c in row] for row in rows], object)
 
 
 def _plain(cell: Any) -> Any:

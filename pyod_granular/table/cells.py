@@ -1,6 +1,7 @@
 """Read one column's cells as quantities or as distinct values."""
 
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
@@ -16,6 +17,7 @@ from .words import Words
 _WRAPPERS = pd.arrays.NumpyExtensionArray, pd.arrays.SparseArray
 _NUMBER_OBJECTS = {"floating", "integer", "mixed-integer-float", "decimal"}
 _TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_NESTED = list, tuple, set, dict, np.ndarray
 _MOST_TEXTS_IN_PYTHON = 250
 _NOT_A_TIME = np.iinfo(np.int64).min
 
@@ -61,6 +63,36 @@ class Coded:
         for form in self.forms.intersection(forms):
             found |= self.readings["form"] == form
         return found
+
+
+def narrowest(cells: pd.Series) -> pd.Series:
+    """A column of objects in the type of its numbers or flags, if that changes none of them."""
+    kind, gaps = infer_dtype(cells), cells.isna().to_numpy()
+    if kind in ("integer", "boolean"):
+        present = cells[~gaps].infer_objects().to_numpy()
+        if present.dtype != object:
+            values = np.zeros(len(cells), present.dtype)
+            values[~gaps] = present
+            masked = pd.arrays.IntegerArray if kind == "integer" else pd.arrays.BooleanArray
+            return pd.Series(masked(values, gaps) if gaps.any() else values, cells.index)
+    elif kind in ("floating", "mixed-integer-float"):
+        with suppress(OverflowError):
+            numbers = cells.where(~gaps, np.nan).astype(float)
+            if all(isinstance(cell, float) for cell in cells[numbers.abs() >= 2**53]):
+                return numbers
+    return cells
+
+
+def nested_columns(frame: pd.DataFrame) -> list[Hashable]:
+    """Those that hold lists or structs."""
+    return [
+        name
+        for name, cells in frame.items()
+        if cells.dtype.kind in "OV"
+        and not isinstance(cells.dtype, pd.StringDtype | pd.CategoricalDtype)
+        and infer_dtype(cells) in ("mixed", "mixed-integer", "unknown-array")
+        and any(issubclass(kind, _NESTED) for kind in set(map(type, cells.tolist())))
+    ]
 
 
 def unwrap(cells: Any, name: Hashable) -> Any:

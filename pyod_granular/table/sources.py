@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from .cells import Coded, as_coded
+from .cells import Coded, as_coded, narrowest
 
 _ROWS_WORTH_A_COPY = 1000  # up to here, pandas takes longer to hand out a column than to copy it
 
@@ -41,6 +41,30 @@ def open_source(X: Any) -> Source:
     if source.names is not None:
         _check_names(source.names)
     return source
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    """Any table that the estimators take. pandas would make floats of integers with gaps."""
+    if isinstance(X, pd.DataFrame):
+        return X
+    foreign = nw.from_native(X, eager_only=True, pass_through=True)
+    if not isinstance(foreign, nw.DataFrame):
+        frame = pd.DataFrame(X)
+        if isinstance(X, list | tuple | dict) and len(floats := frame.select_dtypes(float).columns):
+            for name, cells in pd.DataFrame(X, dtype=object)[floats].items():
+                frame[name] = narrowest(cells)
+        return frame
+    frame = foreign.to_pandas()
+    for name, dtype in foreign.schema.items():
+        if name in frame and dtype.is_integer() and frame[name].dtype.kind == "f":
+            frame[name] = _nullable(foreign[name])
+        elif name in frame and dtype.is_nested():
+            frame[name] = np.fromiter(foreign[name].to_list(), object, len(frame))
+    return frame
+
+
+def _nullable(integers: nw.Series[Any]) -> pd.arrays.IntegerArray:
+    return pd.arrays.IntegerArray(integers.fill_null(0).to_numpy(), integers.is_null().to_numpy())
 
 
 def _open(X: Any) -> Source:
@@ -86,7 +110,7 @@ def _from_array(array: np.ndarray) -> Source:
 
 def _from_rows(rows: list[Any] | tuple[Any, ...]) -> Source:
     if rows and all(isinstance(row, dict) for row in rows):
-        return _from_pandas(pd.DataFrame(list(rows)))
+        return _from_pandas(as_frame(list(rows)))
     lengths = [len(row) for row in rows if isinstance(row, list | tuple | np.ndarray)]
     for position, length in enumerate(lengths):
         if length != lengths[0]:
@@ -117,7 +141,7 @@ def _foreign(series: nw.Series[Any]) -> Any:
     """One column of a polars frame or an Arrow table. Polars needs no pyarrow here."""
     dtype = series.dtype
     if dtype in (nw.Int64, nw.UInt64) and series.null_count():  # floats would round huge ones
-        return pd.arrays.IntegerArray(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
+        return _nullable(series)
     if series.implementation.is_pyarrow():
         column = series.to_native()
         if str(column.type).startswith("dictionary<values=string_view"):  # as polars makes them

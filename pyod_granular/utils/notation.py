@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
@@ -54,11 +54,14 @@ class Notation:
             return ""
         if isinstance(value, date | np.datetime64):
             return self._date(pd.Timestamp(value))
+        if isinstance(value, timedelta):
+            return str(pd.Timedelta(value))
         return self._number(value) if _is_number(value) else str(value)
 
     def _number(self, value: Any) -> str:
         # 15 digits keep all that was typed, and drop the noise of arithmetic.
-        exact = Decimal(int(value) if isinstance(value, Integral) else f"{float(value):.15g}")
+        is_exact = isinstance(value, Integral | Decimal)
+        exact = Decimal(str(value) if is_exact else f"{float(str(value)):.15g}")
         whole, _, fraction = f"{exact.copy_abs():,f}".partition(".")
         fraction = fraction.ljust(self.fewest_decimals, "0")
         before, after = self.negative if value < 0 else self.positive

@@ -1,17 +1,19 @@
 """What the writers share."""
 
 import codecs
+import re
 from collections.abc import Iterable, Mapping
-from datetime import datetime, time
+from decimal import Decimal
 from typing import Any
 
 import pandas as pd
 
 from ..reading import InputFile
-from ..reading.numbers import spread_sample
-from ..table.values import read_value
+from ..reading.sheet_xml import is_percentage
+from ..table.literals import exact_number, literal
 
 Changes = Mapping[tuple[int, str], str]  # new text, by row position and column
+Copy = tuple[bytes, Mapping[tuple[int, str], Any]]  # with what the changed cells should read as
 Edit = tuple[int, int, str]  # what replaces the characters from one position up to another
 
 _MARKS = {
@@ -23,27 +25,28 @@ _MARKS = {
 }
 
 
-def cell_name(file: InputFile, row: int, column: str) -> str:
+def refused(file: InputFile, row: int, column: str, text: str, reason: str) -> ValueError:
     place = f"row {row + 1}" if file.lines is None else f"line {file.lines[row]}"
-    return f"column {column!r}, {place} of {file.path}"
+    return ValueError(f"Column {column!r}, {place} of {file.path} cannot take {text!r}: {reason}.")
 
 
-def holds_text(cells: pd.Series) -> bool:
-    """Whether most cells are stored as text, in a format that also has numbers and dates."""
-    some = [cell for cell in spread_sample(cells) if cell != ""]
-    return 2 * sum(isinstance(cell, str) for cell in some) > len(some)
-
-
-def as_value(text: str) -> Any:
-    """The number, date, time or flag that the text stands for, or else the text."""
-    reading, text = read_value(text), text.strip()
-    if reading.form == "number" and abs(reading.low) < float("inf"):
-        return int(text) if text.lstrip("+-").isdigit() else reading.low
-    if reading.form == "date" and len(text) > len("2024-01"):
-        return datetime.fromisoformat(text)
-    if reading.form == "time":
-        return time.fromisoformat("0" * (text[1] == ":") + text)
-    return {"true": True, "false": False}.get(text.lower(), text)
+def as_value(
+    file: InputFile, row: int, column: str, text: str, form: str = "", is_duration: bool = False
+) -> Any:
+    """For a format whose cells have types. `form` is the cell's number format."""
+    if column in file.text_columns:
+        return text
+    if is_duration and re.fullmatch(r"-?\d+(:[0-5]\d){1,2}", text):
+        return pd.Timedelta(text + ":00" * (text.count(":") == 1))
+    value = literal(text)
+    if not isinstance(value, str) or not re.search(r"\d", text):
+        return value
+    value, unit = file.value_of(column, text), re.sub(r"[\d\s.,'\u2019()+\u2212-]", "", text)
+    if isinstance(value, int | float | Decimal) and unit not in form:
+        raise refused(file, row, column, text, f"its numbers are not in {unit}")
+    if unit == "%" and is_percentage(form) and not isinstance(value, str):
+        return exact_number(str(Decimal(str(value)) / 100))
+    return value
 
 
 class EncodedText:

@@ -1,35 +1,73 @@
 """Change cells of Parquet and Feather files, whose columns keep their types."""
 
+from decimal import Decimal
 from io import BytesIO
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from pyarrow import feather, parquet
 
 from ..reading import InputFile
-from .changes import Changes
+from ..reading.typed import arrow_table
+from .changes import Changes, Copy, as_value, refused
 
 
-def corrected_columnar(content: bytes, file: InputFile, changes: Changes) -> bytes:
-    library = parquet if file.origin.format == "parquet" else feather
-    table = library.read_table(BytesIO(content))
+def corrected_columnar(content: bytes, file: InputFile, changes: Changes) -> Copy:
+    table, values = arrow_table(content, file.origin), {}
     for column in {column for _, column in changes}:
-        new = {row: text or None for (row, name), text in changes.items() if name == column}
         place = table.column_names.index(column)
-        field, old = table.field(place), table.column(place)
-        try:
-            added = pa.array(list(new.values()), pa.string())
-            if pa.types.is_dictionary(field.type):
-                added = added.cast(field.type.value_type).dictionary_encode()
-            joined = pa.concat_arrays([*old.chunks, added.cast(field.type)])
-        except pa.ArrowException as error:
-            raise ValueError(
-                f"Column {column!r} of {file.path} holds {field.type}, which a change does not "
-                f"fit. {error}"
-            ) from None
-        rows = np.arange(len(table))
-        rows[list(new)] = len(table) + np.arange(len(new))
-        table = table.set_column(place, field, joined.take(rows))
-    write = parquet.write_table if library is parquet else feather.write_feather
-    write(table, written := BytesIO())
-    return written.getvalue()
+        field, rows, added = table.field(place), np.arange(len(table)), []
+        is_coded = pa.types.is_dictionary(field.type)
+        kind = field.type.value_type if is_coded else field.type
+        kind = pa.large_string() if kind == pa.string_view() else kind  # Arrow takes no views
+        for row, text in ((row, text) for (row, name), text in changes.items() if name == column):
+            values[row, column] = value = _value(file, row, column, text, kind) if text else None
+            try:
+                added.append(pa.array([value], kind))
+            except (pa.ArrowException, OverflowError, TypeError):
+                raise refused(file, row, column, text, f"the column holds {kind}") from None
+            rows[row] = len(table) + len(added) - 1
+        if is_coded:  # one dictionary, in the old order, which other readers rely on
+            coded = pa.dictionary(pa.int64(), kind)
+            old = table[place].cast(coded).chunks
+            joined = pa.chunked_array(
+                [*old, pa.concat_arrays(added).dictionary_encode().cast(coded)]
+            )
+            if _is_enum(field) and len(joined.combine_chunks().dictionary) > len(
+                pa.chunked_array(old).combine_chunks().dictionary
+            ):
+                raise ValueError(
+                    f"Column {column!r} of {file.path} is an Enum, which takes no new value."
+                )
+        else:
+            joined = pa.chunked_array([*table[place].cast(kind).chunks, *added])
+        table = table.set_column(place, field, joined.combine_chunks().take(rows).cast(field.type))
+    if file.origin.format == "feather":
+        feather.write_feather(table, written := BytesIO())
+    else:
+        is_spark = any(
+            c.physical_type == "INT96" for c in parquet.ParquetFile(BytesIO(content)).schema
+        )
+        parquet.write_table(table, written := BytesIO(), use_deprecated_int96_timestamps=is_spark)
+    return written.getvalue(), values
+
+
+def _is_enum(field: pa.Field) -> bool:
+    """polars lists such a column's values once more, beside its type."""
+    return any(key.startswith(b"_PL_ENUM") for key in field.metadata or ())
+
+
+def _value(file: InputFile, row: int, column: str, text: str, kind: pa.DataType) -> Any:
+    if kind in (pa.string(), pa.large_string()):
+        return text
+    if kind in (pa.binary(), pa.large_binary()):
+        return text.encode()
+    value = as_value(file, row, column, text, is_duration=pa.types.is_duration(kind))
+    if isinstance(value, pd.Timestamp):
+        if pa.types.is_date(kind) and value == value.normalize():
+            return value.date()
+        zone = getattr(kind, "tz", None)
+        return value.tz_localize(zone) if zone and not value.tz else value
+    return Decimal(str(value)) if pa.types.is_decimal(kind) and type(value) is float else value

@@ -1,44 +1,22 @@
-"""Drop the saved results that a change may have made wrong, and keep the others."""
+"""Find the saved results that a change may have made wrong."""
 
-import html
-import re
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 
-from ..reading.sheet_xml import place_of
+from openpyxl.formula.tokenizer import Token, Tokenizer, TokenizerError
+from openpyxl.formula.translate import Translator, TranslatorError
 
-CELL = re.compile(
-    rb'<c(?P<attributes>(?: [^>]*?)? r="(?P<letters>[A-Z]+)(?P<line>\d+)"[^>]*?)'
-    rb"(?:/>|>(?P<inner>.*?)</c>)",
-    re.DOTALL,
-)
-_FORMULA = re.compile(rb"<f\b([^>]*?)(?:/>|>([^<]*)</f>)")
-_CORNER = re.compile(r"(?:(\$?)([A-Z]+))?(?:(\$?)(\d+))?")
-_REFERENCE = re.compile(
-    r"(?<![\w.:\]])(?:(?P<sheet>'(?:[^':\[]|'')+'|[\w.]+)!)?"
-    r"(?P<cells>\$?[A-Z]{1,3}\$?\d+(?::\$?[A-Z]{1,3}\$?\d+)?|\$?[A-Z]{1,3}:\$?[A-Z]{1,3}"
-    r"|\$?\d+:\$?\d+)(?![\w.(:!])"
-)
-# What is left of a formula whose references all show: functions, numbers and operators.
-_HARMLESS = re.compile(r"(?!INDIRECT|OFFSET)\b[\w.]+\(|\b(?:TRUE|FALSE|[\d.]+(?:E[+-]\d+)?)\b")
+from ..reading.sheet_xml import Element, Range, cells_in, filled_by, range_of
 
-_Cell = tuple[str, int, int]  # sheet, line and place
-_Range = tuple[int, int, int, int]  # first and last line, and first and last place
+_HIDE_REFERENCES = ("INDIRECT(", "OFFSET(")
 
 
-def array_ranges(xml: bytes) -> list[_Range]:
-    """The cells that one formula fills."""
-    found = re.findall(rb'<f\b(?=[^>]*t="(?:array|dataTable)")[^>]*ref="([^"]+)"', xml)
-    return [_range(cells.decode(), 0, 0) for cells in found]
-
-
-def without_stale_results(
-    sheets: dict[str, bytes], sheet: str, changed: list[tuple[int, int]]
-) -> tuple[dict[str, bytes], int]:
-    """The sheets' XML, and the number of formulas that lost their results."""
-    sources = {cell: found for name, xml in sheets.items() for cell, found in _formulas(name, xml)}
+def stale_results(
+    sheets: dict[str, Element], sheet: str, changed: list[tuple[int, int]]
+) -> list[tuple[str, Range]]:
+    """For each formula that may depend on the changed cells, those that it fills."""
     lines: dict[str, dict[int, list[int]]] = defaultdict(partial(defaultdict, list))
     for line, place in changed:
         insort(lines[sheet.lower()][place], line)
@@ -50,62 +28,51 @@ def without_stale_results(
             if left <= place <= right
         )
 
-    stale: set[_Cell] = set()
-    waiting = list(sources) if changed else []
-    while waiting:
-        n_before = len(stale)
-        for cell in waiting:
-            uses, (top, low, left, right) = sources[cell]
-            if uses is None or any(has_changed(name, *cells) for name, cells in uses):
-                stale.add(cell)
-                for place in range(left, right + 1):
-                    for line in range(top, low + 1):
-                        insort(lines[cell[0].lower()][place], line)
+    stale: list[tuple[str, Range]] = []
+    waiting = [(name, *each) for name, root in sheets.items() for each in _formulas(root)]
+    while waiting and changed:
+        fresh = []
+        for name, fills, uses in waiting:
+            if uses is None or any(has_changed(other or name, *cells) for other, cells in uses):
+                stale.append((name, fills))
+                for line, place in cells_in(fills):
+                    insort(lines[name.lower()][place], line)
+            else:
+                fresh.append((name, fills, uses))
         # In turns down and up, so that a chain in either direction takes one pass.
-        waiting = [cell for cell in waiting[::-1] if cell not in stale] * (len(stale) > n_before)
-
-    def emptied(name: str, cell: re.Match[bytes]) -> bytes:
-        if (name, int(cell["line"]), place_of(cell["letters"])) not in stale:
-            return cell[0]
-        attributes = re.sub(rb' (?:t|vm)="\w+"', b"", cell["attributes"])
-        return b"<c%s>%s</c>" % (attributes, re.sub(rb"(?s)<v\b.*</v>", b"", cell["inner"]))
-
-    names = {name for name, _, _ in stale}
-    return sheets | {n: CELL.sub(partial(emptied, n), sheets[n]) for n in names}, len(stale)
+        waiting = fresh[::-1] if len(fresh) < len(waiting) else []
+    return stale
 
 
-def _formulas(
-    sheet: str, xml: bytes
-) -> Iterator[tuple[_Cell, tuple[list[tuple[str, _Range]] | None, _Range]]]:
-    """Each formula's cell; the cells that it uses, or None if they do not show; those it fills."""
-    shared: dict[bytes, tuple[str, int, int]] = {}
-    for cell in CELL.finditer(xml) if b"</f>" in xml else ():
-        if not (formula := _FORMULA.search(cell["inner"] or b"")):
-            continue
-        line, place = int(cell["line"]), place_of(cell["letters"])
-        text, first_line, first_place = html.unescape((formula[2] or b"").decode()), line, place
-        if group := re.search(rb'si="(\d+)"', formula[1]):  # copied from the group's first cell
-            text, first_line, first_place = shared.setdefault(group[1], (text, line, place))
-        text = re.sub(r'"[^"]*"', "", text)
-        uses = [
-            (
-                (found["sheet"] or "").strip("'").replace("''", "'") or sheet,
-                _range(found["cells"], line - first_line, place - first_place),
-            )
-            for found in _REFERENCE.finditer(text)
-        ]
-        has_names = re.search(r"\w", _HARMLESS.sub("", _REFERENCE.sub("", text)))
-        fills = array_ranges(formula[0]) or [(line, line, place, place)]
-        yield (sheet, line, place), (None if has_names or not text else uses, fills[0])
-
-
-def _range(cells: str, down: int, across: int) -> _Range:
-    """Of "B2:$D$9", "B:D" or "2:9", in a formula that was copied so far."""
-    lines, places = [], []
-    for corner in cells.split(":"):
-        fixed_place, letters, fixed_line, digits = next(_CORNER.finditer(corner)).groups()
-        lines += [int(digits) + (0 if fixed_line else down)] if digits else [1, 2**20]
-        places += (
-            [place_of(letters.encode()) + (0 if fixed_place else across)] if letters else [0, 2**14]
+def _formulas(root: Element) -> Iterator[tuple[Range, list[tuple[str, Range]] | None]]:
+    """The cells that each formula fills, and those that it uses, or None if they do not show."""
+    shared: dict[str, tuple[str, Range]] = {}
+    references = cache(_references)
+    for formula in root.iterfind("{*}sheetData/{*}row/{*}c/{*}f"):
+        fills = range_of(filled_by(formula))
+        text, first = formula.text or "", fills
+        if formula.get("t") == "shared":  # copied from the group's first cell
+            text, first = shared.setdefault(formula.get("si"), (text, fills))
+        moved = partial(
+            Translator.translate_range, rdelta=fills[0] - first[0], cdelta=fills[2] - first[2]
         )
-    return min(lines), max(lines), min(places), max(places)
+        try:
+            yield fills, [(sheet, range_of(moved(cells))) for sheet, cells in references(text)]
+        except (ValueError, IndexError, TokenizerError, TranslatorError):
+            yield fills, None
+
+
+def _references(formula: str) -> list[tuple[str, str]]:
+    """Sheets and addresses. Raises where a name, a table or a function stands for some cells."""
+    found = []
+    for token in Tokenizer("=" + formula).items:
+        sheet, _, cells = token.value.rpartition("!")
+        if token.type == Token.FUNC and (":" in token.value or cells.upper() in _HIDE_REFERENCES):
+            raise ValueError(formula)
+        if token.subtype == Token.RANGE:
+            if ":" in sheet or "[" in sheet or cells.isalpha():
+                raise ValueError(formula)
+            found.append((sheet.removeprefix("'").removesuffix("'").replace("''", "'"), cells))
+    if not formula:
+        raise ValueError("A data table has no text.")
+    return found

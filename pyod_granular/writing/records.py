@@ -3,33 +3,34 @@
 import json
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Any
 
 from ..reading import InputFile
-from ..reading.formats import json_records
-from .changes import Changes, Edit, EncodedText, as_value, cell_name, holds_text
+from ..reading.records import DECODER, json_records
+from .changes import Changes, Copy, Edit, EncodedText, as_value, refused
 
-_decode = json.JSONDecoder().raw_decode
+_decode = DECODER.raw_decode
 _BETWEEN = re.compile(r"[\s,:]*")
 
 
-def corrected_json(content: bytes, file: InputFile, changes: Changes) -> bytes:
-    source = EncodedText(content, file)
-    return source.edited(_edits(source.text, file, changes))
+def corrected_json(content: bytes, file: InputFile, changes: Changes) -> Copy:
+    source, values = EncodedText(content, file), {}
+    for cell, new in changes.items():
+        value = as_value(file, *cell, new) if new else None
+        values[cell] = value if isinstance(value, int | float | Decimal | None) else new
+    return source.edited(_edits(source.text, file, values)), values
 
 
-def _edits(text: str, file: InputFile, changes: Changes) -> Iterator[Edit]:
-    starts = list(_starts(text, json_records(text, file.path)))
-    is_text = {column: holds_text(file.cells[column]) for column in {c for _, c in changes}}
-    for (row, column), new in changes.items():
-        value = new if is_text[column] else as_value(new)
-        written = json.dumps(value if new else None, ensure_ascii=text.isascii(), default=str)
+def _edits(text: str, file: InputFile, values: dict[tuple[int, str], Any]) -> Iterator[Edit]:
+    starts, is_ascii = list(_starts(text, json_records(text, file.origin))), text.isascii()
+    for (row, column), value in values.items():
+        written = str(value) if type(value) is Decimal else json.dumps(value, ensure_ascii=is_ascii)
         spans = dict(_members(text, starts[row]))
         if column in spans and text[spans[column][0]] != "[":
             yield *spans[column], written
         elif column in spans or "." in column or not spans:
-            name = cell_name(file, row, column)
-            raise ValueError(f"The cell in {name} is a list or is absent. Change it in the file.")
+            raise refused(file, row, column, written, "the cell is a list, or is absent")
         else:
             yield starts[row] + 1, starts[row] + 1, f"{json.dumps(column)}: {written}, "
 

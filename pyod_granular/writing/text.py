@@ -8,12 +8,18 @@ from itertools import accumulate
 
 from ..reading import InputFile
 from ..reading.dialect import GAP, cell_pattern, unquoted
-from .changes import Changes, Edit, EncodedText, cell_name
+from .changes import Changes, Copy, Edit, EncodedText, refused
+from .export import FORMULA
 
 
-def corrected_text(content: bytes, file: InputFile, changes: Changes) -> bytes:
-    source = EncodedText(content, file)
-    return source.edited(_edits(source.text, file, changes))
+def corrected_text(content: bytes, file: InputFile, changes: Changes) -> Copy:
+    source, gap = EncodedText(content, file), "NA" * (file.origin.delimiter == " ")
+    changes = {cell: re.sub(r"\r\n?", "\n", new) or gap for cell, new in changes.items()}
+    for (row, column), new in changes.items():
+        # Text has no way to mark a cell as plain, and an apostrophe would become part of it.
+        if FORMULA.match(new) and not file.cells[column].str.startswith(new.lstrip()[0]).any():
+            raise refused(file, row, column, new, "a spreadsheet would run it")
+    return source.edited(_edits(source.text, file, changes)), changes
 
 
 def _edits(text: str, file: InputFile, changes: Changes) -> Iterator[Edit]:
@@ -37,14 +43,13 @@ def _edits(text: str, file: InputFile, changes: Changes) -> Iterator[Edit]:
         found, end = list(pattern.finditer(record)), start + len(record)
         n_cells = len(found)
         for column in sorted(by_row[row], key=origin.places.__getitem__):
-            place, new = origin.places[column], changes[row, column] or "NA" * is_aligned
+            place, new = origin.places[column], changes[row, column]
             old = found[place]["cell"] if place < len(found) else ""
             bare = old.lstrip(" " * origin.padded)
             quote = origin.quote or '"'
-            needs_quotes = bool(re.search(rf"{gap}|[\r\n]|^{quote}", new))
+            needs_quotes = bool(re.search(rf"{gap}|[\r\n]|^{quote}{'|^ ' * origin.padded}", new))
             if needs_quotes and not can_quote:
-                name = cell_name(file, row, column)
-                raise ValueError(f"{new!r} would split {name}, whose quotes are plain text.")
+                raise refused(file, row, column, new, "it needs quotes, which are plain text there")
             was_quoted = unquoted(bare, origin.quote) != bare
             if needs_quotes or was_quoted or (origin.quote and quote in new):
                 new = quote + new.replace(quote, quote * 2) + quote

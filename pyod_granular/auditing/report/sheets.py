@@ -1,15 +1,17 @@
 """Worksheets in which users' text is never taken for a formula, a link or markup."""
 
+import re
 from collections.abc import Collection, Sequence
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from xlsxwriter import Workbook
 
-from ..review.layout import Line, fitted
+from ..review.layout import Line, Percentage, fitted
 from ..source import cell_text
 
 _MOST_LINES, _WIDEST = 20, 36
+_SURROGATE = re.compile("[\ud800-\udfff]")  # half a character, which no file can hold
 _STYLES: dict[str, dict[str, Any]] = {
     "plain": {},
     "title": {"bold": True, "font_size": 14},
@@ -18,6 +20,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "prose": {"text_wrap": True, "align": "left"},
     "suspect": {"bg_color": "#FFE28A", "bold": True},
     "typed": {"bg_color": "#EAF4FF", "border": 1, "border_color": "#C5D3E3", "num_format": "@"},
+    "percentage": {"num_format": "0.0##%"},
     "centred": {"align": "center"},
     "faint": {"font_color": "#808080"},
 }
@@ -34,6 +37,11 @@ class Sheet:
         self.styles = {
             name: book.add_format({"valign": "top", **style}) for name, style in _STYLES.items()
         }
+        # What is typed over the table's text stays text, so 12%, 007 and 1-2 come back as typed.
+        self.text_styles = self.styles | {
+            name: book.add_format({"valign": "top", "num_format": "@", **_STYLES[name]})
+            for name in ("plain", "suspect")
+        }
 
     def make_room(self, line: int, *texts: tuple[str, int]) -> None:
         """For wrapped texts and their widths. Not every spreadsheet program does it by itself."""
@@ -42,10 +50,13 @@ class Sheet:
             self.native.set_row(line, 15 * min(n_lines, _MOST_LINES))
 
     def put(self, line: int, place: int, value: Any, style: str = "plain") -> None:
-        at, look = (line, place), self.styles[style]
-        if isinstance(value, Real) and not isinstance(value, bool):
-            self.native.write_number(*at, value, look)
-        elif not (text := fitted(cell_text(value))):
+        at, look = (line, place), self.text_styles[style]
+        is_long = isinstance(value, Integral) and len(str(value)) > 15  # a number would be rounded
+        if isinstance(value, Real) and not isinstance(value, bool) and not is_long:
+            self.native.write_number(
+                *at, value, self.styles["percentage" if isinstance(value, Percentage) else style]
+            )
+        elif not (text := fitted(_SURROGATE.sub("", cell_text(value)))):
             self.native.write_blank(*at, None, look)
         elif text.startswith("<r>"):  # XlsxWriter would write it unescaped
             self.native.write_rich_string(*at, text[0], text[1], text[2:], look)

@@ -27,6 +27,7 @@ from ..review.layout import (
     VERDICT,
     Line,
 )
+from ..review.records import records_of
 from ..source import cell_text
 from .markup import anchored, with_excerpts
 from .overview import Overview, allowance
@@ -177,10 +178,10 @@ def _write_issues(sheet: Sheet, overview: Overview) -> None:
             "such as": overview.first_rows(issue, _ROWS_NAMED),
             ISSUE: issue_id,
         }
-        stamp = f"i{key}-{layout.cells_digest(result.outcome.unreviewed[issue_id], source)}"
+        stamp = f"i{key}-{layout.cells_digest(result.outcome.unreviewed[issue_id].cells, source)}"
         entry = carried.pop(key).entry if key in carried else None
         lines.append(_stamped(line, entry, ISSUE_FINGERPRINT, stamp))
-    for key, (entry, of_cells, old) in carried.items():
+    for key, (entry, of_cells, old, _) in carried.items():
         line = {name: old[name] for name in ("what is wrong", ISSUE) if name in old}
         lines.append(
             _stamped(
@@ -216,13 +217,13 @@ def _write_review(
     source, rows = result.source, np.array([item.row for item in items], int)
     headings = layout.headings(source.cells.columns)
     contents = {headings[name]: layout.contents(source, rows, name) for name in names}
-    labels = (
-        source.frame.index[rows].tolist()
-        if source.frame.index.dtype.kind in "iu"
-        else source.labels(rows)
-    )
-    prints, lines = layout.fingerprints(source.cells.iloc[rows]), []
-    for at, (item, label, fingerprint) in enumerate(zip(items, labels, prints, strict=True)):
+    labels: list[Any] = source.labels(rows)
+    if source.frame.index.dtype.kind in "iu":  # a workbook's numbers have 15 digits
+        labels = [int(label) if 0 < len(label) <= 15 else label for label in labels]
+    lines = []
+    for at, (item, label, record) in enumerate(
+        zip(items, labels, records_of(source, rows), strict=True)
+    ):
         line = {heading: cells[at] for heading, cells in contents.items()}
         value = expected = ""
         if item.column in headings:
@@ -241,7 +242,10 @@ def _write_review(
         if source.lines is not None:
             line[source.line_heading] = int(source.lines[item.row])
         entry = result.review.on_cells.get(item[:2])
-        lines.append(_stamped(line, entry, FINGERPRINT, f"r{item.row + 1}-{fingerprint}"))
+        copies = f"x{record.n_copies}" * (record.n_copies > 1)
+        lines.append(
+            _stamped(line, entry, FINGERPRINT, f"r{record.number}{copies}-{record.fingerprint}")
+        )
     looks = {ROW: Look("centred", 9), **_TYPED, COLUMN: Look(), VALUE: Look(), EXPECTED: Look()}
     looks |= {REASON: Look("prose", 60), NOTE: Look("typed", 14)}
     looks |= {source.line_heading: Look("centred", 11)} if source.lines is not None else {}

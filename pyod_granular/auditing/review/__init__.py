@@ -10,11 +10,12 @@ from ...utils.text import counted
 from ..source import Source
 from .book import Book
 from .entries import ALL_CELLS, Review
-from .gathering import add_book, add_frame
+from .frames import Seen, add_frame
+from .gathering import add_book
 from .layout import FINGERPRINT, VERDICT
 from .outcome import Outcome, outcome_of
 
-__all__ = ["ALL_CELLS", "Outcome", "Review", "outcome_of", "read_review"]
+__all__ = ["ALL_CELLS", "Outcome", "Review", "Seen", "outcome_of", "read_review"]
 
 
 def read_review(verdicts: Any, source: Source) -> Review:
@@ -29,6 +30,7 @@ def read_review(verdicts: Any, source: Source) -> Review:
             raise TypeError(f"verdicts takes paths and data frames; got {type(each).__name__}.")
         elif (book := Book.read(Path(each).expanduser())).takes_verdicts:
             add_book(review, book)
+            review.paths.append(book.path)
         else:
             raise ValueError(
                 f"{each} has no sheet with the columns {VERDICT!r} and {FINGERPRINT!r}. Verdicts "
@@ -39,11 +41,6 @@ def read_review(verdicts: Any, source: Source) -> Review:
     if review.moved:
         rows = counted(len(review.moved), "reviewed row")
         review.notes.append(f"{rows} moved in {source.name}; the verdicts follow.")
-    if review.n_gone:
-        review.notes.append(
-            f"Set aside {counted(review.n_gone, 'verdict')} on rows that are gone from "
-            f"{source.name}, or have changed."
-        )
-    elif verdicts and not (review.on_cells or review.on_issues):
+    if verdicts and not (review.on_cells or review.on_issues or review.n_gone):
         review.notes.append("No verdict is filled in yet.")
     return review

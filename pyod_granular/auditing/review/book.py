@@ -1,16 +1,16 @@
 """Read a review workbook as lines, however it was sorted, renamed or saved."""
 
 import re
-import zipfile
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
+import numpy as np
 
 from ..source import cell_text
 from . import layout
+from .entries import Entry, as_correction
 from .layout import (
     CORRECTION,
     FINGERPRINT,
@@ -20,17 +20,22 @@ from .layout import (
     OWN,
     OWN_UNSEALED,
     ROW,
+    UNSAVED,
     VERDICT,
 )
+from .records import Record
+
+if TYPE_CHECKING:
+    from ...reading.sheet_xml import Package
 
 _MOST_TITLE_LINES = 20
-# Each with the parts of the archive that hold it, and what marks it there.
+# Each with the parts of the archive that hold it, and its elements there.
 _ATTACHMENTS = {
-    "a comment": (("xl/comments", "xl/threadedComments"), rb"ref="),
-    "a picture": (("xl/drawings/drawing",), rb"Anchor[ >]"),
-    "a formula": (("xl/worksheets/",), rb"<f[ >]"),
+    "a comment": (("xl/comments", "xl/threadedcomments"), ".//*[@ref]"),
+    "a picture": (("xl/drawings/drawing",), "*"),
+    "a formula": (("xl/worksheets/",), ".//{*}f"),
 }
-_NEVER_SAVED = re.compile(rb"<cp:lastModifiedBy></.*created[^>]*>([^<]+)<.*modified[^>]*>\1<", re.S)
+_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,7 @@ class StampedLine:
     """A line that a report wrote, as it is now."""
 
     path: Path
+    sheet: str
     where: str  # in that workbook
     headings: list[str]
     cells: dict[str, Any]  # those that are filled, by heading
@@ -45,6 +51,7 @@ class StampedLine:
     fingerprint: str
     seal: str  # "" for a line of release 0.2.0
     of_cells: str = ""  # an issue's `cells_digest`
+    n_copies: int = 1  # of its row
 
     def typed(self, heading: str) -> Any:
         """What one of the report's own columns holds. Only a correction keeps its type."""
@@ -54,6 +61,21 @@ class StampedLine:
     @property
     def place(self) -> str:
         return f"{self.where} in {self.path}"
+
+    @property
+    def record(self) -> Record:
+        return Record(self.number, self.fingerprint, self.n_copies)
+
+    @cached_property
+    def entry(self) -> Entry:
+        correction = as_correction(self.checked(self.typed(CORRECTION)))
+        return Entry(self.place, self.typed(VERDICT), self.typed(NOTE), correction).checked()
+
+    def checked(self, typed: Any) -> Any:
+        """What was typed, unless it is a formula that gave no value."""
+        if isinstance(typed, str) and (typed == UNSAVED or _ERROR.fullmatch(typed)):
+            raise ValueError(f"On {self.place} there is {typed}. Type the value itself.")
+        return typed
 
     @property
     def is_reviewed(self) -> bool:
@@ -77,13 +99,13 @@ class Book:
 
     @classmethod
     def read(cls, path: Path) -> "Book":
-        from ...reading.workbook import read_sheets
+        from .grids import read_grids
 
-        book, grids = cls(path), read_sheets(path)
+        book, grids = cls(path), read_grids(path)
         others = {name: grid for name, grid in grids.items() if not book._add(name, grid)}
         is_sealed = any(line.seal for line in book.lines)
         for name, grid in others.items():
-            texts = [text for text in map(layout.plain, grid.to_numpy().ravel()) if text]
+            texts = [text for text in map(layout.plain, grid.flat) if text]
             has_seal = any(text.startswith(layout.SUMMARY_SEAL) for text in texts[-1:])
             if has_seal or (name == layout.SUMMARY and is_sealed):
                 if texts and texts[-1] != layout.summary_seal(texts[:-1]):
@@ -94,24 +116,36 @@ class Book:
 
     def attachments(self) -> list[str]:
         """What a workbook can hold beside its cells' values. Reports have none of it."""
-        with zipfile.ZipFile(self.path) as archive:
-            return [
-                what
-                for what, (parts, mark) in _ATTACHMENTS.items()
-                for name in archive.namelist()
-                if name.startswith(parts) and re.search(mark, archive.read(name))
-            ]
+        package = self._package()
+        return [
+            what
+            for what, (parts, path) in _ATTACHMENTS.items()
+            for name in package.members
+            if name.startswith(parts) and name.endswith(".xml")
+            if what != "a formula" or package.may_have_formulas(name)
+            if package.parse(name).find(path) is not None
+        ]
 
     @cached_property
     def was_saved_again(self) -> bool:
         """Whether another program has had it. Without seals, nothing else tells."""
-        with zipfile.ZipFile(self.path) as archive:
-            name = "docProps/core.xml"
-            return not (name in archive.namelist() and _NEVER_SAVED.search(archive.read(name)))
+        package, part = self._package(), "docprops/core.xml"
+        if part not in package.members:
+            return True
+        facts = package.parse(part)
+        author, made, changed = (
+            facts.findtext("{*}" + n) for n in ("lastModifiedBy", "created", "modified")
+        )
+        return author != "" or made != changed
 
-    def _add(self, sheet: str, grid: pd.DataFrame) -> bool:
+    def _package(self) -> "Package":
+        from ...reading.sheet_xml import Package
+
+        return Package(self.path.read_bytes())
+
+    def _add(self, sheet: str, grid: np.ndarray) -> bool:
         """Take the lines of a sheet, if it has a column of stamps."""
-        rows = grid.to_numpy(object).tolist()
+        rows = grid.tolist()
         for start, row in enumerate(rows[:_MOST_TITLE_LINES]):
             names = [cell_text(cell).strip() for cell in row]
             names = [each.lower() if each.lower() in OWN else each for each in names]
@@ -138,7 +172,7 @@ class Book:
             cells = {name: cell for name, cell in zip(names, row, strict=True) if cell != ""}
             where = f"line {number} of {sheet!r}"
             if found := layout.STAMP.fullmatch(cell_text(cells.get(key, "")).strip()):
-                self.lines.append(_stamped(self.path, where, names, cells, found))
+                self.lines.append(_stamped(self.path, sheet, where, names, cells, found))
             elif any(cell_text(cells.get(name, "")).strip() for name in (VERDICT, CORRECTION)):
                 raise ValueError(
                     f"The verdict on {where} in {self.path} has no {key!r} beside it. Was the "
@@ -149,11 +183,17 @@ class Book:
 
 
 def _stamped(
-    path: Path, where: str, names: list[str], cells: dict[str, Any], stamp: re.Match[str]
+    path: Path,
+    sheet: str,
+    where: str,
+    names: list[str],
+    cells: dict[str, Any],
+    stamp: re.Match[str],
 ) -> StampedLine:
-    number, fingerprint, seal, of_id, of_cells, issue_seal = stamp.groups("")
+    number, n_copies, fingerprint, seal, of_id, of_cells, issue_seal = stamp.groups("")
     line = StampedLine(
         path,
+        sheet,
         where,
         names,
         cells,
@@ -161,6 +201,7 @@ def _stamped(
         fingerprint or of_id,
         seal or issue_seal,
         of_cells,
+        int(n_copies or 1),
     )
     label = cells.get(ROW if number else ISSUE)
     if label is not None and line.is_reviewed:

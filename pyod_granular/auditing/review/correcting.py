@@ -6,9 +6,10 @@ from functools import cache, partial
 from typing import Any
 
 import pandas as pd
-from pandas.api.types import is_object_dtype
+from pandas.api.types import infer_dtype, is_object_dtype
 
-from ...table.values import read_value
+from ...table.cells import narrowest
+from ...table.literals import literal
 from ..source import Source
 
 Corrections = dict[tuple[int, Hashable], Any]  # by a row's position and a column; "" empties
@@ -23,7 +24,7 @@ def corrected_frame(source: Source, corrections: Corrections) -> pd.DataFrame:
         cells = frame[name].astype(object)
         parse = cache(
             partial(source.file.value_of, str(name))
-            if source.file
+            if source.file and source.lines is not None
             else partial(_as_in, frame[name])
         )
         for row, value in values.items():
@@ -37,15 +38,9 @@ def _as_in(column: pd.Series, value: str) -> Any:
     others = column.dropna().iloc[:100]
     if 2 * sum(isinstance(cell, str) for cell in others) > len(others):
         return value
-    reading = read_value(value)
-    if reading.form in ("number", "padded"):
-        return int(value) if value.strip().lstrip("+-").isdecimal() else reading.low
-    if reading.form == "date":
-        date, zone = pd.Timestamp(value), getattr(column.dtype, "tz", None)
-        return date.tz_localize(zone) if zone and not date.tz else date
-    if reading.form == "duration":
-        return pd.Timedelta(value)
-    return {"true": True, "false": False}.get(value.strip().lower(), value)
+    typed, zone = literal(value), getattr(column.dtype, "tz", None)
+    is_local = zone and isinstance(typed, pd.Timestamp) and not typed.tz
+    return typed.tz_localize(zone) if is_local else typed
 
 
 def _narrowed(cells: pd.Series, dtype: Any) -> pd.Series:
@@ -53,9 +48,14 @@ def _narrowed(cells: pd.Series, dtype: Any) -> pd.Series:
     if isinstance(dtype, pd.CategoricalDtype):
         added = [value for value in cells.dropna().unique() if value not in dtype.categories]
         return cells.astype(pd.CategoricalDtype([*dtype.categories, *added], dtype.ordered))
-    with suppress(TypeError, ValueError):
+    with suppress(TypeError, ValueError, OverflowError):
         narrow, is_filled = cells.astype(dtype), cells.notna()
-        is_same = dtype.kind == "f" or (narrow.astype(object)[is_filled] == cells[is_filled]).all()
+        differing = cells[is_filled][narrow.astype(object)[is_filled] != cells[is_filled]]
+        is_same = all(dtype.kind == "f" and isinstance(cell, float) for cell in differing)
         if not is_object_dtype(dtype) and is_same and narrow.notna().equals(is_filled):
             return narrow
-    return cells.infer_objects()
+    return (
+        narrowest(cells)
+        if infer_dtype(cells) in ("integer", "mixed-integer-float")
+        else cells.infer_objects()
+    )

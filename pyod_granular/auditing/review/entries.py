@@ -3,13 +3,13 @@
 import re
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..findings import Issue
 from ..source import Source, cell_text
-from .layout import ACCEPT, EMPTY, NOTE, Line, cells_digest, digest, plain
+from .layout import ACCEPT, EMPTY, NOTE, Line, Percentage, digest, plain
 
 ALL_CELLS = "(all cells)"  # in place of a column: the verdict is on all that is listed in the row
 
@@ -48,9 +48,27 @@ class Entry(NamedTuple):
             )
         return self
 
+    def resolved(self, name: Hashable, expected: Any) -> "Entry":
+        """On a cell: with the expected value in place of the word that accepts it."""
+        if self.correction is not None and name in (None, ALL_CELLS):
+            raise ValueError(
+                f"The correction on {self.place} is for no single cell. Name its column or, in a "
+                "workbook, type the right value over the cell itself, further along that line."
+            )
+        if not is_accept(self.correction):
+            return self
+        if expected is None:
+            raise ValueError(
+                f"There is no expected value to accept on {self.place}. Type the value."
+            )
+        return self._replace(correction=as_correction(expected))
+
+    def noting(self, remark: str) -> "Entry":
+        return self._replace(note=_joined(self.note, remark))
+
     def joined(self, other: "Entry") -> "Entry":
         """With another on the same thing, from another line or workbook."""
-        corrections = {plain(e.correction) for e in (self, other) if e.correction is not None}
+        corrections = {_key(e.correction) for e in (self, other) if e.correction is not None}
         if {self.label, other.label} == {0, 1} or len(corrections) > 1:
             what = "corrections" if len(corrections) > 1 else "verdicts"
             raise ValueError(f"The {what} on {self.place} and on {other.place} disagree.")
@@ -64,19 +82,30 @@ class Entry(NamedTuple):
     def holds(self, other: "Entry") -> bool:
         """Whether it says all that the other does."""
         has_correction = other.correction is None or (
-            self.correction is not None and plain(self.correction) == plain(other.correction)
+            self.correction is not None and _key(self.correction) == _key(other.correction)
         )
         return (
             has_correction and _holds(self.verdict, other.verdict) and _holds(self.note, other.note)
         )
 
 
+class Shown(NamedTuple):
+    """A cell of an issue, as the reviewer saw it."""
+
+    row: int | None  # where its record is now
+    column: Hashable
+    expected: Any
+    label: str  # of its row, then
+    line: Line | None = None  # in a workbook
+
+
 class IssueEntry(NamedTuple):
-    """An entry on a whole issue. Its correction holds only for the cells that were shown."""
+    """An entry on a whole issue. A yes or a correction holds only for the cells that were seen."""
 
     entry: Entry
     of_cells: str | None  # their digest. None stands for the cells as they are now
     line: Line
+    shown: tuple[Shown, ...] = ()
 
 
 @dataclass
@@ -88,17 +117,46 @@ class Review:
     on_issues: dict[str, IssueEntry] = field(default_factory=dict)  # by the digest of the id
     gone: dict[str, Line] = field(default_factory=dict)  # lines on rows that are not in the table
     n_gone: int = 0
+    unapplied: list[str] = field(default_factory=list)  # the corrections among those
+    paths: list[Path] = field(default_factory=list)
     moved: set[int] = field(default_factory=set)
     additions: list[str] = field(default_factory=list)  # typed, but neither verdict nor correction
     notes: list[str] = field(default_factory=list)
 
     def add(self, place: Place, entry: Entry) -> None:
+        entry = entry._replace(correction=self.as_in(place[1], entry.correction))
         self.on_cells[place] = self.on_cells.get(place, entry).joined(entry)
+
+    def as_in(self, name: Hashable, correction: Any) -> Any:
+        """A workbook stores a typed 12% as 0.12. Among cells such as "7%", it is 12."""
+        if not isinstance(correction, Percentage):
+            return correction
+        if not any("%" in text for text in self.source.texts(slice(1000), name)):
+            return float(correction)
+        return self.source.written(name, float(f"{100 * correction:.15g}")).removesuffix("%") + "%"
+
+    def keep_for_later(self, line: Line) -> bool:
+        """A line whose row is not in the table. Tells whether it is a new one."""
+        key = digest(sorted((name, plain(cell)) for name, cell in line.items()))
+        is_new, self.gone[key] = key not in self.gone, line
+        return is_new
+
+    def set_aside(
+        self, entry: Entry, name: Hashable, label: Any, is_typed_over: bool = False
+    ) -> None:
+        self.n_gone += 1
+        where = f"in row {cell_text(label)} ({entry.place})"
+        if entry.correction is not None:
+            self.unapplied.append(f"{name} = {cell_text(entry.correction) or EMPTY} {where}")
+        if is_typed_over:
+            self.unapplied.append(f"what was typed over a cell {where}")
 
     def add_issue(self, key: str, new: IssueEntry) -> None:
         if new.entry != Entry(new.entry.place):
             old = self.on_issues.get(key, new)
             deciding = new if old.entry.correction is None else old
+            if old is not new and None not in (old.entry.correction, new.entry.correction):
+                deciding = old._replace(shown=old.shown + new.shown)
             self.on_issues[key] = deciding._replace(entry=old.entry.joined(new.entry))
 
     @property
@@ -121,21 +179,10 @@ class Review:
                 return label
         return of_issue
 
-    def drop_stale_corrections(self, by_id: dict[str, Issue]) -> int:
-        """A whole issue's correction becomes a note once the issue has other cells, or none.
-
-        Returns the number of those that have other cells.
-        """
-        issues, n_stale = {digest(key): issue for key, issue in by_id.items()}, 0
-        for key, (entry, of_cells, line) in self.on_issues.items():
-            if entry.correction is None or (
-                key in issues and of_cells in (None, cells_digest(issues[key], self.source))
-            ):
-                continue
-            note = _joined(entry.note, f"corrected before: {cell_text(entry.correction) or EMPTY}")
-            self.on_issues[key] = IssueEntry(entry._replace(note=note, correction=None), "", line)
-            n_stale += key in issues
-        return n_stale
+    def overrules(self, place: Place) -> bool:
+        """Whether a cell is fine or has its own correction, whatever is said of its issue."""
+        own = self.on_cells.get(place)
+        return self.label_of(place, None) == 0 or bool(own and own.correction is not None)
 
     def holds(self, other: "Review") -> bool:
         """Whether it says all that the other does."""
@@ -145,6 +192,21 @@ class Review:
 
     def _entries(self) -> dict[Any, Entry]:
         return self.on_cells | {key: each.entry for key, each in self.on_issues.items()}
+
+
+def as_correction(cell: Any, blank: str | None = None) -> Any:
+    if not isinstance(cell, str):
+        return cell
+    return "" if cell.strip().lower() == EMPTY else cell if cell.strip() else blank
+
+
+def _key(correction: Any) -> str:
+    """Long integers differ beyond the digits that `plain` has."""
+    return (
+        str(correction)
+        if type(correction) is int and abs(correction) >= 10**15
+        else plain(correction)
+    )
 
 
 def is_accept(correction: Any) -> bool:

@@ -7,6 +7,7 @@ from ..findings import Issue
 from .book import Book
 from .entries import Review
 from .gathering import add_book
+from .settling import settle
 
 _ADVICE = "Give the new report another name."
 
@@ -16,7 +17,7 @@ def require_nothing_lost(
 ) -> None:
     """Raises unless a new report with `review` may take the place of `path`.
 
-    Before an audit its `issues` are not known, and `review` has dropped nothing as stale.
+    Before an audit its `issues` are not known, and `review` has not been settled.
     """
     if not path.exists() or not path.stat().st_size:
         return
@@ -35,7 +36,7 @@ def require_nothing_lost(
     if additions:
         raise ValueError(f"{path} has {additions[0]}, which a new report would lose. {_ADVICE}")
     if issues is not None:
-        held.drop_stale_corrections(issues)
+        settle(held, issues)
     if not review.holds(held):
         raise refusal(
             f"{path} holds verdicts, corrections or notes that a new report would lose.",

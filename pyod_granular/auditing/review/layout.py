@@ -7,15 +7,18 @@ digest of the line as it was written, which shows whether anything else was type
 
 import json
 import re
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from contextlib import suppress
 from hashlib import blake2b
+from math import isclose
 from numbers import Real
 from typing import Any
 
 import pandas as pd
 
-from ..findings import Issue
+from ...table.values import MISSING_WORDS, read_value
 from ..source import Source, cell_text
+from .records import fingerprints
 
 SUMMARY, ISSUES, REVIEW, EARLIER = "Summary", "Issues", "Review", "Earlier"
 ROW, COLUMN, VALUE, EXPECTED, REASON = "row", "in column", "as written", "expected", "reason"
@@ -27,8 +30,9 @@ ACCEPT, EMPTY, WHOLE_ROW = "accept", "(empty)", "(whole row)"
 OWN_UNSEALED = (ROW, VERDICT, REASON, EXPECTED, "score", "p_value", NOTE, FINGERPRINT)
 OWN = (*OWN_UNSEALED, CORRECTION, COLUMN, VALUE, ISSUE, ISSUE_FINGERPRINT, "file line", "sheet row")
 
-STAMP = re.compile(r"r(\d+)-(\w+)(?:-(\w+))?|i(\w+)-(\w+)-(\w+)")
+STAMP = re.compile(r"r(\d+)(?:x(\d+))?-(\w+)(?:-(\w+))?|i(\w+)-(\w+)-(\w+)")
 SUMMARY_SEAL = "Report "
+UNSAVED = "(a formula with no saved result)"
 
 Line = Mapping[str, Any]  # cells by their headings
 
@@ -38,26 +42,27 @@ _DIGITS = re.compile(r"-?(?!0\d)[\d.,]{1,15}")  # Excel keeps 15, and no leading
 _UNSTEADY = re.compile("_x[0-9A-Fa-f]{4}_|[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
 
-def fingerprints(cells: pd.DataFrame) -> Iterator[str]:
-    names = sorted(cells.columns, key=str)
-    of_names = blake2b(json.dumps(list(map(str, names))).encode(), digest_size=8)
-    for row in zip(*(cells[name].tolist() for name in names), strict=True):
-        digest = of_names.copy()
-        digest.update(json.dumps(list(map(cell_text, row))).encode())
-        yield digest.hexdigest()
+class Percentage(float):
+    """A number that a workbook shows with a percent sign, as it does a typed 12%."""
 
 
 def digest(content: Any, size: int = 6) -> str:
     return blake2b(json.dumps(content).encode(), digest_size=size).hexdigest()
 
 
-def cells_digest(issue: Issue, source: Source) -> str:
-    """Of what an issue's cells hold and should hold, wherever they are."""
-    cells = []
-    for name, part in issue.cells.groupby("column", sort=False):
+def cells_digest(cells: pd.DataFrame, source: Source) -> str:
+    """The number of an issue's cells, and a digest of their records, wherever those are."""
+    prints = fingerprints(source.cells.iloc[cells.row])
+    return f"{len(cells)}x{digest(sorted(zip(prints, map(str, cells.column), strict=True)))}"
+
+
+def values_digest(cells: pd.DataFrame, source: Source) -> str:
+    """What release 0.3.0 had in its place: of what the cells hold and should hold."""
+    found = []
+    for name, part in cells.groupby("column", sort=False):
         expected = (source.written(name, value) for value in part.expected)
-        cells += [(str(name), *c) for c in zip(source.texts(part.row, name), expected, strict=True)]
-    return digest(sorted(cells))
+        found += [(str(name), *c) for c in zip(source.texts(part.row, name), expected, strict=True)]
+    return digest(sorted(found))
 
 
 def seal(line: Line) -> str:
@@ -78,10 +83,23 @@ def summary_seal(cells: Iterable[Any]) -> str:
 
 def plain(cell: Any) -> str:
     """A cell's content, in a form that no spreadsheet program changes by saving it."""
-    if isinstance(cell, Real) and not isinstance(cell, bool):
+    if isinstance(cell, Real) and not isinstance(cell, bool) and abs(cell) < 1e308:
         return f"{float(cell):.15g}"
     text = _UNSTEADY.sub("", fitted(cell_text(cell)).replace("_x005F_", "_"))
     return text if text.strip() else ""
+
+
+def is_same(cell: Any, content: Any) -> bool:
+    """Some programs save 007 as 7, NA as nothing, or just 20 decimals. Nobody typed that."""
+    texts = ["" if pd.isna(each) is True else plain(each) for each in (cell, content)]
+    if texts[0] == texts[1] or (not texts[0] and texts[1].strip().lower() in MISSING_WORDS):
+        return True
+    if not all(texts) or (isinstance(cell, str) and isinstance(content, str)):
+        return False
+    with suppress(TypeError):  # a list
+        if isclose(read_value(cell).low, read_value(content).low, rel_tol=0, abs_tol=1e-20):
+            return True
+    return texts[0].lower() == texts[1].lower()
 
 
 def fitted(text: str) -> str:
@@ -95,13 +113,14 @@ def fitted(text: str) -> str:
 
 def headings(names: Collection[Hashable], own: Collection[str] = OWN) -> dict[Hashable, str]:
     """The table's column names, apart from the report's own."""
-    taken, found = {*own, *map(str, names)}, dict[Hashable, str]()
+    taken, used, found = {*own, *map(str, names)}, set[str](), dict[Hashable, str]()
     for name in names:
         heading = str(name).strip()
-        if heading.lower() in own or heading in found.values() or not heading:
+        if heading.lower() in own or heading in used or not heading:
             while (heading := f"input_{heading}") in taken:
                 pass
         taken.add(heading)
+        used.add(heading)
         found[name] = heading
     return found
 

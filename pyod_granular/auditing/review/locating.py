@@ -1,17 +1,20 @@
 """Find the rows that a workbook's lines are about, and what was typed over their cells."""
 
+from collections import Counter, defaultdict
 from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 
-from ...table.values import MISSING_WORDS, read_value
 from ..source import Source
 from . import layout
 from .book import StampedLine
-from .layout import COLUMN, CORRECTION, OWN, OWN_UNSEALED, VALUE, plain
+from .entries import ALL_CELLS, is_accept
+from .layout import COLUMN, EXPECTED, OWN, OWN_UNSEALED, VALUE, WHOLE_ROW, is_same
+from .records import Claim, Finder, Record, fingerprints
 
 _MENDED_SHARE = 0.25  # of its other cells may have changed, for a row to count as the same one
+_KEY_SHARE = 0.97  # of the rows are told apart by columns that identify them
 
 
 class Locator:
@@ -19,40 +22,54 @@ class Locator:
 
     def __init__(self, source: Source, lines: list[StampedLine]) -> None:
         """`lines` are all that a workbook has."""
-        self.source, cells = source, source.cells
+        self.source, self.lines = source, [line for line in lines if line.number]
         self._headings = {
-            is_sealed: layout.headings(cells.columns, OWN if is_sealed else OWN_UNSEALED)
+            is_sealed: layout.headings(source.cells.columns, OWN if is_sealed else OWN_UNSEALED)
             for is_sealed in (True, False)
         }
-        near = sorted({line.number - 1 for line in lines if 0 < line.number <= len(cells)})
-        prints = zip(near, layout.fingerprints(cells.iloc[near]), strict=True)
-        self._unmoved = {(row + 1, fingerprint): row for row, fingerprint in prints}
-        self._is_same_table = any(
-            (line.number, line.fingerprint) in self._unmoved for line in lines
-        )
+        # A stamp before release 0.4.0 does not count its row's copies, but the lines may show them.
+        self._n_shown = Counter(fingerprint for _, fingerprint, _ in {x.record for x in self.lines})
+
+    def column_of(self, line: StampedLine) -> Hashable:
+        text = line.typed(COLUMN)
+        return None if text == WHOLE_ROW else self.source.by_text.get(text, ALL_CELLS)
 
     def rows_of(self, lines: list[StampedLine]) -> list[int | None]:
-        """None for a row that is gone. Of equal rows, a line is about the one with its number."""
-        found = dict(self._unmoved)
-        keys = [(line.number, line.fingerprint) for line in lines]
-        lost = {key: line for key, line in zip(keys, lines, strict=True) if key not in found}
-        # A row that has its correction must not hand that on to a copy of its old self.
-        for key, line in zip(keys, lines, strict=True):
-            if key in lost and self._is_corrected(line):
-                del lost[key]
-        free = self._rows_like(list(lost.values()), {found[key] for key in keys if key in found})
-        for key in sorted(lost):
-            if rows := free[key[1]]:
-                found[key] = rows.pop(0)
-        pairs = zip(keys, lines, strict=True)
-        return [found[key] if key in found else self._mended(line) for key, line in pairs]
+        """None for a row that is gone, or that cannot be told from another."""
+        changing = {
+            x.fingerprint for x in lines if x.entry.correction is not None or not x.is_intact
+        }
+        others = [
+            x for x in self.lines if x.fingerprint not in changing and x.sheet != layout.EARLIER
+        ]
+        finder = Finder(self.source, {line.record for line in others})
+        found = finder.rows_of((line.record for line in lines), lambda: self._candidates(lines))
+        on_record = defaultdict(list)
+        for line in lines:
+            on_record[line.record].append(line)
+        claims = [self._claim(line, found.get(line.record)) for line in lines]
+        pairs = list(zip(lines, claims, strict=True))
+        doubtful = finder.doubtful({c: found.get(x.record, -1) for x, c in pairs if c})
+        rows = []
+        for line, claim in pairs:
+            row = found.get(line.record)
+            # A row that has its correction must not hand that on to a copy of its old self.
+            if (
+                row not in (None, line.number - 1)
+                and self._differing(line, on_record[line.record]) == []
+            ):
+                row = None if self._differing(line, []) or not line.is_intact else row
+            if row is None:
+                row = self._mended(line, on_record[line.record], finder)
+            rows.append(None if claim in doubtful else row)
+        return rows
 
     def typed_over(self, line: StampedLine, row: int) -> list[tuple[Hashable, Any]]:
         """The columns in which a line does not have what the table has, and what it has."""
         return [
-            (name, line.cells.get(heading, ""))
+            (name, line.checked(line.cells.get(heading, "")))
             for heading, (name, content) in self._copies(line, row).items()
-            if not _is_same(line.cells.get(heading, ""), content)
+            if not is_same(line.cells.get(heading, ""), content)
         ]
 
     def addition(self, line: StampedLine, row: int) -> str | None:
@@ -82,37 +99,49 @@ class Locator:
             for name, heading in self._headings[bool(line.seal)].items()
         }
 
-    def _differing(self, line: StampedLine) -> list[Hashable] | None:
-        """The columns in which the row with a line's number differs from the line."""
+    def _claim(self, line: StampedLine, row: int | None) -> Claim | None:
+        typed = {} if row is None else dict(self.typed_over(line, row))
+        if line.entry.label:
+            typed[self.column_of(line)] = line.entry.correction
+        n_copies = max(line.n_copies, self._n_shown[line.fingerprint])
+        record = Record(line.number, line.fingerprint, n_copies)
+        return Claim(record, frozenset(typed), repr([*typed.values()])) if typed else None
+
+    def _differing(self, line: StampedLine, beside: list[StampedLine]) -> list[Hashable] | None:
+        """Where the row with a line's number differs from it, but for what lines `beside` ask."""
         if line.number > len(self.source.cells):
             return None
-        contents = self._contents(line, line.number - 1).items()
-        return [n for n, (h, cell) in contents if not _is_same(line.cells.get(h, ""), cell)]
+        differing = []
+        for name, (heading, cell) in self._contents(line, line.number - 1).items():
+            if not is_same(line.cells.get(heading, ""), cell):
+                asked = [each.cells.get(heading, "") for each in beside]
+                for each in beside:
+                    if self.column_of(each) == name and (new := each.entry.correction) is not None:
+                        new = each.cells.get(EXPECTED, "") if is_accept(new) else new
+                        asked += [new, self.source.written(name, new)]
+                differing += [] if any(is_same(each, cell) for each in asked) else [name]
+        return differing
 
-    def _is_corrected(self, line: StampedLine) -> bool:
-        if line.is_intact and line.typed(CORRECTION) == "":
-            return False
-        differing, name = self._differing(line), self.source.by_text.get(line.typed(COLUMN))
-        return differing is not None and set(differing) <= {name}
-
-    def _mended(self, line: StampedLine) -> int | None:
-        """The row of a verdict on one cell, if only a few of its other cells have changed."""
-        name = self.source.by_text.get(line.typed(COLUMN))
-        if name is None or not (line.is_intact and self._is_same_table):
+    def _mended(self, line: StampedLine, beside: list[StampedLine], finder: Finder) -> int | None:
+        """The row of a line on one cell, if that is as it was and few others have changed."""
+        name, row, cells = self.column_of(line), line.number - 1, self.source.cells
+        if name not in cells or not line.is_intact or row >= len(cells):
             return None
-        differing = self._differing(line) or []
-        is_same = 0 < len(differing) <= _MENDED_SHARE * self.source.cells.shape[1]
-        return line.number - 1 if is_same and name not in differing else None
+        changed, unasked = self._differing(line, []) or [], self._differing(line, beside) or []
+        is_another = next(fingerprints(cells.iloc[[row]])) in self._n_shown
+        if name in changed or is_another or len(unasked) > _MENDED_SHARE * cells.shape[1]:
+            return None
+        if not unasked and not line.entry.label:
+            return row
 
-    def _rows_like(self, lines: list[StampedLine], taken: set[int]) -> dict[str, list[int]]:
-        """The free rows with these lines' fingerprints."""
-        free: dict[str, list[int]] = {line.fingerprint: [] for line in lines}
-        rows = self._candidates(lines) if lines else np.empty(0, int)
-        prints = layout.fingerprints(self.source.cells.iloc[rows])
-        for row, fingerprint in zip(rows.tolist(), prints, strict=True):
-            if fingerprint in free and row not in taken:
-                free[fingerprint].append(row)
-        return free
+        def identify(*names: Hashable) -> bool:
+            counts = finder.n_alike(frozenset(names))
+            return counts[row] == 1 and (counts == 1).mean() > _KEY_SHARE
+
+        ids = [n for n in unasked if self.source.frame.dtypes.get(n, np.dtype(object)).kind != "f"]
+        if any(map(identify, ids)) or not finder.has_bystanders_in_place:
+            return None
+        return row if not line.entry.label or identify(*set(cells) - {name, *changed}) else None
 
     def _candidates(self, lines: list[StampedLine]) -> np.ndarray:
         """Fingerprints are slow, so first rule out the rows whose numbers no line has."""
@@ -130,14 +159,3 @@ class Locator:
                     nearest = ordered[above.clip(max=len(ordered) - 1)]
                     rows = rows[np.isclose(nearest, values, rtol=1e-13, atol=0)]
         return rows
-
-
-def _is_same(cell: Any, content: Any) -> bool:
-    """Some programs save 007 as 7, and NA as nothing. Nobody typed that."""
-    texts = plain(cell), plain(content)
-    if texts[0] == texts[1] or (not texts[0] and texts[1].strip().lower() in MISSING_WORDS):
-        return True
-    if isinstance(cell, str) and isinstance(content, str):
-        return False
-    now, was = read_value(cell), read_value(content)
-    return now.low == was.low or texts[0].lower() == texts[1].lower()

@@ -1,6 +1,5 @@
 """What a review does to the issues: it clears some cells, and corrects others."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -8,7 +7,8 @@ import numpy as np
 
 from ...utils.text import counted
 from ..findings import Issue
-from .entries import Entry, Place, Review, is_accept
+from .entries import Entry, Place, Review
+from .settling import settle
 
 
 class Outcome(NamedTuple):
@@ -19,43 +19,30 @@ class Outcome(NamedTuple):
 
 
 def outcome_of(review: Review, issues: dict[str, Issue]) -> Outcome:
-    n_stale = review.drop_stale_corrections(issues)
-    if not (review.on_cells or review.on_issues):
-        return Outcome(issues, issues, {}, [])
-    kept, corrections, n_fine, n_silenced = {}, dict[Place, Any](), 0, 0
-    for issue_id, issue in issues.items():
+    entries, kept, n_fine, n_silenced = settle(review, issues), dict(issues), 0, 0
+    for issue_id, issue in issues.items() if review.on_cells or review.on_issues else ():
         entry = review.entry_on(issue_id) or Entry("")
         label, places = entry.label, zip(issue.cells.row, issue.cells.column, strict=True)
         is_kept = np.array([review.label_of(place, label) != 0 for place in places])
-        if is_kept.any():
-            kept[issue_id] = replace(issue, cells=issue.cells[is_kept])
-            corrections.update(_corrections(kept[issue_id], entry))
+        kept[issue_id] = replace(issue, cells=issue.cells[is_kept])
+        if not is_kept.any():
+            del kept[issue_id]
         n_fine += int(np.count_nonzero(~is_kept))
         n_silenced += label == 0
-    for place, entry in review.on_cells.items():
-        if entry.correction is not None:
-            corrections[place] = entry.correction
-    notes = []
+    entries |= {place: e for place, e in review.on_cells.items() if e.correction is not None}
+    corrections = {
+        place: review.as_in(place[1], entries[place].correction)
+        for place in sorted(entries, key=lambda place: place[0])
+    }
+    notes, name = [], review.source.name
     if n_fine:
         whole = f", with {counted(n_silenced, 'whole issue')}" * (n_silenced > 0)
         notes.append(
             f"Not listed, as the review found them fine: {counted(n_fine, 'cell')}{whole}."
         )
-    if n_stale:
-        stale = counted(n_stale, "issue")
-        notes.append(f"Set aside the correction of {stale}, whose cells are not those reviewed.")
-    return Outcome(
-        issues, kept, dict(sorted(corrections.items(), key=lambda item: item[0][0])), notes
-    )
-
-
-def _corrections(issue: Issue, entry: Entry) -> Iterator[tuple[Place, Any]]:
-    if entry.correction is None:
-        return
-    cells, accepts = issue.cells[issue.cells.column.notna()], is_accept(entry.correction)
-    cells = cells[cells.expected.notna()] if accepts else cells
-    if cells.empty:
-        lacking = "expected values to accept" if accepts else "single cells to correct"
-        raise ValueError(f"The issue on {entry.place} has no {lacking}. Correct it cell by cell.")
-    for row, name, expected in zip(cells.row, cells.column, cells.expected, strict=True):
-        yield (row, name), expected if accepts else entry.correction
+    if review.n_gone:
+        verdicts = counted(review.n_gone, "verdict")
+        notes.append(f"Set aside {verdicts} on rows that are gone from {name}, or have changed.")
+    if review.unapplied:
+        notes.append(f"Corrections that were not applied: {'; '.join(review.unapplied)}.")
+    return Outcome(issues, kept, corrections, notes)

@@ -1,0 +1,33 @@
+"""The value that a text spells, with none of its digits lost."""
+
+from datetime import time
+from decimal import Decimal
+from typing import Any
+
+import pandas as pd
+
+from .values import read_value
+
+
+def exact_number(text: str) -> int | float | Decimal:
+    """A float only if it gives these digits back."""
+    exact = Decimal(text)
+    if text.lstrip("+-").isdigit():
+        return int(exact)
+    number, n_decimals = float(text), len(exact.as_tuple().digits) - 1
+    is_held = Decimal(repr(number)) == exact or Decimal(f"{number:.{n_decimals}e}") == exact
+    return number if is_held else exact
+
+
+def literal(text: str) -> Any:
+    """The number, date, time, duration or flag that the text stands for, or else the text."""
+    reading, bare = read_value(text), text.strip()
+    if reading.form == "number" and abs(reading.low) < float("inf"):
+        return exact_number(bare)
+    if reading.form == "date" and len(bare) > len("2024-01"):
+        return pd.Timestamp(bare)
+    if reading.form == "time":
+        return time.fromisoformat("0" * (bare[1] == ":") + bare)
+    if reading.form == "duration":
+        return pd.Timedelta(bare)
+    return {"true": True, "false": False}.get(bare.lower(), text)
