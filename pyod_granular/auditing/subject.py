@@ -4,9 +4,8 @@ from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import narwhals as nw
 import numpy as np
 import pandas as pd
 
@@ -23,14 +22,6 @@ if TYPE_CHECKING:
 
 _MOST_POOLED = 100_000  # rows of the reference
 _MOST_FILE_ROWS = 200_000  # for a look at the file's own cells
-
-
-def as_frame(X: Any) -> pd.DataFrame:
-    """Any table that the estimators take."""
-    if isinstance(X, pd.DataFrame):
-        return X
-    wrapped = nw.from_native(X, eager_only=True, pass_through=True)
-    return wrapped.to_pandas() if isinstance(wrapped, nw.DataFrame) else pd.DataFrame(X)
 
 
 @dataclass(frozen=True)
