@@ -40,7 +40,8 @@ def decode(content: bytes, origin: Origin, options: Options, pages: tuple[str, .
             no_match_encoding="utf-8",
         )
         if not (encoding := found["encoding"]):
-            raise ValueError(f"{path} is not text, but {found['mime_type']}. {ADVICE}")
+            fact = f"{path} is not text, but {found['mime_type']}. {ADVICE}"
+            raise refusal(fact, "If it is text, use encoding=.")
     try:
         text = io.TextIOWrapper(io.BytesIO(content), encoding).read().removeprefix("\ufeff")
     except LookupError:

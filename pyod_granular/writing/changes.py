@@ -11,6 +11,7 @@ import pandas as pd
 from ..reading import InputFile
 from ..reading.sheet_xml import is_percentage
 from ..table.literals import exact_number, literal
+from .export import FORMULA
 
 Changes = Mapping[tuple[int, str], str]  # new text, by row position and column
 Copy = tuple[bytes, Mapping[tuple[int, str], Any]]  # with what the changed cells should read as
@@ -38,6 +39,8 @@ def as_value(
         return text
     if is_duration and re.fullmatch(r"-?\d+(:[0-5]\d){1,2}", text):
         return pd.Timedelta(text + ":00" * (text.count(":") == 1))
+    if FORMULA.match(text):
+        raise refused(file, row, column, text, "it takes a value, not a formula")
     value = literal(text)
     if not isinstance(value, str) or not re.search(r"\d", text):
         return value

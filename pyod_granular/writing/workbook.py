@@ -146,7 +146,8 @@ def _child(parent: Element, name: str, **attributes: str) -> Element:
 def _clear(cell: Element) -> None:
     """Its style and any formula stay."""
     etree.strip_elements(cell, "{*}v", "{*}is")
-    etree.strip_attributes(cell, "t", "vm")
+    for name in ("t", "vm"):
+        cell.attrib.pop(name, None)
 
 
 def _store(cell: Element, value: Any, epoch: datetime) -> None:

@@ -52,7 +52,7 @@ def n_alike(cells: pd.DataFrame) -> np.ndarray:
         try:
             codes = pd.factorize(some)[0] + 1
         except (TypeError, NotImplementedError):  # lists
-            codes = pd.factorize(some.map(cell_text))[0] + 1
+            codes = pd.factorize(np.array(list(map(cell_text, some)), object))[0] + 1
         groups = pd.factorize(groups * (len(rows) + 1) + codes)[0]
         is_shared = np.bincount(groups)[groups] > 1
         rows, groups = rows[is_shared], groups[is_shared]
