@@ -70,6 +70,12 @@ class Field:
         return self.kind == "number" and self.rounding.step == 1
 
     @cached_property
+    def is_long(self) -> bool:
+        """Whether `numbers` may be equal where the cells are not. `codes` tell those apart."""
+        is_exact = self.kind == "number" and self.cells.dtype.kind != "f"
+        return is_exact and bool((np.abs(self.numbers) >= 2**53).any())
+
+    @cached_property
     def rounding(self) -> Rounding:
         return rounding_of(self.numbers)
 
@@ -105,7 +111,7 @@ class Field:
 
     def codes_of(self, rows: np.ndarray | slice) -> np.ndarray:
         """Codes that hold among these rows only, and spare a long column of numbers the work."""
-        is_coded = self.kind in ("text", "interval")
+        is_coded = self.kind in ("text", "interval") or self.is_long
         return self.codes[rows] if is_coded else pd.factorize(self.numbers[rows])[0]
 
     def rows_with(self, codes: Sequence[int] | np.ndarray) -> np.ndarray:
@@ -149,7 +155,9 @@ class Field:
             codes = self._table.stored_codes[self._table.schema.places[self.position].start]
             return codes.astype(np.int32) - 1, list(self._column.categories)
         if self.kind not in ("text", "interval"):
-            return pd.factorize(self.numbers)[0].astype(np.int32), []
+            return pd.factorize(self.cells if self.is_long else self.numbers)[0].astype(
+                np.int32
+            ), []
         coded = as_coded(unwrap(self.cells.array, self.name))
         texts = [text if type(text) is str else category_name(text) for text in coded.values]
         return coded.codes.astype(np.int32), texts

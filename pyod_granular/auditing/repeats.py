@@ -14,7 +14,7 @@ def row_hash(fields: Sequence[Field], rows: np.ndarray | slice = slice(None)) ->
 
 
 def _cell_hash(field: Field, rows: np.ndarray | slice) -> np.ndarray:
-    if field.kind in ("text", "interval"):
+    if field.kind in ("text", "interval") or field.is_long:
         bits = field.codes[rows].astype(np.uint64)
     else:
         numbers = field.numbers[rows] + 0.0  # one zero
