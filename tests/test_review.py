@@ -117,8 +117,8 @@ def test_a_whole_issue_is_corrected_only_as_it_was_seen(reported):
     table.loc[200, "city"] = "Utrehct"
     table.to_csv("in.csv", index=False)
     reported(f"{AGAIN} --corrected fixed.csv")
-    assert set(changed_lines()) == {11, 13, 41, 42}
-    assert corrections_of(audit("in.csv", verdicts="r.xlsx")).keys() == {11, 13, 41, 42}
+    assert set(changed_lines()) == {11, 13, 21, 41, 42}
+    assert corrections_of(audit("in.csv", verdicts="r.xlsx")).keys() == set(changed_lines())
     assert "corrected before: accept" in set(sheet("Issues")["review note"])
 
 

@@ -5,6 +5,8 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..utils.messages import Message, refusal
 from .header import MOST_TITLE_LINES, Top, as_text, joined_names, kind_of
@@ -45,9 +47,9 @@ def table_in(grid: pd.DataFrame, origin: Origin, options: Options) -> pd.DataFra
 
 
 def _is_filled(cells: pd.Series) -> np.ndarray:
-    if cells.dtype == object:
-        cells = pd.Series([c if isinstance(c, str) else "0" for c in cells], dtype=TEXT)
-    return ~cells.str.contains(_EMPTY).to_numpy(dtype=bool, na_value=True)
+    text = [c if isinstance(c, str) else "0" for c in cells] if cells.dtype == object else cells
+    is_empty = pc.match_substring_regex(pa.array(text, TEXT.pyarrow_dtype), _EMPTY)
+    return ~np.array(is_empty.fill_null(True))
 
 
 def _filled_columns(grid: pd.DataFrame) -> pd.Index:
@@ -170,7 +172,7 @@ def _find_unkept(table: pd.DataFrame, origin: Origin) -> None:
                 f"Column {name!r} of {origin.path} has {counts[place]:,} formulas with no saved "
                 "result, so it is not checked. Open and save the workbook in a spreadsheet program."
             )
-        if any(type(cell) is int and abs(cell) >= 10**15 for cell in table[name].tolist()):
+        if any(abs(cell) >= 10**15 for cell in table[name].tolist() if type(cell) is int):
             origin.notes.append(
                 f"Column {name!r} of {origin.path} has integers beyond the 15 digits that a "
                 "workbook keeps, so they may have been rounded. Store ids as text."

@@ -5,11 +5,15 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import product
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..table.literals import literal
 from ..table.values import MISSING_WORDS
 from .numbers import spread_sample
+from .options import TEXT
 
 # Listing every letter case is quicker than lowering every cell.
 _WORDS = {
@@ -29,7 +33,8 @@ class MissingSpelling:
 
     def find(self, name: str, text: pd.Series, markers: Sequence[str]) -> pd.Series:
         """Which cells are missing. Beside EU and APAC, NA is not; nor is NAN beside AMS."""
-        is_missing = text.isin([*_WORDS, *markers])
+        words = pa.array([*_WORDS, *markers], TEXT.pyarrow_dtype)
+        is_missing = pd.Series(np.array(pc.is_in(pa.array(text), words)))
         if name not in self.codes:
             others = text.mask(is_missing) if is_missing.any() else text
             self.codes[name] = [

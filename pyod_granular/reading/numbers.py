@@ -16,6 +16,7 @@ from .options import Origin
 
 MOSTLY = 2 / 3  # of a column's cells; the others are stray words
 _FLOAT_DIGITS = 15
+_PROBES = 50  # of the longest numbers, and of the largest, show whether floats hold a column
 
 _PLAIN = r"^[+-]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$"
 _GROUPS = {".": ", '\u2019", ",": ". '\u2019"}  # what may mark thousands, by decimal mark
@@ -56,8 +57,8 @@ class NumberSpelling:
             if not present[:1000].str.contains(r"\d").any():
                 continue
             if decimal != "," and present.str.contains(_PLAIN).all():
-                with_point = present[present.str.contains(".", regex=False)]
-                if with_point.empty or not with_point[:1000].str.contains(_NUMBER[","]).all():
+                with_point = present[present.str.contains(".", regex=False)][:1000]
+                if with_point.empty or not with_point.str.contains(_NUMBER[","]).all():
                     numbers[name] = _as_numbers(cells)
                     file_marks |= set() if with_point.empty else {"."}
                     self.units.setdefault(name, "")
@@ -120,10 +121,9 @@ def _doubtful(cells: pd.Series, delimiter: str) -> pd.Series:
 def spread_sample(cells: pd.Series) -> pd.Series:
     """At most 1,000 cells that are not missing."""
     rows = np.flatnonzero(cells.notna())
-    is_long = len(rows) > 1000
-    return cells.iloc[
-        np.random.default_rng(0).choice(rows, 1000, replace=False) if is_long else rows
-    ]
+    if len(rows) > 1000:
+        rows = np.random.default_rng(0).choice(rows, 1000, replace=False)
+    return cells.iloc[rows]
 
 
 def _are_numbers(present: pd.Series, is_unicode: bool) -> bool:
@@ -156,22 +156,22 @@ def _as_numbers(cells: pd.Series) -> pd.Series:
     """Floats only where they hold every digit, and else integers or decimals."""
     text = pa.array(cells)
     if not cells[:1000].str.contains(".", regex=False).any():
-        for kind, dtype in ((pa.int64(), pd.Int64Dtype()), (pa.uint64(), pd.UInt64Dtype())):
+        for dtype in (pd.Int64Dtype(), pd.UInt64Dtype()):
             with suppress(pa.ArrowInvalid):  # a later fraction, an exponent, or too many digits
-                whole = pc.utf8_ltrim(text, "+").cast(kind)
-                return pd.Series(
-                    dtype.__from_arrow__(whole) if whole.null_count else whole.to_numpy().copy()
+                whole = pc.ascii_ltrim(text, "+").cast(dtype.name.lower())
+                return pd.Series(dtype.__from_arrow__(whole)).astype(
+                    dtype if cells.hasnans else dtype.type
                 )
-    numbers = pd.Series(text.cast(pa.float64()).to_numpy(zero_copy_only=False), copy=True)
+    numbers = np.array(text.cast(pa.float64()))
     numbers[np.isinf(numbers)] = np.nan  # a slip such as 35e957 stays a word
-    sizes = pd.DataFrame({"length": pc.binary_length(text), "size": numbers.abs()})
-    sizes = sizes[(sizes.length > _FLOAT_DIGITS) & numbers.notna()]
-    # A program that printed floats printed them all, so the likeliest misfits stand for the rest.
-    probes = [cell for by in sizes for cell in cells.iloc[sizes[by].nlargest(100).index].tolist()]
-    if all(
-        type(n) is float or (type(n) is int and abs(n) < 2**53) for n in map(exact_number, probes)
-    ):
-        return numbers
-    cells = cells.where(numbers.notna())
+    lengths = np.array(pc.binary_length(text))
+    rows = np.flatnonzero((lengths > _FLOAT_DIGITS) & ~np.isnan(numbers))
+    if len(rows) > _PROBES:  # a program that printed floats printed them all
+        ranks = (np.argpartition(-abs(by[rows]), _PROBES) for by in (lengths, numbers))
+        rows = rows[np.concatenate([each[:_PROBES] for each in ranks])]
+    probes = map(exact_number, text.take(rows).to_pylist())
+    if all(type(n) is float or (type(n) is int and abs(n) < 2**53) for n in probes):
+        return pd.Series(numbers, copy=False)
+    cells = cells.mask(np.isnan(numbers))
     exact = Decimal if cells.str.contains("[.eE]").any() else int
     return pd.Series([c and exact(c) for c in cells.to_numpy(object, na_value=None)], dtype=object)

@@ -27,7 +27,6 @@ from .options import TEXT, Options, Origin, split_names
 from .records import read_json
 from .text import CODE_PAGES, decode, split_text
 from .typed import read_typed
-from .workbook import read_workbook
 
 # Accents and Korean and Japanese signs that macOS stores after their letter, and others in it.
 _COMBINING = "[\u0300-\u036f\u1160-\u11ff\u3099\u309a]"
@@ -171,6 +170,8 @@ class Reader:
         if origin.format in TYPED:
             return read_typed(content, origin)
         if origin.format in WORKBOOKS:
+            from .workbook import read_workbook  # its libraries are slow to import
+
             return read_workbook(content, origin, options.sheet)
         text = decode(content, origin, options, self.code_pages)
         if not options.encoding and origin.encoding in CODE_PAGES and not text.isascii():
@@ -213,9 +214,11 @@ class Reader:
 
 def _text_of(cells: pd.Series) -> pd.Series:
     """Without a workbook's own numbers and dates."""
-    if cells.dtype == object:
-        return pd.Series([c if type(c) is str else None for c in cells.tolist()], dtype=TEXT)
-    return cells
+    if cells.dtype != object:
+        return cells
+    if infer_dtype(cells) in ("integer", "floating", "mixed-integer-float"):
+        return pd.Series(pa.nulls(len(cells), TEXT.pyarrow_dtype), dtype=TEXT)
+    return pd.Series([c if type(c) is str else None for c in cells.tolist()], dtype=TEXT)
 
 
 def _merged(parsed: pd.Series | None, cells: pd.Series) -> pd.Series:

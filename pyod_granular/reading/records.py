@@ -4,6 +4,8 @@ import json
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..table.literals import exact_number
 from .formats import ADVICE
@@ -26,8 +28,10 @@ def json_records(text: str, origin: Origin) -> list[dict[str, Any]]:
     """A list of records, alone or in an object, or a record on each line."""
     path, lines = origin.path, [line for line in text.split("\n") if line.strip()]
     is_lined = lines[0].lstrip().startswith("{") and lines[0].rstrip().endswith("}")
+    has_long_numbers = pc.match_substring_regex(pa.scalar(text, pa.large_string()), r"[\d.]{17}")
+    decoder = DECODER if has_long_numbers.as_py() else json.JSONDecoder(object_pairs_hook=_object)
     try:
-        found = DECODER.decode("[" + ",\n".join(lines) + "]" if is_lined and lines[1:] else text)
+        found = decoder.decode("[" + ",\n".join(lines) + "]" if is_lined and lines[1:] else text)
     except json.JSONDecodeError as error:
         raise ValueError(f"{path} is not valid JSON: {error.msg} on line {error.lineno}.") from None
     except RecursionError:
@@ -46,16 +50,7 @@ def _object(members: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _fraction(text: str) -> Any:
-    number = float(text)
-    return (
-        number
-        if (len(text) < 16 and "e" not in text) or repr(number) == text
-        else exact_number(text)
-    )
-
-
-DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_float=_fraction)
+DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_float=exact_number)
 
 
 def _too_deep() -> ValueError:

@@ -10,6 +10,8 @@ from typing import Any
 from zipfile import ZipFile
 
 from lxml import etree
+from openpyxl.styles.numbers import BUILTIN_FORMATS
+from openpyxl.utils import coordinate_to_tuple, get_column_letter, range_boundaries
 
 Element = Any
 Range = tuple[int, int, int, int]  # the first and last line, from 1, and place, from 0
@@ -52,8 +54,6 @@ class Package:
     @cached_property
     def number_formats(self) -> dict[str, str]:
         """By the style of a cell."""
-        from openpyxl.styles.numbers import BUILTIN_FORMATS
-
         if "xl/styles.xml" not in self.members:
             return {}
         styles, codes = self.parse("xl/styles.xml"), {str(n): f for n, f in BUILTIN_FORMATS.items()}
@@ -72,8 +72,11 @@ class Package:
                 are_stand_ins &= result in ("", "0")
                 if (is_absent := not result and cell.get("t") != "str") or are_stand_ins:
                     unsaved[is_absent].append(filled_by(formula))
-        ranges = map(range_of, unsaved[True] + unsaved[False] * are_stand_ins)
-        return {cell for each in ranges for cell in cells_in(each)}
+        return {
+            cell
+            for each in unsaved[True] + unsaved[False] * are_stand_ins
+            for cell in cells_at(each)
+        }
 
     def ods_cells(self) -> Iterator[tuple[str, Range, Element]]:
         """Each cell's sheet, and the cells that it is merged with or repeated in."""
@@ -109,8 +112,6 @@ def numbered(rows: Iterable[Element]) -> Iterator[Element]:
 
 def cells_of(row: Element) -> dict[int, Element]:
     """By place. Each gets its address."""
-    from openpyxl.utils import get_column_letter
-
     cells, place = {}, -1
     for cell in row.iterchildren("{*}c"):
         place = range_of(cell.get("r"))[2] if cell.get("r") else place + 1
@@ -130,11 +131,17 @@ def filled_by(formula: Element) -> str:
 
 def range_of(address: str) -> Range:
     """Of "B2", "B2:$D$9", "B:D" or "2:9"."""
-    from openpyxl.utils import range_boundaries
-
     left, top, right, low = range_boundaries(address)
     lines, places = sorted([top or 1, low or 2**20]), sorted([left or 1, right or 2**14])
     return lines[0], lines[1], places[0] - 1, places[1] - 1
+
+
+def cells_at(address: str) -> Iterable[tuple[int, int]]:
+    """Lines and places."""
+    if ":" in address:
+        return cells_in(range_of(address))
+    line, column = coordinate_to_tuple(address)
+    return [(line, column - 1)]
 
 
 def cells_in(cells: Range) -> Iterator[tuple[int, int]]:

@@ -59,7 +59,7 @@ def split_text(text: str, origin: Origin, options: Options) -> pd.DataFrame:
     text, mark = without_alignment(text) if mark == " " else (text, mark)
     if not origin.separator:  # else it is a corrected copy, in the dialect of its original
         origin.padded = 2 * text.count(mark + " ", 0, 10**5) > text.count(mark, 0, 10**5)
-    is_quoted = origin.quote or has_quoted_cells(text, mark, origin.padded)
+    is_quoted = origin.quote or ('"' in text and has_quoted_cells(text, mark, origin.padded))
     origin.separator, origin.quote = (
         mark,
         (options.quote or '"' * bool(is_quoted)).replace("none", ""),
@@ -106,7 +106,8 @@ def _split_by_arrow(content: bytes, origin: Origin, width: int) -> pd.DataFrame:
         odd[row.number] = row.text
         return "skip"
 
-    origin.require_size(content.count(b"\n"), width)  # Arrow fills up each blank line
+    n_lines = np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n"))
+    origin.require_size(int(n_lines), width)  # Arrow fills up each blank line
     types = dict.fromkeys(map(str, range(width)), TEXT.pyarrow_dtype)
     table = pa.csv.read_csv(
         pa.BufferReader(content),

@@ -26,7 +26,7 @@ def read_typed(content: bytes, origin: Origin) -> pd.DataFrame:
 def arrow_table(content: bytes, origin: Origin) -> pa.Table:
     if origin.format == "feather":
         table = feather.read_table(pa.BufferReader(content))
-        origin.require_size(*table.shape, is_dense=True)
+        origin.require_size(table.num_rows, table.num_columns, is_dense=True)
         return table
     file = parquet.ParquetFile(pa.BufferReader(content))
     origin.require_size(file.metadata.num_rows, file.metadata.num_columns, is_dense=True)

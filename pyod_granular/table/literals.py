@@ -11,10 +11,12 @@ from .values import read_value
 
 def exact_number(text: str) -> int | float | Decimal:
     """A float only if it gives these digits back."""
-    exact = Decimal(text)
     if text.lstrip("+-").isdigit():
-        return int(exact)
-    number, n_decimals = float(text), len(exact.as_tuple().digits) - 1
+        return int(text)
+    if repr(number := float(text)) == text:
+        return number
+    exact = Decimal(text)
+    n_decimals = len(exact.as_tuple().digits) - 1
     is_held = Decimal(repr(number)) == exact or Decimal(f"{number:.{n_decimals}e}") == exact
     return number if is_held else exact
 

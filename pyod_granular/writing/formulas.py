@@ -31,7 +31,7 @@ def stale_results(
     stale: list[tuple[str, Range]] = []
     waiting = [(name, *each) for name, root in sheets.items() for each in _formulas(root)]
     while waiting and changed:
-        fresh = []
+        fresh = waiting[:0]
         for name, fills, uses in waiting:
             if uses is None or any(has_changed(other or name, *cells) for other, cells in uses):
                 stale.append((name, fills))

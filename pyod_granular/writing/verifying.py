@@ -29,7 +29,7 @@ def require_copy(
             each.reset_index(drop=True).reindex(range(n_rows)).reindex(columns=columns).fillna("")
             for each in (before, after)
         )
-    skipped = [(line - 1, place) for line, place in origin.unsaved]
+    skipped: list[tuple[int, Any]] = [(line - 1, place) for line, place in origin.unsaved]
     for (row, column), value in wanted.items():
         skipped.append((rows[row], place := origin.places.get(column, column)))
         if not _holds(found := after[place].iloc[rows[row]], value):

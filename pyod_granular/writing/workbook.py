@@ -22,11 +22,11 @@ from ..reading.sheet_xml import (
     BOOK,
     Element,
     Package,
+    cells_at,
     cells_in,
     cells_of,
     filled_by,
     numbered,
-    range_of,
 )
 from .changes import Changes, Copy, as_value, refused
 from .formulas import stale_results
@@ -91,7 +91,7 @@ def _change(
     assert file.lines is not None
     lines, places, values = file.lines.tolist(), file.origin.places, {}
     formulas = sheet.root.iterfind("{*}sheetData/{*}row/{*}c/{*}f")
-    computed = {cell for each in formulas for cell in cells_in(range_of(filled_by(each)))}
+    computed = {cell for each in formulas for cell in cells_at(filled_by(each))}
     text_at = {(lines[row], places[column]): text for (row, column), text in changes.items()}
 
     @cache

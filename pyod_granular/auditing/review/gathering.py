@@ -26,6 +26,8 @@ def add_book(review: Review, book: Book) -> None:
     for line, row in zip(lines, rows, strict=False):
         name = locator.column_of(line)
         if row is None:
+            if line.entry.label == 0 and locator.has_what_was_typed(line):
+                review.add((line.number - 1, name), line.entry)
             if review.keep_for_later(line.cells) and (line.is_reviewed or line.seal):
                 review.set_aside(
                     line.entry, name, line.cells.get(ROW), not line.is_intact and bool(line.seal)

@@ -83,7 +83,7 @@ def summary_seal(cells: Iterable[Any]) -> str:
 
 def plain(cell: Any) -> str:
     """A cell's content, in a form that no spreadsheet program changes by saving it."""
-    if isinstance(cell, Real) and not isinstance(cell, bool) and abs(cell) < 1e308:
+    if isinstance(cell, Real) and not isinstance(cell, bool):
         return f"{float(cell):.15g}"
     text = _UNSTEADY.sub("", fitted(cell_text(cell)).replace("_x005F_", "_"))
     return text if text.strip() else ""

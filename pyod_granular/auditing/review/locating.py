@@ -72,6 +72,10 @@ class Locator:
             if not is_same(line.cells.get(heading, ""), content)
         ]
 
+    def has_what_was_typed(self, line: StampedLine) -> bool:
+        """Whether the row in a line's place is the line itself, with what was typed over it."""
+        return not line.is_intact and self._differing(line, []) == []
+
     def addition(self, line: StampedLine, row: int) -> str | None:
         """What else was typed on a line, which no new report would have."""
         if line.is_intact:

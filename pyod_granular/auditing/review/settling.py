@@ -16,7 +16,8 @@ def settle(review: Review, by_id: dict[str, Issue]) -> dict[Place, Entry]:
     Of another issue, the cells that were seen each take its correction, and its own line keeps a
     note. So no later workbook says anything of a cell that nobody has judged.
     """
-    issues, corrections = {layout.digest(key): issue for key, issue in by_id.items()}, {}
+    issues = {layout.digest(key): issue for key, issue in by_id.items()}
+    corrections: dict[Place, Entry] = {}
     for key, said in review.on_issues.items():
         entry, issue = said.entry, issues.get(key)
         if entry.label != 1:
