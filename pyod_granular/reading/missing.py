@@ -22,6 +22,7 @@ _WORDS = {
     for letters in product(*zip(word, word.upper(), strict=True))
     if word != "nat"
 } - {"Na", "Nan"} | {"NaT"}  # the rest are names; among numbers, the library takes them for gaps
+_LONGEST = max(map(len, _WORDS))
 _CODE = r"[A-Z](?:[a-z]|[A-Z\d]{0,4})"
 
 
@@ -33,8 +34,10 @@ class MissingSpelling:
 
     def find(self, name: str, text: pd.Series, markers: Sequence[str]) -> pd.Series:
         """Which cells are missing. Beside EU and APAC, NA is not; nor is NAN beside AMS."""
-        words = pa.array([*_WORDS, *markers], TEXT.pyarrow_dtype)
-        is_missing = pd.Series(np.array(pc.is_in(pa.array(text), words)))
+        cells, words = pa.array(text), pa.array([*_WORDS, *markers], TEXT.pyarrow_dtype)
+        is_missing = pd.Series(False, text.index)
+        if markers or (pc.min(pc.binary_length(cells)).as_py() or 0) <= _LONGEST:
+            is_missing[:] = np.array(pc.is_in(cells, words))
         if name not in self.codes:
             others = text.mask(is_missing) if is_missing.any() else text
             self.codes[name] = [
