@@ -81,6 +81,11 @@ class Source:
         """Some of a column's cells, as they are written."""
         return list(map(cell_text, self.cells[name].iloc[rows].tolist()))
 
+    def is_in_percent(self, name: Hashable) -> bool:
+        """Whether most of a column's cells are written as in "12%"."""
+        texts = [text.strip() for text in self.texts(slice(1000), name) if text.strip()]
+        return 2 * sum(text.endswith("%") for text in texts) > len(texts)
+
     def written(self, name: Hashable, value: Any) -> str:
         """A value as that column would have it. None is no value."""
         if value is None or isinstance(value, str):

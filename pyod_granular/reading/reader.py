@@ -67,15 +67,14 @@ class InputFile:
         is_text = self.values[column].dtype.kind == "U" or column in self.unchecked
         origin = replace(self.origin, strict=True, notes=[], unchecked=[])
         cells = pd.DataFrame({column: [text]}, dtype=TEXT)
-        return (
-            deepcopy(self.reader).values_of(cells, [column] * is_text, origin)[column].tolist()[0]
-        )
+        values = deepcopy(self.reader).values_of(cells, [column] * is_text, origin)
+        return values[column].tolist()[0]
 
     @cached_property
     def text_columns(self) -> set[str]:
         """Those whose cells are mostly stored as text."""
         samples = {name: spread_sample(cells).tolist() for name, cells in self.cells.items()}
-        votes = {n: [isinstance(c, str) for c in some if c != ""] for n, some in samples.items()}
+        votes = {n: [type(c) is str for c in some if str(c)] for n, some in samples.items()}
         return {name for name, each in votes.items() if 2 * sum(each) > len(each)}
 
 

@@ -32,12 +32,16 @@ def arrow_table(content: bytes, origin: Origin) -> pa.Table:
     origin.require_size(file.metadata.num_rows, file.metadata.num_columns, is_dense=True)
     table = file.read()
     # Spark's timestamps have nanoseconds and any year. No one unit of Arrow's holds both.
-    if any(column.physical_type == "INT96" for column in file.schema):
+    if has_int96(file):
         far = parquet.ParquetFile(pa.BufferReader(content), coerce_int96_timestamp_unit="us").read()
         for place, (field, cells) in enumerate(zip(far.schema, far.columns, strict=True)):
             if not table[place].cast(field.type, safe=False).equals(cells):
                 table = table.set_column(place, field, cells)
     return table
+
+
+def has_int96(file: parquet.ParquetFile) -> bool:
+    return any(column.physical_type == "INT96" for column in file.schema)
 
 
 def _read_stata(content: bytes, origin: Origin) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from pyarrow import feather, parquet
 
 from ..reading import InputFile
-from ..reading.typed import arrow_table
+from ..reading.typed import arrow_table, has_int96
 from .changes import Changes, Copy, as_value, refused
 
 
@@ -22,41 +22,31 @@ def corrected_columnar(content: bytes, file: InputFile, changes: Changes) -> Cop
         is_coded = pa.types.is_dictionary(field.type)
         kind = field.type.value_type if is_coded else field.type
         kind = pa.large_string() if kind == pa.string_view() else kind  # Arrow takes no views
+        old = (
+            table[place]
+            .cast(pa.dictionary(pa.int32(), kind) if is_coded else kind)
+            .combine_chunks()
+        )
+        is_enum = any(key.startswith(b"_PL_ENUM") for key in field.metadata or ())  # of polars
         for row, text in ((row, text) for (row, name), text in changes.items() if name == column):
+            if is_enum and text and old.dictionary.index(text).as_py() < 0:
+                raise refused(file, row, column, text, "the column's Enum lacks that value")
             values[row, column] = value = _value(file, row, column, text, kind) if text else None
             try:
-                added.append(pa.array([value], kind))
+                new = pa.array([value], kind)
+                added.append(new.dictionary_encode() if is_coded else new)
             except (pa.ArrowException, OverflowError, TypeError):
                 raise refused(file, row, column, text, f"the column holds {kind}") from None
             rows[row] = len(table) + len(added) - 1
-        if is_coded:  # one dictionary, in the old order, which other readers rely on
-            coded = pa.dictionary(pa.int64(), kind)
-            old = table[place].cast(coded).chunks
-            joined = pa.chunked_array(
-                [*old, pa.concat_arrays(added).dictionary_encode().cast(coded)]
-            )
-            if _is_enum(field) and len(joined.combine_chunks().dictionary) > len(
-                pa.chunked_array(old).combine_chunks().dictionary
-            ):
-                raise ValueError(
-                    f"Column {column!r} of {file.path} is an Enum, which takes no new value."
-                )
-        else:
-            joined = pa.chunked_array([*table[place].cast(kind).chunks, *added])
-        table = table.set_column(place, field, joined.combine_chunks().take(rows).cast(field.type))
+        # Joined into one array, so that categories have one dictionary, in their old order.
+        joined = pa.concat_arrays([old, *added])
+        table = table.set_column(place, field, joined.take(rows).cast(field.type))
     if file.origin.format == "feather":
         feather.write_feather(table, written := BytesIO())
     else:
-        is_spark = any(
-            c.physical_type == "INT96" for c in parquet.ParquetFile(BytesIO(content)).schema
-        )
+        is_spark = has_int96(parquet.ParquetFile(BytesIO(content)))
         parquet.write_table(table, written := BytesIO(), use_deprecated_int96_timestamps=is_spark)
     return written.getvalue(), values
-
-
-def _is_enum(field: pa.Field) -> bool:
-    """polars lists such a column's values once more, beside its type."""
-    return any(key.startswith(b"_PL_ENUM") for key in field.metadata or ())
 
 
 def _value(file: InputFile, row: int, column: str, text: str, kind: pa.DataType) -> Any:

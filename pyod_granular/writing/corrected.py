@@ -54,8 +54,7 @@ def write_corrected(
     if write is None:
         content = _table_alone(file, texts)
     else:
-        original = unpack(file.origin)[0]
-        content, wanted = write(original, file, texts)
+        content, wanted = write(original := unpack(file.origin)[0], file, texts)
         require_copy(original, content, file, wanted)
     with replacing(path) as draft:
         if path.suffix.lower() == ".zip":
@@ -118,8 +117,8 @@ def _table_alone(file: InputFile, changes: Changes) -> bytes:
     for (row, column), text in changes.items():
         table.loc[row, column] = text
     content = inert_csv(table)
-    csv.field_size_limit(len(content) + 2**17)
+    csv.field_size_limit(2**31 - 1)
     _, *rows = csv.reader(io.StringIO(content.decode("utf-8-sig"), newline=""))
     wanted = table.where(table.notna(), "").apply(inert)
-    require_same(wanted, pd.DataFrame(rows, columns=table.columns, dtype=object), file)
+    require_same(wanted, pd.DataFrame(rows, columns=table.columns, dtype=object), file, {})
     return content

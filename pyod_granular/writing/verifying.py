@@ -1,5 +1,6 @@
 """Read a corrected copy back: it must be its file with just the changes."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -29,27 +30,24 @@ def require_copy(
             each.reset_index(drop=True).reindex(range(n_rows)).reindex(columns=columns).fillna("")
             for each in (before, after)
         )
-    skipped: list[tuple[int, Any]] = [(line - 1, place) for line, place in origin.unsaved]
+    skipped: dict[Any, list[int]] = defaultdict(list)
+    for line, place in origin.unsaved:
+        skipped[place].append(line - 1)
     for (row, column), value in wanted.items():
-        skipped.append((rows[row], place := origin.places.get(column, column)))
-        if not _holds(found := after[place].iloc[rows[row]], value):
+        skipped[name := origin.places.get(column, column)].append(rows[row])
+        if not _holds(found := after[name].iloc[rows[row]], value):
             raise refused(file, row, column, str(value), f"it would be read back as {found}")
-    require_same(before, after, file, pd.DataFrame(skipped, columns=["row", "column"]))
+    require_same(before, after, file, skipped)
 
 
-def require_same(
-    before: pd.DataFrame, after: pd.DataFrame, file: InputFile, skipped: pd.DataFrame | None = None
-) -> None:
-    for name, old in before.items():
-        is_kept = np.ones(len(old), bool)
-        if skipped is not None:
-            is_kept &= ~before.index.isin(skipped.row[skipped.column == name])
-        if before.shape == after.shape:
-            old, new = old[is_kept], after[name][is_kept]
-            if old.equals(new) or list(map(repr, old.astype(object))) == list(
-                map(repr, new.astype(object))
-            ):
-                continue
+def require_same(before: pd.DataFrame, after: pd.DataFrame, file: InputFile, skipped: dict) -> None:
+    """But for some rows of each column."""
+
+    def is_same(name: Any) -> bool:
+        old, new = (x[name].drop(skipped.get(name, []), errors="ignore") for x in (before, after))
+        return old.equals(new) or repr(old.tolist()) == repr(new.tolist())  # NaN within a list
+
+    if before.shape != after.shape or not all(map(is_same, before)):
         raise ValueError(
             f"The copy of {file.path} would differ in more than the corrections, so it was not "
             "written. A .csv file takes the table alone."

@@ -96,12 +96,14 @@ class Book:
     additions: list[str] = field(default_factory=list)
     is_report: bool = False
     takes_verdicts: bool = False
+    shows_percentages: bool = True
 
     @classmethod
     def read(cls, path: Path) -> "Book":
         from .grids import read_grids
 
-        book, grids = cls(path), read_grids(path)
+        book = cls(path)
+        grids, book.shows_percentages = read_grids(path)
         others = {name: grid for name, grid in grids.items() if not book._add(name, grid)}
         is_sealed = any(line.seal for line in book.lines)
         for name, grid in others.items():

@@ -24,7 +24,7 @@ def corrected_frame(source: Source, corrections: Corrections) -> pd.DataFrame:
         cells = frame[name].astype(object)
         parse = cache(
             partial(source.file.value_of, str(name))
-            if source.file and source.lines is not None
+            if source.file and (source.lines is not None or source.file.origin.format == "json")
             else partial(_as_in, frame[name])
         )
         for row, value in values.items():

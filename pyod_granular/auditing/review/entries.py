@@ -131,7 +131,7 @@ class Review:
         """A workbook stores a typed 12% as 0.12. Among cells such as "7%", it is 12."""
         if not isinstance(correction, Percentage):
             return correction
-        if not any("%" in text for text in self.source.texts(slice(1000), name)):
+        if not self.source.is_in_percent(name):
             return float(correction)
         return self.source.written(name, float(f"{100 * correction:.15g}")).removesuffix("%") + "%"
 

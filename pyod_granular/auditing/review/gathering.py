@@ -35,6 +35,14 @@ def add_book(review: Review, book: Book) -> None:
             continue
         review.additions += filter(None, [locator.addition(line, row)])
         for column, value in locator.typed_over(line, row):
+            if (
+                type(value) in (int, float)
+                and not book.shows_percentages
+                and review.source.is_in_percent(column)
+            ):
+                raise ValueError(
+                    f"{value} on {line.place} may be a percentage. Save the review as .xlsx."
+                )
             review.add((row, column), Entry(line.place, correction=as_correction(value, "")))
         if line.is_reviewed:
             review.add((row, name), line.entry.resolved(name, line.cells.get(EXPECTED)))

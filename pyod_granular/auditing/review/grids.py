@@ -13,7 +13,8 @@ from .layout import UNSAVED, Percentage
 _ODS_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
 
 
-def read_grids(path: Path) -> dict[str, np.ndarray]:
+def read_grids(path: Path) -> tuple[dict[str, np.ndarray], bool]:
+    """Also whether percentages could be told from other numbers."""
     origin = Origin(path)
     content, origin.format = unpack(origin)
     if origin.format not in WORKBOOKS:
@@ -38,4 +39,4 @@ def read_grids(path: Path) -> dict[str, np.ndarray]:
     for name, line, place in percentages:
         for cell in grids[name][line - 1 : line, place : place + 1].flat:
             grids[name][line - 1, place] = Percentage(cell) if type(cell) in (int, float) else cell
-    return grids
+    return grids, origin.format in ("xlsx", "ods")

@@ -54,11 +54,8 @@ class Locator:
         for line, claim in pairs:
             row = found.get(line.record)
             # A row that has its correction must not hand that on to a copy of its old self.
-            if (
-                row not in (None, line.number - 1)
-                and self._differing(line, on_record[line.record]) == []
-            ):
-                row = None if self._differing(line, []) or not line.is_intact else row
+            if claim and row not in (None, line.number - 1) and self._is_corrected(line):
+                row = None
             if row is None:
                 row = self._mended(line, on_record[line.record], finder)
             rows.append(None if claim in doubtful else row)
@@ -111,6 +108,12 @@ class Locator:
         record = Record(line.number, line.fingerprint, n_copies)
         return Claim(record, frozenset(typed), repr([*typed.values()])) if typed else None
 
+    def _is_corrected(self, line: StampedLine) -> bool:
+        """Whether the row in a line's place already has what the line asks for."""
+        if line.entry.correction is None:
+            return self.has_what_was_typed(line)
+        return self._differing(line, [line]) == []
+
     def _differing(self, line: StampedLine, beside: list[StampedLine]) -> list[Hashable] | None:
         """Where the row with a line's number differs from it, but for what lines `beside` ask."""
         if line.number > len(self.source.cells):
@@ -131,7 +134,10 @@ class Locator:
         name, row, cells = self.column_of(line), line.number - 1, self.source.cells
         if name not in cells or not line.is_intact or row >= len(cells):
             return None
-        changed, unasked = self._differing(line, []) or [], self._differing(line, beside) or []
+        if line.entry.label and not finder.has_bystanders_in_place:
+            return None
+        changed = self._differing(line, []) or []
+        unasked = changed and (self._differing(line, beside) or [])
         is_another = next(fingerprints(cells.iloc[[row]])) in self._n_shown
         if name in changed or is_another or len(unasked) > _MENDED_SHARE * cells.shape[1]:
             return None
