@@ -255,4 +255,5 @@ def test_long_cells_take_linear_time():
         for name in table:
             table.loc[rng.integers(400), name] = rng.choice(["", "[", "P", "x"]) + run * 10**6 + "x"
         contents.append(table.to_csv(index=False).encode())
+    contents += [f"{run * 10**6}x,b\n1,2\n3,4\n".encode() for run in ("1", "1.", "-")]
     assert set(audited_under_caps(contents)) == {"read"}

@@ -127,6 +127,21 @@ def test_an_issue_with_more_cells_than_a_workbook_shows(monkeypatch):
         result.to_excel("r.xlsx")
 
 
+@pytest.mark.parametrize("way", ["workbook", "frame"])
+def test_accept_takes_the_values_that_were_shown(way):
+    X = dirty()
+    result = audit(save(X.to_dict("list"), "csv"))
+    verdicts = result.issues[result.issues.summary.str.contains("Utrehct")].assign(
+        correction="accept"
+    )
+    if way == "workbook":
+        result.to_excel(verdicts := "r.xlsx")
+        fill_in({"Utrehct": "accept"}, "correction", name="Issues")
+    X["city"] = X.city.replace("Utrecht", "Utrechd")
+    result = audit(save(X.to_dict("list"), "csv"), verdicts=verdicts)
+    assert result.corrections.correction.tolist() == ["Utrecht"] * 3 + ["Toledo"]
+
+
 def test_a_yes_is_not_filled_in_for_new_cells(detect):
     detect("-o r.xlsx")
     fill_in({"Utrehct": "yes", "tbd": "yes"}, name="Issues")

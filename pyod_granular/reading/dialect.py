@@ -29,6 +29,7 @@ def delimiter_of(text: str, path: Path) -> str:
         return ","
     if len(marks := marks - {" "}) == 1:
         return marks.pop()
+    sample = re.sub(r'([^,;|\t"\n]{100})[^,;|\t"\n]+', r"\1", sample)  # it stalls on a long cell
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=sorted(marks))
     if dialect is None:
         raise refusal(f"{path} can be split into columns in several ways.", "Use delimiter=.")

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from ..source import cell_text
 from .book import Book, StampedLine
-from .entries import Entry, IssueEntry, Review, Shown, as_correction
-from .layout import CORRECTION, EARLIER, EXPECTED, ISSUE, ROW
+from .entries import Entry, IssueEntry, Review, Shown, as_correction, is_accept
+from .layout import COLUMN, CORRECTION, EARLIER, EXPECTED, ISSUE, ROW, WHOLE_ROW
 from .locating import Locator
 
 
@@ -73,8 +73,14 @@ def _lines_of_issues(issues: list[StampedLine], book: Book) -> list[list[Stamped
     found = []
     for issue in issues:
         lines = by_id[issue.typed(ISSUE)] if issue.entry.label else []
-        handed = {CORRECTION: issue.typed(CORRECTION)} if issue.entry.correction is not None else {}
-        found.append(
-            [x if x.entry.label == 0 else replace(x, cells=handed | x.cells) for x in lines]
-        )
+        found.append([_with_correction(line, issue) for line in lines])
     return found
+
+
+def _with_correction(line: StampedLine, issue: StampedLine) -> StampedLine:
+    """Unless it has its own, is fine, or cannot take it."""
+    correction = issue.entry.correction
+    can_take = EXPECTED in line.cells if is_accept(correction) else line.typed(COLUMN) != WHOLE_ROW
+    if correction is None or line.entry.label == 0 or not can_take:
+        return line
+    return replace(line, cells={CORRECTION: issue.typed(CORRECTION), **line.cells})

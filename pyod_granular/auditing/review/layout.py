@@ -11,7 +11,7 @@ from collections.abc import Collection, Hashable, Iterable, Mapping
 from contextlib import suppress
 from hashlib import blake2b
 from math import isclose
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import pandas as pd
@@ -91,6 +91,8 @@ def plain(cell: Any) -> str:
 
 def is_same(cell: Any, content: Any) -> bool:
     """Some programs save 007 as 7, NA as nothing, or just 20 decimals. Nobody typed that."""
+    if isinstance(cell, Integral) and isinstance(content, Integral):
+        return cell == content
     texts = ["" if pd.isna(each) is True else plain(each) for each in (cell, content)]
     if texts[0] == texts[1] or (not texts[0] and texts[1].strip().lower() in MISSING_WORDS):
         return True

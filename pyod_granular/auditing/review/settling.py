@@ -2,11 +2,13 @@
 
 from typing import Any
 
+import pandas as pd
+
 from ...utils.text import counted
 from ..findings import Issue
 from ..source import Source, cell_text
 from . import layout
-from .entries import ALL_CELLS, Entry, IssueEntry, Place, Review, Shown, as_correction, is_accept
+from .entries import ALL_CELLS, Entry, IssueEntry, Place, Review, Shown, is_accept
 from .layout import CORRECTION, EMPTY
 
 
@@ -24,15 +26,16 @@ def settle(review: Review, by_id: dict[str, Issue]) -> dict[Place, Entry]:
             continue
         listed = {(c.row, c.column): c.expected for c in issue.cells.itertuples()} if issue else {}
         seen = {place: listed[place] for place in _proven(said, issue, review.source)}
-        seen |= {
-            (each.row, each.column): each.expected for each in said.shown if each.row is not None
-        }
+        moved = {}  # the cells whose expected value is no longer the one that was shown
+        for row, name, expected, *_ in said.shown:
+            if row is not None:
+                seen[row, name] = now = listed.get((row, name))
+                if not _is_same_value(review.source, name, expected, now):
+                    moved[row, name] = expected
         if entry.correction is not None:
-            own = _corrections(review, entry, seen, is_listed=bool(issue))
+            own = _corrections(review, entry, seen | moved, is_listed=bool(issue))
             is_whole = _set_aside(review, said, len(seen)) == 0 and seen.keys() == listed.keys()
-            if is_whole and (
-                not is_accept(entry.correction) or _agree(review.source, seen, listed)
-            ):
+            if is_whole and not (moved and is_accept(entry.correction)):
                 corrections |= own
                 continue
             for place, each in own.items():
@@ -71,12 +74,10 @@ def _corrections(
     for place, expected in seen.items():
         if review.overrules(place):
             continue
-        if place[1] in (None, ALL_CELLS) or (accepts and not cell_text(expected)):
+        if place[1] in (None, ALL_CELLS) or (accepts and pd.isna(expected)):
             lacking.append(place[0])
         else:
-            found[place] = Entry(
-                entry.place, correction=as_correction(expected) if accepts else entry.correction
-            )
+            found[place] = Entry(entry.place, correction=expected if accepts else entry.correction)
     what = "expected values to accept" if accepts else "single cells to correct"
     if lacking and len(lacking) == len(seen) and is_listed:
         raise ValueError(f"The issue on {entry.place} has no {what}. Correct it cell by cell.")
@@ -101,11 +102,6 @@ def _set_aside(review: Review, said: IssueEntry, n_found: int) -> int:
     return len(gone) + n_others
 
 
-def _agree(source: Source, seen: dict[Place, Any], listed: dict[Place, Any]) -> bool:
-    """Whether the expected values are still those that were accepted."""
-    texts = (
-        (source.written(p[1], seen[p]), source.written(p[1], listed[p]))
-        for p in seen
-        if p[1] is not None
-    )
-    return all(layout.is_same(*pair) for pair in texts)
+def _is_same_value(source: Source, name: Any, shown: Any, now: Any) -> bool:
+    is_cell = name in source.cells
+    return not is_cell or source.written(name, shown) == source.written(name, now)
