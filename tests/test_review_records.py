@@ -3,6 +3,7 @@
 import errno
 import io
 import pickle
+import re
 import sys
 from pathlib import Path
 
@@ -72,7 +73,8 @@ def test_corrections_reach_their_records_and_no_others(form, way):
         reached = set(later.index[result.corrections.row.to_numpy(int) - 1])
         assert reached == set(meant) & set(later.index), change
         named = " ".join(note for note in result.notes if "not applied" in note)
-        assert {n for n in meant if f"row {n + 1} (" in named} == set(meant) - reached, change
+        rows = ", ".join(re.findall(r"in rows? ([\d, ]+)", named)).split(", ")
+        assert {int(row) - 1 for row in rows if row} == set(meant) - reached, change
 
 
 def narrow(seed):
@@ -111,7 +113,7 @@ def test_a_gap_is_not_filled_over_a_value():
     verdicts = pd.DataFrame({"row": [3], "column": "level", "value": None, "correction": 1})
     result = audit(narrow(0), verdicts=verdicts)
     assert result.corrections.empty
-    assert "level = 1 in row 3" in result.notes[-1]
+    assert "level = 1 (row 0 of the verdicts) in row 3" in result.notes[-1]
 
 
 def test_an_issue_with_more_cells_than_a_workbook_shows(monkeypatch):

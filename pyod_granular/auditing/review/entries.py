@@ -117,7 +117,7 @@ class Review:
     on_issues: dict[str, IssueEntry] = field(default_factory=dict)  # by the digest of the id
     gone: dict[str, Line] = field(default_factory=dict)  # lines on rows that are not in the table
     n_gone: int = 0
-    unapplied: list[str] = field(default_factory=list)  # the corrections among those
+    unapplied: dict[str, list[str]] = field(default_factory=dict)  # corrections, and their rows
     paths: list[Path] = field(default_factory=list)
     moved: set[int] = field(default_factory=set)
     additions: list[str] = field(default_factory=list)  # typed, but neither verdict nor correction
@@ -145,11 +145,11 @@ class Review:
         self, entry: Entry, name: Hashable, label: Any, is_typed_over: bool = False
     ) -> None:
         self.n_gone += 1
-        where = f"in row {cell_text(label)} ({entry.place})"
+        asked = ["what was typed over a cell"] * is_typed_over
         if entry.correction is not None:
-            self.unapplied.append(f"{name} = {cell_text(entry.correction) or EMPTY} {where}")
-        if is_typed_over:
-            self.unapplied.append(f"what was typed over a cell {where}")
+            asked.append(f"{name} = {cell_text(entry.correction) or EMPTY}")
+        for what in asked:
+            self.unapplied.setdefault(f"{what} ({entry.place})", []).append(cell_text(label))
 
     def add_issue(self, key: str, new: IssueEntry) -> None:
         if new.entry != Entry(new.entry.place):

@@ -44,5 +44,9 @@ def outcome_of(review: Review, issues: dict[str, Issue]) -> Outcome:
         verdicts = counted(review.n_gone, "verdict")
         notes.append(f"Set aside {verdicts} on rows that are gone from {name}, or have changed.")
     if review.unapplied:
-        notes.append(f"Corrections that were not applied: {'; '.join(review.unapplied)}.")
+        named = (
+            f"{what} in row{'s' * (len(rows) > 1)} {', '.join(rows)}" if rows else what
+            for what, rows in review.unapplied.items()
+        )
+        notes.append(f"Corrections that were not applied: {'; '.join(named)}.")
     return Outcome(issues, kept, corrections, notes)

@@ -98,7 +98,7 @@ def _set_aside(review: Review, said: IssueEntry, n_found: int) -> int:
     n_others = max(n_cells - n_found - len(gone), 0) if isinstance(n_cells, int) else 0
     if n_others or not (n_found or gone):
         cells = counted(n_others, "further cell") if n_others else "the cells"
-        review.unapplied.append(f"{cells} of {said.line.get(layout.ISSUE)!r} ({said.entry.place})")
+        review.unapplied[f"{cells} of {said.line.get(layout.ISSUE)!r} ({said.entry.place})"] = []
     return len(gone) + n_others
 
 
