@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ..table.cells import nested_columns
 from ..table.values import category_name
+from ..utils.listing import named
 
 if TYPE_CHECKING:
     from ..reading import InputFile
@@ -31,8 +33,14 @@ class Source:
 
     @property
     def notes(self) -> list[str]:
-        """What was guessed in reading."""
-        return list(self.file.notes if self.file else self.frame.attrs.get("notes", ()))
+        """What was guessed in reading, or is passed over."""
+        notes = list(self.file.notes if self.file else self.frame.attrs.get("notes", ()))
+        passed = [f"Not checked, since they hold lists or structs: {named(self.nested)}."]
+        return notes + passed * bool(self.nested)
+
+    @cached_property
+    def nested(self) -> list[Hashable]:
+        return nested_columns(self.frame)
 
     @property
     def unchecked(self) -> list[str]:
@@ -72,6 +80,11 @@ class Source:
     def texts(self, rows: Any, name: Hashable) -> list[str]:
         """Some of a column's cells, as they are written."""
         return list(map(cell_text, self.cells[name].iloc[rows].tolist()))
+
+    def is_in_percent(self, name: Hashable) -> bool:
+        """Whether most of a column's cells are written as in "12%"."""
+        texts = [text.strip() for text in self.texts(slice(1000), name) if text.strip()]
+        return 2 * sum(text.endswith("%") for text in texts) > len(texts)
 
     def written(self, name: Hashable, value: Any) -> str:
         """A value as that column would have it. None is no value."""

@@ -1,9 +1,12 @@
 """Cut the table out of a grid of cells: named, and without titles, blank rows and footnotes."""
 
 import re
+from collections import Counter
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..utils.messages import Message, refusal
 from .header import MOST_TITLE_LINES, Top, as_text, joined_names, kind_of
@@ -38,14 +41,15 @@ def table_in(grid: pd.DataFrame, origin: Origin, options: Options) -> pd.DataFra
     table = _named(body, grid.loc[header], origin)
     if origin.format == "text":
         _find_ragged(body, grid.loc[header], origin)
-    _find_unsaved(table, origin)
+    else:
+        _find_unkept(table, origin)
     return table
 
 
 def _is_filled(cells: pd.Series) -> np.ndarray:
-    if cells.dtype == object:
-        cells = pd.Series([c if isinstance(c, str) else "0" for c in cells], dtype=TEXT)
-    return ~cells.str.contains(_EMPTY).to_numpy(dtype=bool, na_value=True)
+    text = [c if isinstance(c, str) else "0" for c in cells] if cells.dtype == object else cells
+    is_empty = pc.match_substring_regex(pa.array(text, TEXT.pyarrow_dtype), _EMPTY)
+    return ~np.array(is_empty.fill_null(True))
 
 
 def _filled_columns(grid: pd.DataFrame) -> pd.Index:
@@ -119,11 +123,12 @@ def _named(body: pd.DataFrame, header: pd.DataFrame, origin: Origin) -> pd.DataF
             f"Left out the unnamed first column of {origin.path}, which labels the rows."
         )
         names, places = names[1:], places[1:]
-    given = set(names)
+    given, repeats = set(names), Counter[str]()
     for name, place in zip(names, places, strict=True):
-        unique, n = name or f"Unnamed: {place}", 0
-        while unique in origin.places or (n and unique in given):
-            unique = f"{name}.{(n := n + 1)}"
+        unique = name or f"Unnamed: {place}"
+        while unique in origin.places or (unique != name and unique in given):
+            repeats[name] += 1
+            unique = f"{name}.{repeats[name]}"
         origin.places[unique] = int(place)
     if made_up := [name for name in origin.places if name not in given]:
         origin.notes.append(f"Unnamed or repeated columns of {origin.path} are called {made_up}.")
@@ -157,12 +162,18 @@ def _find_ragged(body: pd.DataFrame, header: pd.DataFrame, origin: Origin) -> No
     origin.ragged = np.flatnonzero(is_odd).tolist()
 
 
-def _find_unsaved(table: pd.DataFrame, origin: Origin) -> None:
-    places = [place for line, place in origin.unsaved if line in table.index]
+def _find_unkept(table: pd.DataFrame, origin: Origin) -> None:
+    """What a workbook itself has not kept."""
+    counts = Counter(place for line, place in origin.unsaved if line in table.index)
     for name, place in origin.places.items():
-        if n_cells := places.count(place):
+        if counts[place]:
             origin.unchecked.append(name)
             origin.notes.append(
-                f"Column {name!r} of {origin.path} has {n_cells:,} formulas with no saved result, "
-                "so it is not checked. Open the workbook in a spreadsheet program and save it."
+                f"Column {name!r} of {origin.path} has {counts[place]:,} formulas with no saved "
+                "result, so it is not checked. Open and save the workbook in a spreadsheet program."
+            )
+        if any(abs(cell) >= 10**15 for cell in table[name].tolist() if type(cell) is int):
+            origin.notes.append(
+                f"Column {name!r} of {origin.path} has integers beyond the 15 digits that a "
+                "workbook keeps, so they may have been rounded. Store ids as text."
             )
