@@ -5,12 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from pyod_granular import MixedOD
-from pyod_granular.auditing.checks.changes import differences
-from pyod_granular.auditing.findings import Findings
-from pyod_granular.auditing.judging import Detection
-from pyod_granular.auditing.subject import Subject
-from pyod_granular.table.declarations import Declaration
+from pyod_granular import audit
 
 from .real_tables import real_tables
 from .run import Run
@@ -63,27 +58,22 @@ def split(X: pd.DataFrame, n_rows: int, rng: np.random.Generator) -> list[pd.Dat
     return [X.iloc[part] for part in (map(np.sort, rows) if rng.random() < 0.5 else rows)]
 
 
-def changed_columns(batch: pd.DataFrame, reference: Subject) -> set[str]:
-    """Those in `audit(batch, reference).changes`, without the time that its other checks take."""
-    subject = Subject(batch, Declaration(), reference=reference)
-    judge = Detection(subject, MixedOD(), None)
-    found = differences(subject, judge.table, judge.retyped, Findings())
-    return {each.change.column for each in found}
+def changed_columns(batch: pd.DataFrame, reference: pd.DataFrame) -> set[str]:
+    return set(audit(batch, reference).changes.column)
 
 
 def broken_batches(run: Run) -> None:
-    """Fair batches with no change, and broken ones in which the right column is named."""
+    """Random splits: fair batches with no change, and broken ones whose column is named."""
     rows = []
     for table, X in real_tables(run):
         columns, rng = candidates(X), np.random.default_rng(0)
         for n_rows in BATCH_ROWS * run.seeds:
             batch, rest = split(X, n_rows, rng)
-            reference = Subject(rest, Declaration())
-            rows.append((table, "fair", n_rows, not changed_columns(batch, reference)))
+            rows.append((table, "fair", n_rows, not changed_columns(batch, rest)))
             for fault, (needs, spoil) in FAULTS.items():
                 if columns[needs]:
                     name = str(rng.choice(columns[needs]))
-                    named = changed_columns(spoil(batch, name, rng), reference)
+                    named = changed_columns(spoil(batch, name, rng), rest)
                     rows.append((table, fault, n_rows, name in named))
     if rows:
         results = pd.DataFrame(rows, columns=["table", "batch", "rows", "right"])

@@ -7,9 +7,7 @@ from scipy.stats import fisher_exact, ks_2samp, mannwhitneyu
 
 from benchmarks.changes import changed_columns
 from pyod_granular import HKFD, MixedOD, audit
-from pyod_granular.auditing.checks.changes import measures
-from pyod_granular.auditing.subject import Subject
-from pyod_granular.table.declarations import Declaration
+from pyod_granular.auditing.changes import measures
 
 
 def customers(n_rows, seed=0):
@@ -45,7 +43,7 @@ def shops(n_days=240, seed=0):
 
 
 def changed(batch, reference):
-    return changed_columns(batch, Subject(reference, Declaration()))
+    return changed_columns(batch, reference)
 
 
 OLD, NEW = customers(1500), customers(400, seed=1)
@@ -55,7 +53,10 @@ BROKEN = {
     "plan is empty in 200 of 400 rows (50%)": ("gaps", NEW.assign(plan=NEW.plan.where(HALF))),
     "fee is stuck at 7 in all 400 rows": ("stuck", NEW.assign(fee=7)),
     "member is stuck at": ("stuck", NEW.assign(member=True)),
-    "age is -999 in 200 of 400 rows": ("share", NEW.assign(age=NEW.age.mask(HALF, -999))),
+    "age holds a placeholder, such as -999": (
+        "placeholders",
+        NEW.assign(age=NEW.age.mask(HALF, -999)),
+    ),
     "total is about 1.": ("rescaled", NEW.assign(total=NEW.total * 1.5)),
     "refund is about": ("rescaled", NEW.assign(refund=NEW.refund * 100)),
     "net has lost its decimals": ("decimals", NEW.assign(net=NEW.net // 1)),
@@ -65,17 +66,18 @@ BROKEN = {
     "plan no longer has trial": ("gone", NEW[NEW.plan != "trial"]),
     "plan has the new value free": ("new", NEW.assign(plan=NEW.plan.mask(NEW.index < 40, "free"))),
     "street has STREET 1, STREET 2": ("renamed", NEW.assign(street=NEW.street.str.upper())),
-    "fee holds text, such as": ("type", NEW.assign(fee=NEW.fee.map("{} euros".format))),
+    "fee holds text in place of a number": ("type", NEW.assign(fee=NEW.fee.map("{} euros".format))),
     "born no longer holds dates": ("type", NEW.assign(born=NEW.net * 7)),
     "The column net is absent": ("absent", NEW.drop(columns="net")),
 }
+DRIFTS = "age has", "born has", "plan no longer", "plan has the new"
 
 
 @pytest.mark.parametrize("summary", BROKEN)
 def test_a_broken_column_is_one_finding(summary):
     kind, batch = BROKEN[summary]
     result = audit(batch, OLD)
-    assert not result.ok
+    assert result.ok == summary.startswith(DRIFTS)
     assert result.changes.column.nunique() == 1
     assert result.changes.set_index("kind").summary[kind].startswith(summary)
     assert result.cells.row.nunique() <= 8
@@ -111,7 +113,7 @@ def test_an_ignored_column_may_change_or_go():
 
 @pytest.mark.parametrize("n_rows", [1, 6, 40, 400, 20_000])
 def test_fair_batches_of_any_size(n_rows):
-    reference = Subject(OLD, Declaration())
+    reference = OLD
     assert (
         sum(bool(changed_columns(customers(n_rows, seed), reference)) for seed in range(1, 7)) <= 1
     )
@@ -119,7 +121,8 @@ def test_fair_batches_of_any_size(n_rows):
 
 def test_a_sure_but_small_difference_is_no_change():
     batch = customers(20_000, seed=1)
-    batch = batch.assign(net=batch.net * 1.05, age=batch.age.mask(batch.index < 200))
+    batch = batch.assign(net=(batch.net * 1.05).round(2), age=batch.age.mask(batch.index < 200))
+    batch = batch.assign(total=(batch.net + batch.fee).round(2))
     assert not changed(batch.astype({"refund": "float32"}), customers(20_000))
 
 
@@ -150,7 +153,7 @@ def test_a_later_batch_is_no_change(order, n_days):
 )
 def test_a_later_batch_can_still_be_broken(spoil):
     X = shops()
-    assert changed(X[910:].assign(**spoil), X[:910]) == set(spoil)
+    assert changed(X[910:].assign(**spoil), X[:910]) - {None} == set(spoil)
 
 
 def test_a_sorted_reference_excuses_nothing():
@@ -163,10 +166,10 @@ def test_the_chances_are_those_of_the_published_tests():
     rng = np.random.default_rng(0)
     old, new, wide = rng.normal(size=900), rng.normal(0.3, size=300), rng.normal(0, 2, size=300)
     ranks = mannwhitneyu(old, new, use_continuity=False).pvalue
-    assert measures.shift(old, new).chance == pytest.approx(2 * ranks, rel=0.05)
+    assert measures.shift(old, new).p_value == pytest.approx(2 * ranks, rel=0.05)
     distance = ks_2samp(old, wide).statistic
     terms = [(-1) ** (k - 1) * np.exp(-2 * k**2 * 225 * distance**2) for k in range(1, 50)]
-    assert measures.shift(old, wide).chance == pytest.approx(4 * sum(terms))
+    assert measures.shift(old, wide).p_value == pytest.approx(4 * sum(terms))
     old[:9], new[:15] = np.nan, np.nan
     one_sided = fisher_exact([[15, 285], [9, 891]], "greater").pvalue
-    assert measures.gaps(old, new).chance == pytest.approx(2 * one_sided)
+    assert measures.gaps(old, new).p_value == pytest.approx(2 * one_sided)

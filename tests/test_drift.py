@@ -1,7 +1,5 @@
 """The warning about a column whose values training never came near."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -26,11 +24,11 @@ pytestmark = pytest.mark.filterwarnings("error:.*never came near")
     "method", ["predict", "p_values", "explain", "top_outliers", "predict_with_rejection"]
 )
 def test_one_warning_names_the_column_and_the_remedy(detector, method):
-    model = fit(detector, TRAIN.assign(month=9))
+    model = fit(detector, TRAIN.assign(rate=9))
     with pytest.warns(UserWarning, match="never came near|cost of rejection") as caught:
-        getattr(model, method)(NEW.assign(month=10))
+        getattr(model, method)(NEW.assign(rate=90))
     (warning,) = [each for each in caught if "never came near" in str(each.message)]
-    assert all(text in str(warning.message) for text in ("['month']", "= 10", "ignore_features"))
+    assert all(text in str(warning.message) for text in ("['rate']", "= 90", "ignore_features"))
     assert warning.filename == __file__
 
 
@@ -40,13 +38,13 @@ def test_one_warning_names_the_column_and_the_remedy(detector, method):
         (AMOUNTS[:400], AMOUNTS[400:] * 100),
         (AMOUNTS[:400], AMOUNTS[400:] / 1000),
         ([0, 1e9, *AMOUNTS[:398]], AMOUNTS[400:] * 100),
-        (np.arange(400) % 11 + 1, 12),
+        (np.arange(400) % 11 + 1, 99),
         (np.arange(400) % 2 * 10, 5),
         (AMOUNTS[:400], np.nan),
         ("September", ["September"] * 30 + ["October"] * 70),
         (DAYS[:400], pd.Timestamp("1970-01-19")),
     ],
-    ids=["cents", "thousands", "sentinel", "next", "between", "gaps", "category", "epoch"],
+    ids=["cents", "thousands", "sentinel", "code", "between", "gaps", "category", "epoch"],
 )
 def test_drift(before, after):
     model, batch = HKFD().fit(TRAIN.assign(x=before)), NEW.assign(x=after)
@@ -68,6 +66,24 @@ def test_drift(before, after):
 )
 def test_no_drift(before, after):
     assert len(HKFD().fit(TRAIN.assign(x=before)).predict(NEW.assign(x=after))) == 100
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("x", 9, 10),
+        ("month", np.arange(400) % 6 + 7, 1),
+        ("x", np.arange(400) // 80 + 2015, 2020),
+        ("x", 2016 + np.arange(400) / 800, 2016.5 + np.arange(100) / 800),
+        ("x", 20240901 + np.arange(400) % 30, 20241001 + np.arange(100) % 31),
+        ("x", np.arange(400) // 4, 100 + np.arange(100) // 4),
+        ("x", "September", "October"),
+    ],
+    ids=["next", "new year", "year", "decimal year", "packed date", "counter", "one value"],
+)
+def test_the_next_period_is_no_drift(name, before, after):
+    model = HKFD().fit(TRAIN.assign(**{name: before}))
+    assert len(model.predict(NEW.assign(**{name: after}))) == 100
 
 
 def test_the_remedy_works():
@@ -101,6 +117,5 @@ def test_a_formula_of_one_month_does_not_bind_the_next(is_packed):
     written = dates.strftime("%Y%m%d").astype(int) if is_packed else dates
     X = pd.DataFrame({"date": written, "day": dates.day, "amount": rng.normal(size=2200)})
     old, new = X[dates.month == 9], X[dates.month == 10]
-    with warnings.catch_warnings(action="ignore"):  # of drift, where a packed date is a number
-        assert len(MixedOD().fit(old).suspect_cells(new)) <= 2
+    assert len(MixedOD().fit(old).suspect_cells(new)) <= 2
     assert "broken formula" not in set(audit(new, reference=old).issues.kind)

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+from .changes import compare
 from .checking import check
-from .checks.changes import differences
 from .coverage import coverage_notes
+from .detection import Detection, as_detector
 from .findings import Findings
 from .grouping import issues_of
-from .judging import Detection, as_detector
 from .labels import wrong_labels
 from .opening import Columns, listed, open_sources, subject_of
 from .policy import Finding, summary_of, worth_showing
@@ -30,6 +30,7 @@ def audit(
     *,
     key: Names = None,
     target: Hashable = None,
+    time: Hashable = None,
     verdicts: Any = None,
     ignore: Names = None,
     categorical: Names = None,
@@ -54,6 +55,9 @@ def audit(
         Columns that together must tell every row from the others. Keys are also found unasked.
     target : column name, default=None
         A column of class labels, to be checked against the rest of each row.
+    time : column name, default=None
+        The column that tells a batch's period, so that its new values are expected. Such columns
+        are also found unasked.
     verdicts : path, data frame or a list of those, default=None
         A review: a workbook from `to_excel` that someone has filled in, or rows of `cells` or of
         `issues` with a column `verdict` ("yes" if it is wrong, "no" if it is fine) or `correction`
@@ -99,6 +103,7 @@ def audit(
     review, detector = read_review(verdicts, source), as_detector(detector)
     keys = source.named("key", listed(key))
     source.named("target", listed(target))
+    (old_source or source).named("time", listed(time))
     opened = partial(subject_of, old_source or source, columns, detector.declaration())
     old = old_source and opened(old_source)
     subject = opened(source, reference=old, key=keys, target=target)
@@ -106,20 +111,23 @@ def audit(
     with _warnings_as(found.notes):
         detection = Detection(subject, detector, quota)
         as_reference = subject.read_as(detection.table) if old else subject.fields
-        changed = differences(subject, detection.table, detection.retyped, found) if old else []
-        found.changes += [each.change for each in changed]
-        findings, formulas = check(subject, as_reference)
-        ranking, suspects = detection.run(changed, review.labels, formulas)
+        changed, periods, notes = compare(subject, as_reference, detection.retyped, time)
+        findings, formulas = check(subject, as_reference, periods)
+        ranking, suspects = detection.run(changed, review.labels, formulas, periods)
         observed = list(wrong_labels(subject, found.notes))
     if suspects is not None:
         observed += observations(suspects, as_reference, (old or subject).fields)
     found.rules += map(summary_of, worth_showing(findings))
     findings += [Finding(rule, rule.found) for rule in observed]
-    issues = issues_of(
-        findings, subject.fields, {each.change.column: each.rows for each in changed}
-    )
-    outcome = outcome_of(review, issues)
-    found.notes += [*coverage_notes(detection, source, changed), *review.notes, *outcome.notes]
+    issues, changed = issues_of(findings, subject, changed)
+    outcome = outcome_of(review, issues, changed)
+    found.changes += outcome.changes
+    found.notes += [
+        *notes,
+        *coverage_notes(detection, source, changed),
+        *review.notes,
+        *outcome.notes,
+    ]
     return AuditResult(subject, source, old_source, found, changed, ranking, review, outcome)
 
 

@@ -1,5 +1,6 @@
 """Run on the audited rows the rules that are stated, that the reference keeps, and that they do."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 
 from ..rules.catalogue import RULES, kept_rules, run
@@ -14,7 +15,9 @@ from .policy import Finding
 from .subject import Subject
 
 
-def check(subject: Subject, as_reference: Fields) -> tuple[list[Finding], list[Formula]]:
+def check(
+    subject: Subject, as_reference: Fields, periods: list[Hashable]
+) -> tuple[list[Finding], list[Formula]]:
     """With the formulas for the detector, which is fitted on the reference if there is one.
 
     `as_reference` has the audited rows, read as the reference was.
@@ -24,7 +27,7 @@ def check(subject: Subject, as_reference: Fields) -> tuple[list[Finding], list[F
     learned = [Finding(*each) for each in kept_rules(fields)]
     rules = [each.rule for each in learned]
     if reference:
-        earlier = [pair for pair in kept_rules(reference.fields) if not pair[0].is_about_layout]
+        earlier = [pair for pair in kept_rules(reference.fields) if pair[0].outlasts(periods)]
         rules, inherited = [rule for rule, _ in earlier], []
         for rule, before in earlier:
             for _, found in run(

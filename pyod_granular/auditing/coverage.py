@@ -7,8 +7,8 @@ from ..rules.field import Field, spread
 from ..utils.listing import named
 from ..utils.messages import Message
 from ..utils.text import counted
-from .checks.changes import Difference
-from .judging import Detection, swamped
+from .changes import Difference
+from .detection import Detection, swamped
 from .source import Source
 
 _QUANTITY = re.compile(

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..rules import rule
 from ..rules.fields import Fields
+from ..rules.rule import Plot, Rule, Violations
 from ..utils.text import printable
 
 ERROR = "error"  # a cell is malformed, or breaks a rule that is certain
@@ -25,7 +25,7 @@ class Issue:
     level: str
     columns: tuple[Hashable, ...]
     cells: pd.DataFrame  # from `cell_list`, worst first, with the id of each one's `cause`
-    plot: rule.Plot | None = None
+    plot: Plot | None = None
     related: tuple[Hashable, ...] = ()  # the columns that a row's verdict was drawn from
 
     @property
@@ -61,12 +61,12 @@ def cell_list(
 
 
 @dataclass(frozen=True)
-class Observed(rule.Rule):
+class Observed(Rule):
     """What a fitted model says of the audited rows, in whole sentences. It holds for no others."""
 
     phrase: str
     predictors: tuple[Hashable, ...]
-    found: rule.Violations
+    found: Violations
 
     @property
     def fault(self) -> str:
@@ -77,14 +77,14 @@ class Observed(rule.Rule):
         return self.predictors
 
     @classmethod
-    def find(cls, fields: Fields) -> Iterator[rule.Rule]:
+    def find(cls, fields: Fields) -> Iterator[Rule]:
         return iter(())
 
-    def violations(self, fields: Fields) -> rule.Violations:
+    def violations(self, fields: Fields) -> Violations:
         return self.found
 
 
-class Rule(NamedTuple):
+class RuleSummary(NamedTuple):
     """Something that the table was found to obey."""
 
     kind: str
@@ -97,13 +97,15 @@ class Rule(NamedTuple):
 class Change(NamedTuple):
     """One way in which a batch differs from its reference."""
 
-    column: Hashable
+    column: Hashable  # None where it is about whole rows
     kind: str
     summary: str
+    level: str
+    id: str
 
 
 @dataclass
 class Findings:
-    rules: list[Rule] = field(default_factory=list)
+    rules: list[RuleSummary] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

@@ -17,10 +17,10 @@ from ..rules.orders import Order
 from ..rules.rule import FORM, INNOCENT, LAW, TENDENCY, Basis, Rule, Violations
 from ..table.dates import DAY
 from ..utils.text import counted
-from .findings import DOUBT, ERROR, HINT, Issue, Observed
-from .findings import Rule as RuleSummary
+from .findings import DOUBT, ERROR, HINT, Issue, Observed, RuleSummary
 
 _RARE = 0.05  # of a rule's support; more breaks show another law
+_FEWEST_IN_BULK, _MOST, _MANY = 20, 0.5, (0.02, 0.1)  # rows, and shares: the last by rank
 _NEW = 10  # times the share of the reference's rows that break a rule
 _SHORT, _LONG = 25, 100  # rows of support: to call a slip an error, and to be certain of a rule
 # Points against a cell: from another rule that it breaks, a slip that would mend it, and an alibi.
@@ -78,6 +78,19 @@ def ranks_of(finding: Finding, fields: Fields) -> np.ndarray:
     if rule.strength is TENDENCY:
         ranks[_recur(fields, found.rows)] = -1
     return ranks.clip(max=1 + (is_rare and finding.usual_share is None))
+
+
+def is_explained_by(level: str, rank: int, rule: Rule) -> bool:
+    """Whether a change of this level explains a violation in the rows that show it."""
+    return level == ERROR or rank < (1 if rule.strength is FORM else 2)
+
+
+def rank_in_bulk(rank: int, finding: Finding, n_broken: int, n_rows: int) -> int | None:
+    """That of the change which so many violations in a batch are, 0 for none, or None if few."""
+    is_plain = rank == 2 or (rank and finding.rule.strength is FORM)
+    if n_broken < _FEWEST_IN_BULK or n_broken <= n_rows * (_MOST if is_plain else _MANY[rank]):
+        return None
+    return rank or int(n_broken > _MOST * n_rows)
 
 
 def _are_rare(found: Violations) -> bool:

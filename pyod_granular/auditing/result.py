@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..utils.checks import one_of
 from ..utils.files import replacing
-from .checks.changes import Difference
-from .findings import ERROR, Change, Findings, Issue, Rule, cell_list
-from .judging import Ranking
+from .changes import Difference
+from .detection import Ranking
+from .findings import ERROR, LEVELS, Change, Findings, Issue, RuleSummary, cell_list
 from .review import Outcome, Review, Seen
 from .source import Source
 from .subject import Subject
@@ -27,17 +28,18 @@ class AuditResult:
     Attributes
     ----------
     ok : bool
-        No issue of level "error", and no change. Read `notes` for what could not be checked.
+        No issue and no change is an error. Read `notes` for what could not be checked.
     issues : DataFrame
         One row for each cause, most important first: `kind`, `level`, `columns`, `n_rows` and
-        `summary`. The level is "error" where the table contradicts itself or a cell is malformed,
-        and "doubt" where a value is only unlikely. The index is an id that stays the same for the
-        same cause in another batch.
+        `summary`. The level is "error" where a cell is malformed or breaks a rule that is certain,
+        "doubt" where it is probably wrong, and "hint" where it is only unlikely. The index is an
+        id that stays the same for the same cause in another batch.
     cells : DataFrame
         `issue`, `row`, `column`, `value`, `expected` and `reason`. `row` is X's index label.
         `column` is None where a whole row is meant.
     changes : DataFrame
-        How the batch differs from the reference: `column`, `kind` and `summary`.
+        How the batch differs from the reference: `column`, `kind`, `summary`, `level` and `id`.
+        Breakage is an error, and drift a doubt.
     rules : DataFrame
         What the table was found to obey, with the rows that keep and break each rule.
     notes : list of str
@@ -109,12 +111,13 @@ class AuditResult:
     @cached_property
     def changes(self) -> pd.DataFrame:
         """How the batch differs from the reference. Empty without one."""
-        return pd.DataFrame(self.found.changes, columns=Change._fields)
+        changes = pd.DataFrame(self.found.changes, columns=Change._fields, dtype=object)
+        return self._for_review(changes.astype(dict.fromkeys(Change._fields[1:], str)))
 
     @cached_property
     def rules(self) -> pd.DataFrame:
         """What the table was found to obey, with the rows that keep and break each rule."""
-        return pd.DataFrame(self.found.rules, columns=Rule._fields)
+        return pd.DataFrame(self.found.rules, columns=RuleSummary._fields)
 
     @property
     def notes(self) -> list[str]:
@@ -123,8 +126,14 @@ class AuditResult:
 
     @property
     def ok(self) -> bool:
-        """Whether there is no issue of level "error", and no change."""
-        return not self.found.changes and all(each.level != ERROR for each in self.by_id.values())
+        """Whether no issue and no change is an error."""
+        return self.passes(ERROR)
+
+    def passes(self, level: str) -> bool:
+        """Whether no issue and no change has this level or a worse one, as `--fail-on` asks."""
+        one_of(LEVELS).check("level", level)
+        found = {each.level for each in self.by_id.values()} | {c.level for c in self.found.changes}
+        return found.isdisjoint(LEVELS[: LEVELS.index(level) + 1])
 
     @property
     def detector(self) -> Any:

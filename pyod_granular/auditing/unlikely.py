@@ -26,13 +26,15 @@ def observations(suspects: pd.DataFrame, fields: Fields, usual: Fields) -> Itera
         mended = (
             cells.expected if check == "CategoryContext" else pd.Series(None, cells.index, object)
         )
-        if check in ("Far", "NumberContext") and not field.is_named_as_key:
-            mended[:] = list(map(_with_point_moved, cells.value, cells.expected))
-            slips = cells.assign(expected=mended)[mended.notna()]
-            yield _observed(field, _SLIPPED, context, slips, SLIP if check == "Far" else UNCLEAR)
         looks = np.full(len(cells), SLIP if check == "Hours" else UNCLEAR)
         if check == "Far":
             looks[_are_remote(field, usual[name], cells.row.to_numpy(int))] = SLIP
+        if check in ("Far", "NumberContext") and not field.is_named_as_key:
+            mended[:] = list(map(_with_point_moved, cells.value, cells.expected))
+            slips = mended.notna().to_numpy()
+            yield _observed(
+                field, _SLIPPED, context, cells.assign(expected=mended)[slips], looks[slips]
+            )
         yield _observed(field, fault, context, cells.assign(expected=mended), looks)
 
 
@@ -52,14 +54,18 @@ def _observed(
         ]
     plot = Plot("scatter", field.name, context[0]) if context else Plot("values", field.name)
     plot = plot._replace(form="hours") if fault == "at an odd hour" else plot
-    suspects = [Suspect(field.name, repairs)]
+    suspects, details = [Suspect(field.name, repairs)], None
+    if fault == "far out" and field.kind != "interval":  # a verdict on one end is none on the other
+        numbers = field.numbers[cells.row.to_numpy(int)]
+        details = np.where(numbers > np.nanmedian(field.numbers), "high", "low").tolist()
     found = Violations(
         cells.row.to_numpy(int),
         field.n_present,
         lambda case: reasons[case.at],
         suspects,
         looks,
-        plot=plot,
+        details,
+        plot,
     )
     return Observed(
         (field.name,), fault, context, found, strength=FORM if fault == _SLIPPED else TENDENCY

@@ -83,11 +83,12 @@ def _build_parser() -> argparse.ArgumentParser:
         metavar="COLUMNS",
         help="columns that together must tell every row from the others",
     )
+    detect.add_argument("--time", metavar="COLUMN", help="the column that tells the period")
     detect.add_argument("--target", metavar="COLUMN", help="a column of class labels to check")
     detect.add_argument(
         "--fail-on",
-        choices=["error", "doubt"],
-        help="exit with status 3 on a change, or on an issue of this level or worse",
+        choices=["error", "doubt", "hint"],
+        help="exit with status 3 on an issue or a change of this level or worse",
     )
     detect.add_argument(
         "--verdicts",

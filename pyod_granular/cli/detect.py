@@ -10,7 +10,6 @@ import pandas as pd
 import pyod_granular
 
 from ..auditing import AuditResult, audit
-from ..auditing.findings import DOUBT
 from ..auditing.report.overview import Overview
 from ..auditing.report.printed import report_lines
 from ..auditing.source import Source
@@ -32,6 +31,8 @@ def run(options: Namespace) -> int:
     file = read_aloud(reader, options.file, strict=strict)
     source, table, training = Source.of_file(file), file.values, (old or file).values
     kept = file.cells[named_columns("--keep", options.keep, file.cells)]
+    if options.time:
+        require_column("--time", options.time, training)
     if options.target:
         require_column("--target", options.target, table)
     if options.count is not None and not 1 <= options.count <= len(table) // 2:
@@ -49,6 +50,7 @@ def run(options: Namespace) -> int:
         reference=old and Source.of_file(old),
         key=named_columns("--key", options.key, table),
         target=options.target,
+        time=options.time,
         verdicts=options.verdicts,
         ignore=named_columns("--ignore", options.ignore, pd.DataFrame(columns=either)),
         numeric=named_columns("--numeric", options.numeric, training),
@@ -101,7 +103,7 @@ def _check_workbooks(options: Namespace, source: Source) -> None:
 
 def _status(result: AuditResult, options: Namespace) -> int:
     if options.fail_on:
-        return FOUND if not result.ok or (options.fail_on == DOUBT and result.by_id) else 0
+        return 0 if result.passes(options.fail_on) else FOUND
     table = result.subject.reference and result.subject.reference.table
     used = (
         [column.name for column in table.schema.columns if column.kind != "ignored"]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..rules.periods import is_calendar_name, moves_on
 from ..table import Table
 from ..table.sampling import sample_rows
 from ..table.summary import Summary
@@ -72,7 +73,9 @@ class Familiar:
                 is_foreign = self._foreign_numbers(table, rows, slice(attribute, attribute + 1))
             else:
                 is_foreign = self._foreign_codes(table, rows, place)
-            if is_foreign.mean() > self.limits[attribute]:
+            if is_foreign.mean() > self.limits[attribute] and not self._tells_time(
+                table, rows, attribute
+            ):
                 first = rows[[is_foreign.argmax()]]
                 examples[position] = self.profile.describe(table, first, position)[0]
         if examples:
@@ -84,6 +87,18 @@ class Familiar:
                 f"{shown}. That alone can make them score high. Check the source and its units, or "
                 "if the change is expected, fit with such a column in ignore_features."
             )
+
+    def _tells_time(self, table: Table, rows: np.ndarray, attribute: int) -> bool:
+        summary, place = self.profile.summary, attribute - table.n_numbers
+        name = table.schema.names[table.schema.attribute_columns[attribute]]
+        if place >= 0:  # one value throughout, as in training
+            is_single = np.count_nonzero(summary.category_counts[place]) == 1 and not np.ptp(
+                table.stored_codes[place][rows]
+            )
+            return is_single or is_calendar_name(name)
+        old, new = summary.ranges.extremes.values[attribute], table.attribute(attribute)[rows]
+        old, new = (np.unique(each[np.isfinite(each)]) for each in (old, new))
+        return moves_on(name, old, new)
 
     def _suspects(self, table: Table, rows: np.ndarray) -> np.ndarray:
         """The attributes with several foreign cells in those rows. Usually there is none."""

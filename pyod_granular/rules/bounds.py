@@ -24,6 +24,7 @@ class Bound(Rule):
     fault: ClassVar[str] = "out of bounds"
     reads: ClassVar[tuple[str, ...]] = ("number", "duration", "date", "time")
     tolerated: ClassVar[float] = 0.02
+    knows_values: ClassVar[bool] = True
 
     @property
     def text(self) -> str:

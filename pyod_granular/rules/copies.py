@@ -47,6 +47,9 @@ class DistinctRows(Rule):
         if len(fields) < 2:
             return
         rate, n_single = _pair_rate(list(fields), distinct), np.sum(~_in_runs(fields.originals))
+        # Leaving the copies out flattens a column that is mostly one value.
+        rates = [collision_rate(field.codes_of(slice(_JUDGED_ROWS))) for field in fields]
+        rate = max(rate, float(np.prod((np.array(rates) - 2 / fields.n_rows).clip(0))))
         if rate * fields.n_rows < 0.2:
             is_strict = n_single <= max(_FEW * fields.n_rows, 2) and rate * len(distinct) ** 2 < 0.1
             yield cls((), rate, bool(is_strict), strength=FORM)

@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from ..utils.text import counted
 from .edits import is_near
 from .field import MISSING, Field
 from .fields import Fields
@@ -18,6 +19,7 @@ _CONFIRMED_CELLS = 20_000_000
 _MOST_BROKEN, _MOST_MIXED = 0.01, 0.05  # of the rows and of the groups
 _MOST_MISSPELT = 0.05  # of the rows
 _FEWEST_GROUPS, _MANY_GROUPS = 3, 10
+_LARGE_GROUP = 5  # rows
 _PURE = 20  # rows of a group for each that differs
 
 
@@ -30,6 +32,7 @@ class Dependency(Rule):
 
     kind: ClassVar[str] = "dependency"
     fault: ClassVar[str] = "contradiction"
+    knows_values: ClassVar[bool] = True
 
     @property
     def text(self) -> str:
@@ -55,12 +58,7 @@ class Dependency(Rule):
 
     def violations(self, fields: Fields) -> Violations:
         source, target = (fields[name] for name in self.columns)
-        norms = self.norms
-        if norms is None or not norms.index.equals(pd.Index(source.values)):
-            own = _norms(source, target)
-            norms = (
-                own if norms is None else norms[norms.n_alike > 0].reindex(own.index).fillna(own)
-            )
+        norms, is_known = self._norms_in(source, target)
         usual = pd.Index(target.values).get_indexer(norms.value)
         n_alike, n_members = (norms[name].to_numpy(int) for name in ("n_alike", "n_members"))
         tested = np.flatnonzero((source.codes != MISSING) & (target.codes != MISSING))
@@ -84,11 +82,12 @@ class Dependency(Rule):
         mended = values if target.kind == "text" else list(map(target.value_of, values))
 
         def describe(case: Case) -> str:
-            group, value, whose = groups[case.at], values[case.at], case.basis.whose
-            rows = f"{n_members[group]:,} rows{whose} with {source.state(case.row)}"
-            if odds[case.at] < 2:
-                return f"the {rows} disagree"
-            return f"{n_alike[group]:,} of {rows} have {target.show_value(value)}"
+            group, value = groups[case.at], target.show_value(values[case.at])
+            whose, size = case.basis.whose * bool(is_known[group]), n_members[group]
+            rows = f"{counted(size, 'row')}{whose} with {source.state(case.row)}"
+            if size == 1 or odds[case.at] >= 2:
+                return f"{n_alike[group]:,} of {rows} {'have' if size > 1 else 'has'} {value}"
+            return f"the {rows} disagree"
 
         # Many rows of a group with one and the same other value are a group of their own.
         _, cases, n_rows = np.unique(
@@ -97,12 +96,24 @@ class Dependency(Rule):
         looks = np.where(n_rows[cases] <= np.maximum(3, n_alike[groups] / _PURE), UNCLEAR, INNOCENT)
         if self.strength is LAW:
             looks[(looks == UNCLEAR) & (odds >= 2)] = SLIP
+        # A group without exception was learned from other rows. A small one may have moved on.
+        is_sure = (n_alike[groups] >= _LARGE_GROUP) | (len(rows) > 2 * _MOST_BROKEN * support)
+        looks = np.where((n_alike == n_members)[groups], np.where(is_sure, SLIP, INNOCENT), looks)
         looks[_are_misspelt(target, rows, values) & (odds >= 2)] = SLIP
         repairs = [value if each >= 2 else None for value, each in zip(mended, odds, strict=True)]
         plot = Plot("values", target.name, within=(source.name,))
         return Violations(
             rows, support, describe, [Suspect(target.name, repairs)], looks, plot=plot
         )
+
+    def _norms_in(self, source: Field, target: Field) -> tuple[pd.DataFrame, np.ndarray]:
+        """By the source's codes, and which of them the rule knew."""
+        if self.norms is not None and self.norms.index.equals(pd.Index(source.values)):
+            return self.norms, np.ones(len(self.norms), bool)
+        own = _norms(source, target)
+        known = own[:0] if self.norms is None else self.norms[self.norms.n_alike > 0]
+        known = known.reindex(own.index)
+        return known.fillna(own), known.n_alike.notna().to_numpy()
 
 
 def _candidates(fields: list[Field], n_rows: int) -> Iterator[tuple[float, int, int]]:

@@ -1,6 +1,6 @@
 """A sum, a product or a logarithm among a row's cells."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -41,6 +41,14 @@ class Equation(Rule):
     @property
     def tolerated(self) -> float:
         return _MOST_BROKEN if self.strength is LAW else OFFSET_BROKEN
+
+    def outlasts(self, periods: Collection[Hashable]) -> bool:
+        """A factor of many digits is a rate of its period, as one of exchange is."""
+        factor = self.formula.weights[0] if self.formula.form == SUM else self.formula.constant
+        is_plain = any(
+            np.isclose(each, float(f"{each:.3g}")) for each in (factor, 1 / (factor or 1))
+        )
+        return is_plain or not periods or len(self.columns) > 2
 
     def applies_to(self, fields: Fields) -> bool:
         return super().applies_to(fields) and all(is_term(fields[name]) for name in self.columns)

@@ -59,6 +59,13 @@ class Field:
         return unpacked_days(self._stored) if self.is_compact_date else self._stored
 
     @cached_property
+    def middles(self) -> np.ndarray:
+        """The numbers, with an interval's middle for it."""
+        if self.kind != "interval" or not self._table:
+            return self.numbers
+        return self._table.numbers(attributes=self._table.schema.places[self.position]).mean(axis=1)
+
+    @cached_property
     def is_compact_date(self) -> bool:
         """Whether it holds dates written as one number, such as 20240131."""
         some = np.sort(present(spread(self._stored[:100_000], 200)))
@@ -213,9 +220,8 @@ class Field:
             codes = self._table.stored_codes[self._table.schema.places[self.position].start]
             return codes.astype(np.int32) - 1, list(self._column.categories)
         if self.kind not in ("text", "interval"):
-            return pd.factorize(self.cells if self.is_long else self.numbers)[0].astype(
-                np.int32
-            ), []
+            values = self.cells if self.is_long else self.numbers
+            return pd.factorize(values)[0].astype(np.int32), []
         coded = as_coded(unwrap(self.cells.array, self.name))
         texts = [text if type(text) is str else category_name(text) for text in coded.values]
         return coded.codes.astype(np.int32), texts

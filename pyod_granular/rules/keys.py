@@ -170,6 +170,8 @@ class Key(Rule):
         if self.strength is LAW and len(later) <= max(_FEW * fields.n_rows, 2):
             looks[:] = SLIP
         for field, differs in zip(others, differ, strict=True):
+            if field.kind == "date" and self.columns[1:] and differs.all():
+                return np.full(len(later), INNOCENT)
             if field.is_label and field.kind != "date" and differs.all():
                 rate = collision_rate(field.codes_of(slice(_SEARCHED_ROWS)))
                 if (1 - rate) ** len(later) * len(others) < 0.05:

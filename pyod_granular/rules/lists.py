@@ -40,6 +40,7 @@ class ValueList(TextRule):
     evidence: float = np.inf  # nats, that there is no other true value
 
     fault: ClassVar[str] = "not one of the usual values"
+    knows_values: ClassVar[bool] = True
 
     @property
     def text(self) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from typing import ClassVar
@@ -20,6 +20,7 @@ _CASED: Steps = (("[A-Z]", "A"), ("[a-z]", "a"), ("[0-9]", "9"))
 _RUNS: Steps = (("[A-Z]+", "A"), ("[a-z]+", "a"), ("[0-9]+", "9"))
 _CLASSES = {"A": "[A-Z]", "a": "[a-z]", "9": r"\d"}
 _PROBED_TEXTS, _MOST_DATES = 2000, 200_000
+_SHORTEST_DATE = 8  # characters
 _MOST_ODD = 0.05  # of the rows
 
 
@@ -27,6 +28,7 @@ _MOST_ODD = 0.05  # of the rows
 class Pattern(TextRule):
     regex: str  # matches a whole text
     example: str = ""
+    is_of_dates: bool = False  # as they are written. Another form is harmless, unless it is cut off
 
     fault: ClassVar[str] = "odd form"
 
@@ -45,7 +47,15 @@ class Pattern(TextRule):
                 continue
             own = field.as_text
             if len(own.texts) >= MANY_VALUES and not own.is_prose and (form := _form(own)):
-                yield cls((field.name,), *form[:2], strength=form[2] if own is field else TENDENCY)
+                yield cls(
+                    (field.name,),
+                    *form[:2],
+                    own is not field,
+                    strength=form[2] if own is field else FORM,
+                )
+
+    def outlasts(self, periods: Collection[Hashable]) -> bool:
+        return self.is_of_dates or self.columns[0] not in periods  # a number may gain a digit
 
     def read(self, fields: Fields) -> Field:
         return fields[self.columns[0]].as_text
@@ -65,6 +75,12 @@ class Pattern(TextRule):
                 if self.strength is FORM
                 else INNOCENT
             )
+            if self.is_of_dates:
+                look = (
+                    SLIP
+                    if len(field.texts[code]) < min(len(self.example), _SHORTEST_DATE)
+                    else INNOCENT
+                )
             yield Fault(code, f"unlike the form in {{kept}}{like}", None, look)
 
 

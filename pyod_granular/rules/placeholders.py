@@ -1,20 +1,26 @@
 """A value such as -999 or 1900-01-01 that stands for "unknown", however common it is."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
-from .field import Field, present
+from .field import SEPARATOR, Field, present
 from .fields import Fields
 from .rule import FORM, SLIP, UNCLEAR, Case, Plot, Rule, Suspect, Violations
+from .texts import matching
 
 _NINES = [float("9" * n + end) for n in range(2, 13) for end in ("", ".9", ".99")]
 CODES = tuple(sorted([*_NINES, *(-n for n in _NINES), -9, -888, -8888, -32768, 32767, 2**31 - 1]))
 _EPOCHS = ["0001-01-01", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1970-01-01"]
 _NEVER = ["2099-12-31", "2999-12-31", "9999-01-01", "9999-12-31"]
 _DATES = np.array(_EPOCHS + _NEVER, "datetime64[s]").astype(float)
+_WORDS = re.compile(
+    rf"(?i){SEPARATOR}(?:unknown|missing|undefined|none|null|n\.?/?a\.?|tb[acd]|xxx+|placeholder"
+    rf"|-?999+|[-?.*_]+)(?={SEPARATOR})"
+)
 _FEWEST_OTHERS, _MOST_ZEROS = 5, 0.02
 _CLEAR = 1.5  # times as far from 0 as from the median
 _APART = 0.25  # of the others' range; 99 may be a top score
@@ -28,6 +34,7 @@ class NoPlaceholder(Rule):
     is_size: bool = False  # whether they keep so far from 0 that it is a code too
 
     fault: ClassVar[str] = "placeholder"
+    knows_values: ClassVar[bool] = True
     reads: ClassVar[tuple[str, ...]] = ("number", "date")
 
     @classmethod
@@ -50,6 +57,7 @@ class NoPlaceholder(Rule):
         numbers = field.numbers[rows]
         beyond = np.maximum(self.low - numbers, numbers - self.high)
         is_foreign = (numbers < 0) & (self.low >= 0 and field.kind == "number")
+        is_foreign &= (numbers < -9) | (beyond > self.margin)  # -9 may be a cold day
         is_zero = (numbers == 0) & self.is_size
         is_listed = np.isin(numbers.round(2), _codes(field)) & (is_foreign | (beyond > self.margin))
         looks = np.where(is_foreign | is_zero | (beyond > max(span, self.margin)), SLIP, UNCLEAR)
@@ -79,6 +87,13 @@ class Finite(Rule):
         field = fields[self.columns[0]]
         rows, suspects = field.infinite, [Suspect(field.name)]
         return Violations(rows, field.n_present, lambda _: "not a finite number", suspects)
+
+
+def are_placeholders(field: Field) -> np.ndarray:
+    """Which cells look like one, whatever the others are."""
+    if field.kind != "text":
+        return np.isin(field.numbers, _codes(field))
+    return np.isin(field.codes, matching(field, _WORDS))
 
 
 def _codes(field: Field) -> np.ndarray:

@@ -4,7 +4,7 @@ A rule says what it saw. It sets no level, and knows nothing of other rules or o
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from enum import Enum
 from typing import Any, ClassVar, NamedTuple
@@ -112,7 +112,7 @@ class Rule(ABC):
 
     kind: ClassVar[str] = ""  # of the rules that are worth showing
     reads: ClassVar[tuple[str, ...]] = ()  # the kinds of field that it needs, or any
-    is_about_layout: ClassVar[bool] = False  # of one file, and so says nothing of another
+    knows_values: ClassVar[bool] = False  # whether it goes by the values that it was learned from
 
     @classmethod
     @abstractmethod
@@ -160,6 +160,10 @@ class Rule(ABC):
         if not all(name in fields for name in (*self.columns, *self.context)):
             return False
         return not self.reads or all(fields[name].kind in self.reads for name in self.columns)
+
+    def outlasts(self, periods: Collection[Hashable]) -> bool:
+        """Whether it should hold in a later table, in which these columns have moved on."""
+        return not self.knows_values or set(self.columns).isdisjoint(periods)
 
     def is_kept(self, found: Violations) -> bool:
         return found.share <= self.tolerated or (len(found.rows) <= 2 < found.support / 4)

@@ -1,7 +1,7 @@
 """The order in which the rows stand: by a date or a counter, or in blocks of equal values."""
 
 from bisect import bisect_right
-from collections.abc import Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -20,15 +20,19 @@ _FEWEST_BLOCKS, _SHORTEST_BLOCK = 3, 4
 _MOST_SPLIT = 0.2  # of the blocks repeat an earlier block's value
 
 
+class _OfLayout(Rule):
+    def outlasts(self, periods: Collection[Hashable]) -> bool:
+        return False  # the next file may be in any order
+
+
 @dataclass(frozen=True)
-class Sorted(Rule):
+class Sorted(_OfLayout):
     axes: Axes
 
     kind: ClassVar[str] = "sequence"
     fault: ClassVar[str] = "out of sequence"
     reads: ClassVar[tuple[str, ...]] = ("date", "number")
     tolerated: ClassVar[float] = _MOST_OUT
-    is_about_layout: ClassVar[bool] = True
 
     @property
     def text(self) -> str:
@@ -98,12 +102,11 @@ class Sorted(Rule):
 
 
 @dataclass(frozen=True)
-class Blocks(Rule):
+class Blocks(_OfLayout):
     """No lone other value interrupts a block of equal ones."""
 
     fault: ClassVar[str] = "broken block"
     tolerated: ClassVar[float] = 0.002
-    is_about_layout: ClassVar[bool] = True
 
     @classmethod
     def find(cls, fields: Fields) -> Iterator[Rule]:

@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from .fields import Fields
+from .periods import is_calendar_name
 from .rule import INNOCENT, SLIP, TENDENCY, UNCLEAR, Case, Plot, Rule, Suspect, Violations
 from .significance import shuffled
 from .timeline import Axes, Series
@@ -37,6 +38,7 @@ class SeriesRule(Rule):
         """The first rows of each column that could be a series."""
         if axes := fields.axes:
             numbers = [field for field in fields.of_kind("number") if field.name not in axes.names]
+            numbers = [field for field in numbers if not is_calendar_name(field.name)]
             for field in fields.at_most(_MOST_COLUMNS, numbers, "numbers", "Breaks in series"):
                 yield axes, Series(field, fields.timeline(axes), _SEARCHED_ROWS)
 

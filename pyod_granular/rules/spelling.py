@@ -68,6 +68,7 @@ class Spelling(TextRule):
     words: _Learned | None = field(repr=False)  # in lower case
 
     fault: ClassVar[str] = "misspelt"
+    knows_values: ClassVar[bool] = True
     reads: ClassVar[tuple[str, ...]] = ("text",)
 
     @classmethod
@@ -114,7 +115,8 @@ class Spelling(TextRule):
                         Fault(code, reason, None if look == INNOCENT else repair, look, cause),
                     )
                 )
-        return [fault for _, fault in sorted(found)]
+        found.sort(key=lambda pair: (-field.counts[pair[1].code], pair[0]))
+        return [fault for _, fault in found]
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from ..review import ALL_CELLS, layout
 from ..review.entries import Entry
 from ..review.layout import (
     ACCEPT,
+    CAUSES,
     COLUMN,
     CORRECTION,
     EMPTY,
@@ -45,8 +46,8 @@ _TYPED = {VERDICT: Look("typed", 10), CORRECTION: Look("typed", 14)}
 _HOW_TO = [
     "The sheet Issues has a line for each cause, and the sheet Review a line for each cell, with "
     "its whole row. Fill in the blue columns of either.",
-    "verdict: yes if it is really wrong, and no if it is fine. A no in Issues silences that issue, "
-    "in later batches too.",
+    "verdict: yes if it is really wrong, and no if it is fine. A no in Issues silences that cause, "
+    "or accepts that change, in later batches too.",
     f"correction: {ACCEPT} to take the expected value, {EMPTY} to clear the cell, or the right "
     "value, written as in the table. In Review you may also type over the table's own cells.",
     "Then pass this workbook back: --verdicts with its name, and --corrected with a name for the "
@@ -168,6 +169,16 @@ def _write_issues(sheet: Sheet, overview: Overview) -> None:
     result, lines = overview.result, []
     review, source = result.review, result.source
     carried = dict(review.on_issues)
+    for each in (each for each in result.changed if each.change in result.found.changes):
+        change, key = each.change, layout.digest(each.change.id)
+        line: dict[str, Any] = {
+            "level": change.level,
+            "what is wrong": anchored(change.summary),
+            ISSUE: change.id,
+        }
+        line[CAUSES] = layout.causes_text([each.cause], change.level)
+        entry = carried.pop(key).entry if key in carried else None
+        lines.append(_stamped(line, entry, ISSUE_FINGERPRINT, f"i{key}-0"))
     for number, (issue_id, issue) in enumerate(list(result.by_id.items())[:_MOST_ISSUES], 1):
         key = layout.digest(issue_id)
         line = {
@@ -177,12 +188,13 @@ def _write_issues(sheet: Sheet, overview: Overview) -> None:
             "what is wrong": anchored(overview.summary(issue)),
             "such as": overview.first_rows(issue, _ROWS_NAMED),
             ISSUE: issue_id,
+            CAUSES: layout.causes_text(issue.cells.cause, issue.level),
         }
         stamp = f"i{key}-{layout.cells_digest(result.outcome.unreviewed[issue_id].cells, source)}"
         entry = carried.pop(key).entry if key in carried else None
         lines.append(_stamped(line, entry, ISSUE_FINGERPRINT, stamp))
     for key, (entry, of_cells, old, _) in carried.items():
-        line = {name: old[name] for name in ("what is wrong", ISSUE) if name in old}
+        line = {name: old[name] for name in ("what is wrong", ISSUE, CAUSES) if name in old}
         lines.append(
             _stamped(
                 line | {"level": "not listed"}, entry, ISSUE_FINGERPRINT, f"i{key}-{of_cells or 0}"
@@ -199,9 +211,16 @@ def _write_issues(sheet: Sheet, overview: Overview) -> None:
         "such as": Look("prose", 24),
         NOTE: Look("typed", 20),
     }
-    sheet.put_table(looks | {ISSUE: Look("faint"), ISSUE_FINGERPRINT: Look("faint", 42)}, lines)
+    sheet.put_table(
+        looks
+        | {ISSUE: Look("faint"), CAUSES: Look("faint", 12), ISSUE_FINGERPRINT: Look("faint", 42)},
+        lines,
+    )
     sheet.offer(
-        1, len(lines), ["yes", "no"], "yes: these are really wrong\nno: never list this issue again"
+        1,
+        len(lines),
+        ["yes", "no"],
+        "yes: these are really wrong\nno: do not list this cause again",
     )
     sheet.offer(
         2,

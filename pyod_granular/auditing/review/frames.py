@@ -57,10 +57,11 @@ def add_frame(review: Review, frame: pd.DataFrame) -> None:
     seen = frame.attrs.get("audit")
     seen = seen if isinstance(seen, Seen) else None
     frame = frame.reset_index() if frame.index.name == "issue" else frame
+    frame = frame.rename(columns={"id": "issue"}) if "row" not in frame else frame
     source, index = review.source, (seen.source if seen else review.source).frame.index
     if not ({VERDICT, CORRECTION} & set(frame) and {"row", "issue"} & set(frame)):
         raise ValueError(
-            "A frame of verdicts is some rows of `cells` or of `issues`, with a column "
+            "A frame of verdicts is some rows of `cells`, `issues` or `changes`, with a column "
             f"{VERDICT!r} or {CORRECTION!r} added. Got the columns {frame.columns.tolist()}."
         )
     if "row" in frame and not index.is_unique:
@@ -99,6 +100,8 @@ def add_frame(review: Review, frame: pd.DataFrame) -> None:
 
 def _on_issue(entry: Entry, issue_id: str, seen: Seen | None, source: Source) -> IssueEntry:
     line = {layout.ISSUE: issue_id}
+    if seen and (issue := seen.issues.get(issue_id)):
+        line[layout.CAUSES] = layout.causes_text(issue.cells.cause, issue.level)
     if not (seen and entry.label and issue_id in seen.issues):
         return IssueEntry(entry, None, line)
     cells = seen.issues[issue_id].cells

@@ -23,6 +23,7 @@ from .records import fingerprints
 SUMMARY, ISSUES, REVIEW, EARLIER = "Summary", "Issues", "Review", "Earlier"
 ROW, COLUMN, VALUE, EXPECTED, REASON = "row", "in column", "as written", "expected", "reason"
 ISSUE, FINGERPRINT, ISSUE_FINGERPRINT = "issue id", "row fingerprint", "issue fingerprint"
+CAUSES = "issue causes"
 VERDICT, CORRECTION, NOTE = TYPED = "verdict", "correction", "review note"
 ACCEPT, EMPTY, WHOLE_ROW = "accept", "(empty)", "(whole row)"
 
@@ -37,6 +38,7 @@ UNSAVED = "(a formula with no saved result)"
 Line = Mapping[str, Any]  # cells by their headings
 
 _UNITS_OF_A_CELL = 2**15 - 1  # Excel's limit
+_MOST_CAUSES = _UNITS_OF_A_CELL // 9
 _DIGITS = re.compile(r"-?(?!0\d)[\d.,]{1,15}")  # Excel keeps 15, and no leading zero
 # Each spreadsheet program saves these in its own way.
 _UNSTEADY = re.compile("_x[0-9A-Fa-f]{4}_|[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
@@ -48,6 +50,15 @@ class Percentage(float):
 
 def digest(content: Any, size: int = 6) -> str:
     return blake2b(json.dumps(content).encode(), digest_size=size).hexdigest()
+
+
+def causes_text(causes: Iterable[str], level: str) -> str:
+    """What a `no` silences: these causes, at this level or a milder one."""
+    return " ".join(sorted({cause_digest(cause, level) for cause in causes})[:_MOST_CAUSES])
+
+
+def cause_digest(cause: str, level: str) -> str:
+    return digest([cause, level], 4)
 
 
 def cells_digest(cells: pd.DataFrame, source: Source) -> str:

@@ -8,6 +8,7 @@ from ...utils.text import counted
 from ..findings import Issue
 from ..source import Source, cell_text
 from . import layout
+from .causes import bind_to_issues
 from .entries import ALL_CELLS, Entry, IssueEntry, Place, Review, Shown, is_accept
 from .layout import CORRECTION, EMPTY
 
@@ -18,6 +19,7 @@ def settle(review: Review, by_id: dict[str, Issue]) -> dict[Place, Entry]:
     Of another issue, the cells that were seen each take its correction, and its own line keeps a
     note. So no later workbook says anything of a cell that nobody has judged.
     """
+    bind_to_issues(review, by_id)
     issues = {layout.digest(key): issue for key, issue in by_id.items()}
     corrections: dict[Place, Entry] = {}
     for key, said in review.on_issues.items():

@@ -16,7 +16,7 @@ from ..table import Table, read_new, read_training
 from ..table.columns import encode_column
 from ..table.display import WrittenColumn
 from ..utils.checks import is_integer, is_number, require
-from .checks.changes import Difference
+from .changes import Difference
 from .opening import quietly
 from .subject import Subject
 
@@ -81,10 +81,21 @@ class Detection:
         return hasattr(self.detector, "suspect_cells")
 
     def run(
-        self, changed: list[Difference], labels: pd.Series, formulas: list[Formula]
+        self,
+        changed: list[Difference],
+        labels: pd.Series,
+        formulas: list[Formula],
+        periods: list[Hashable],
     ) -> tuple[Ranking | None, pd.DataFrame | None]:
         """The ranking, and the suspect cells. `labels` has the verdicts, by row."""
         lost = [name for name in self.training.frame if name not in self.subject.frame]
+        # The detectors know that dates move on, but not that a month's number does.
+        lost += [
+            name
+            for name in periods
+            if self.training.fields[name].kind != "date"
+            or self.training.fields[name].is_compact_date
+        ]
         if not (tables := self._without([*lost, *self.retyped])):
             return None, None
         training, table = tables
@@ -176,7 +187,11 @@ def as_detector(detector: Any) -> Detector:
 
 def swamped(changed: list[Difference]) -> list[Hashable]:
     """The columns whose cells cannot be judged by the reference."""
-    return list(dict.fromkeys(each.change.column for each in changed if each.rows.mean() > _MOST))
+    return list(
+        dict.fromkeys(
+            c.column for c, rows, _ in changed if c.column is not None and rows.mean() > _MOST
+        )
+    )
 
 
 def _apart_from(changed: list[Difference], suspects: pd.DataFrame) -> pd.DataFrame:
