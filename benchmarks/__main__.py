@@ -24,6 +24,7 @@ from . import (
     rule_breaks,
     scaling,
     speed,
+    stated_rules,
 )
 from .run import Run
 
@@ -43,6 +44,9 @@ BENCHMARKS = {
     "fresh": audits.fresh_rows,
     "changes": changes.broken_batches,
     "periods": periods.real_periods,
+    "drafts": stated_rules.drafts,
+    "contracts": stated_rules.contracts,
+    "rules_speed": stated_rules.rules_speed,
     "drift": drift.later_month,
     "alarms": review.false_alarms,
     "review": review.simulated_review,

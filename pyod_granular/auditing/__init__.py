@@ -17,6 +17,8 @@ from .opening import Columns, listed, open_sources, subject_of
 from .policy import Finding, summary_of, worth_showing
 from .result import AuditResult
 from .review import outcome_of, read_review
+from .stated.enforcing import absent_columns, enforce, without_ignored
+from .stated.parsing import read_rules
 from .unlikely import observations
 
 __all__ = ["AuditResult", "audit"]
@@ -31,6 +33,7 @@ def audit(
     key: Names = None,
     target: Hashable = None,
     time: Hashable = None,
+    rules: Any = None,
     verdicts: Any = None,
     ignore: Names = None,
     categorical: Names = None,
@@ -58,6 +61,9 @@ def audit(
     time : column name, default=None
         The column that tells a batch's period, so that its new values are expected. Such columns
         are also found unasked.
+    rules : path or dict, default=None
+        Rules to enforce beside the audit's own checks: a YAML file such as `to_rules` drafts, or a
+        dictionary of its shape. They hold for any number of rows, and need no reference.
     verdicts : path, data frame or a list of those, default=None
         A review: a workbook from `to_excel` that someone has filled in, or rows of `cells` or of
         `issues` with a column `verdict` ("yes" if it is wrong, "no" if it is fine) or `correction`
@@ -98,21 +104,25 @@ def audit(
     'card'
     """
     columns = Columns(listed(ignore), listed(categorical), listed(numeric))
-    source, old_source = open_sources(X, reference, columns, reading)
+    source, old_source = open_sources(X, reference, columns, reading, bool(rules))
     found = Findings(notes=[*(old_source.notes if old_source else ()), *source.notes])
     review, detector = read_review(verdicts, source), as_detector(detector)
     keys = source.named("key", listed(key))
     source.named("target", listed(target))
     (old_source or source).named("time", listed(time))
+    stated = read_rules(rules, [*source.frame, *(old_source or source).frame])
+    stated.time = stated.time if time is None else time
     opened = partial(subject_of, old_source or source, columns, detector.declaration())
     old = old_source and opened(old_source)
     subject = opened(source, reference=old, key=keys, target=target)
+    stated.add_key(subject.key)
 
     with _warnings_as(found.notes):
         detection = Detection(subject, detector, quota)
         as_reference = subject.read_as(detection.table) if old else subject.fields
-        changed, periods, notes = compare(subject, as_reference, detection.retyped, time)
-        findings, formulas = check(subject, as_reference, periods)
+        changed, periods, notes = compare(subject, as_reference, detection.retyped, stated.time)
+        changed += absent_columns(stated, source.frame, changed)
+        findings, formulas = check(subject, as_reference, periods, enforce(stated, subject))
         ranking, suspects = detection.run(changed, review.labels, formulas, periods)
         observed = list(wrong_labels(subject, found.notes))
     if suspects is not None:
@@ -120,15 +130,19 @@ def audit(
     found.rules += map(summary_of, worth_showing(findings))
     findings += [Finding(rule, rule.found) for rule in observed]
     issues, changed = issues_of(findings, subject, changed)
+    issues, changed, ignored = without_ignored(stated.ignore, issues, changed)
     outcome = outcome_of(review, issues, changed)
     found.changes += outcome.changes
     found.notes += [
         *notes,
         *coverage_notes(detection, source, changed),
+        *ignored,
         *review.notes,
         *outcome.notes,
     ]
-    return AuditResult(subject, source, old_source, found, changed, ranking, review, outcome)
+    return AuditResult(
+        subject, source, old_source, found, changed, ranking, review, outcome, stated
+    )
 
 
 @contextmanager

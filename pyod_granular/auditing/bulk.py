@@ -15,9 +15,9 @@ def apart_from_changes(
     parts: list[Part], changed: list[Difference], fields: Fields
 ) -> tuple[list[Part], list[Difference]]:
     """The violations that no change explains, and the changes with those that the others are."""
-    kept, changed, by_finding = list[Part](), list(changed), defaultdict(list)
-    for part in parts:
-        by_finding[part.finding, part.rank].append(part)
+    kept, changed, by_finding = list[Part](), list(changed), defaultdict[tuple, list[Part]](list)
+    for part in parts:  # a change can be accepted, and must not take a stated rule's breaks along
+        (kept if part.finding.stated else by_finding[part.finding, part.rank]).append(part)
     for (finding, rank), own in by_finding.items():
         rule = finding.rule
         for change, shows, _ in changed:
@@ -29,7 +29,7 @@ def apart_from_changes(
             kept += own
         elif in_bulk:
             _add(_as_change(own, LEVELS[2 - in_bulk], fields), rule.columns, changed)
-    return kept, changed
+    return sorted(kept, key=lambda part: -part.rank), changed
 
 
 def _as_change(parts: list[Part], level: str, fields: Fields) -> Difference:

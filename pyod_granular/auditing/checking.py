@@ -2,28 +2,28 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from itertools import product
 
 from ..rules.catalogue import RULES, kept_rules, run
 from ..rules.equations import Equation
 from ..rules.fields import Fields
 from ..rules.formulas import Formula
-from ..rules.gaps import Required
 from ..rules.keys import Key
-from ..rules.rule import FORM, Rule
-from .findings import ERROR
+from ..rules.lists import ValueList
+from ..rules.rule import FORM
+from ..rules.spelling import OneSpelling, Spelling
 from .policy import Finding
 from .subject import Subject
 
 
 def check(
-    subject: Subject, as_reference: Fields, periods: list[Hashable]
+    subject: Subject, as_reference: Fields, periods: list[Hashable], stated: list[Finding]
 ) -> tuple[list[Finding], list[Formula]]:
     """With the formulas for the detector, which is fitted on the reference if there is one.
 
     `as_reference` has the audited rows, read as the reference was.
     """
     fields, reference = subject.fields, subject.reference
-    stated = [Finding(*each, stated=ERROR) for each in run(_key_rules(subject), fields)]
     learned = [Finding(*each) for each in kept_rules(fields)]
     rules = [each.rule for each in learned]
     if reference:
@@ -37,20 +37,16 @@ def check(
                 inherited.append(Finding(rule, found, before, before.share))
         learned = [*inherited, *(_beside(reference.fields, each) for each in learned)]
     topics = {each.rule.topic for each in stated}
+    listed = [frozenset(each.rule.columns) for each in stated if isinstance(each.rule, ValueList)]
+    topics |= set(product([Spelling, OneSpelling], listed))  # a listed value is spelt right
     learned = [each for each in learned if each.rule.topic not in topics]
     training = (reference or subject).fields
     formulas = [rule.of_attributes(training) for rule in rules if isinstance(rule, Equation)]
     places = {kind: place for place, kind in enumerate(RULES)}
-    findings = sorted([*stated, *learned], key=lambda each: places.get(type(each.rule), len(RULES)))
-    return findings, list(filter(None, formulas))
-
-
-def _key_rules(subject: Subject) -> list[Rule]:
-    if absent := [name for name in subject.key if name not in subject.fields]:
-        known = [field.name for field in subject.fields][:40]
-        raise ValueError(f"The key names {absent}, which is not among {known}.")
-    required = [Required((name,), is_key=True) for name in subject.key]
-    return [Key(subject.key), *required] if subject.key else []
+    learned.sort(key=lambda each: places[type(each.rule)])
+    # What is wrong with a whole row is the cause of what else it breaks.
+    first = [each for each in learned if places[type(each.rule)] < places[Key]]
+    return [*first, *stated, *learned[len(first) :]], list(filter(None, formulas))
 
 
 def _beside(reference: Fields, finding: Finding) -> Finding:

@@ -28,7 +28,7 @@ def listed(names: Any) -> list[Hashable]:
 
 
 def open_sources(
-    X: Any, reference: Any, columns: Columns, reading: dict[str, Any]
+    X: Any, reference: Any, columns: Columns, reading: dict[str, Any], is_strict: bool
 ) -> tuple[Source, Source | None]:
     """The reference is read first, so that X follows it wherever it could be read two ways."""
     if any(isinstance(each, str | os.PathLike) for each in (X, reference)):
@@ -40,7 +40,7 @@ def open_sources(
 
     def opened(table: Any) -> Source:
         if isinstance(table, str | os.PathLike):
-            return Source.of_file(reader.read(table, strict=reference is not None))
+            return Source.of_file(reader.read(table, strict=is_strict or reference is not None))
         source = table if isinstance(table, Source) else Source(as_frame(table))
         if source.frame.columns.has_duplicates:
             names = source.frame.columns[source.frame.columns.duplicated()].tolist()

@@ -93,6 +93,11 @@ def rank_in_bulk(rank: int, finding: Finding, n_broken: int, n_rows: int) -> int
     return rank or int(n_broken > _MOST * n_rows)
 
 
+def is_certain(found: Violations) -> bool:
+    """Whether a rule has been kept so well that its first break would be an error."""
+    return not len(found.rows) and found.support >= _LONG
+
+
 def _are_rare(found: Violations) -> bool:
     return len(found.rows) <= max(_RARE * found.support, min(found.support / 4, 2))
 

@@ -16,6 +16,7 @@ from .detection import Ranking
 from .findings import ERROR, LEVELS, Change, Findings, Issue, RuleSummary, cell_list
 from .review import Outcome, Review, Seen
 from .source import Source
+from .stated.parsing import RuleSet
 from .subject import Subject
 
 PathLike = str | os.PathLike[str]
@@ -61,6 +62,7 @@ class AuditResult:
     ranking: Ranking | None  # None if no column is left for a detector
     review: Review
     outcome: Outcome
+    stated: RuleSet
 
     @property
     def by_id(self) -> dict[str, Issue]:
@@ -221,6 +223,24 @@ class AuditResult:
         with replacing(target := self._output(path, is_review=True)) as draft:
             write_workbook(self, draft, top)
             require_nothing_lost(target, self.review, self.outcome.unreviewed)
+
+    def to_rules(self, path: PathLike | None = None) -> str | None:
+        """Draft the rules that the table keeps as YAML, to be edited and passed as `rules`.
+
+        Without a path the text is returned. A file that exists is not overwritten.
+        """
+        from .stated.writing import write_rules
+
+        return write_rules(self.subject, self.stated, path)
+
+    def to_contract(self, path: PathLike | None = None) -> str | None:
+        """Write the `rules` that were given, or else the draft, as an ODCS v3 data contract.
+
+        A warning names those that have no counterpart. The path is as in `to_rules`.
+        """
+        from .stated.writing import write_contract
+
+        return write_contract(self.subject, self.stated, path)
 
     def _write(self, text: str, path: PathLike | None) -> str | None:
         if path is None:

@@ -64,6 +64,7 @@ def _build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=__version__)
     # Each of these is one command's.
     parser.set_defaults(new=None, reference=None, verdicts=[], corrected=None, plot=None)
+    parser.set_defaults(rules=None, write_rules=None, write_contract=None)
     commands = parser.add_subparsers(dest="command", required=True)
 
     about = "say what is wrong in a table, and which rows are unusual"
@@ -90,6 +91,12 @@ def _build_parser() -> argparse.ArgumentParser:
         choices=["error", "doubt", "hint"],
         help="exit with status 3 on an issue or a change of this level or worse",
     )
+    for option, purpose in {
+        "--rules": "enforce the rules in this YAML file, beside the audit's own checks",
+        "--write-rules": "draft such a file from what FILE keeps",
+        "--write-contract": "write the stated or drafted rules as an ODCS data contract",
+    }.items():
+        detect.add_argument(option, type=Path, metavar="PATH", help=purpose)
     detect.add_argument(
         "--verdicts",
         type=Path,

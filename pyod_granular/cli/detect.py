@@ -26,7 +26,7 @@ from .terminal import note, say, worded
 
 def run(options: Namespace) -> int:
     reader = Reader(**reading_options(options))
-    strict = bool(options.reference or options.fail_on)  # nobody reads the notes of a nightly run
+    strict = bool(options.reference or options.fail_on or options.rules)  # nobody reads its notes
     old = read_aloud(reader, options.reference, strict=True) if options.reference else None
     file = read_aloud(reader, options.file, strict=strict)
     source, table, training = Source.of_file(file), file.values, (old or file).values
@@ -51,6 +51,7 @@ def run(options: Namespace) -> int:
         key=named_columns("--key", options.key, table),
         target=options.target,
         time=options.time,
+        rules=options.rules,
         verdicts=options.verdicts,
         ignore=named_columns("--ignore", options.ignore, pd.DataFrame(columns=either)),
         numeric=named_columns("--numeric", options.numeric, training),
@@ -65,6 +66,10 @@ def run(options: Namespace) -> int:
         _write(result, path, kept, options.top)
     if options.corrected:
         result.write_corrected(options.corrected)
+    if options.write_rules:
+        result.to_rules(options.write_rules)
+    if options.write_contract:
+        result.to_contract(options.write_contract)
     if options.plot:
         _plot(result, options.plot)
     status = _status(result, options)

@@ -6,6 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
+from ..table import Column
+from ..table.display import show_number
 from .field import present, spread
 from .fields import Fields
 from .rule import LAW, SLIP, TENDENCY, UNCLEAR, Case, Plot, Rule, Suspect, Violations
@@ -20,6 +22,7 @@ class Bound(Rule):
     limit: float = 0.0
     side: int = 1  # 1 for a least value, and -1 for a greatest
     slight: float = 0.0  # a break by less could be the end of the column's tail
+    unit: str = "number"
 
     fault: ClassVar[str] = "out of bounds"
     reads: ClassVar[tuple[str, ...]] = ("number", "duration", "date", "time")
@@ -28,7 +31,11 @@ class Bound(Rule):
 
     @property
     def text(self) -> str:
-        return f"{self.labels[0]} is not {self._beyond(f'{self.limit:.15g}')}"
+        return f"{self.labels[0]} is not {self._beyond(self.shown)}"
+
+    @property
+    def shown(self) -> str:
+        return show_number(Column(None, "numeric", unit=self.unit), self.limit, digits=15)
 
     @classmethod
     def find(cls, fields: Fields) -> Iterator[Rule]:
@@ -45,9 +52,10 @@ class Bound(Rule):
                 if np.sum(margins < 0) > max(cls.tolerated * len(numbers), 1):
                     continue
                 is_abrupt = ends_abruptly(margins, len(_LIMITS) * len(tried))
-                if is_abrupt or (not limit and stays_clear(margins)):
-                    # Amounts spread by ratios. A temperature may be clear of 0 in one season only.
-                    is_amount = high - middle > 1.3 * (middle - low)
+                # Amounts spread by ratios. A temperature may be clear of 0 in one season only.
+                is_amount = high - middle > 1.3 * (middle - low)
+                is_skewed = side > 0 and numbers[0] >= 0 and high - middle > 2 * (middle - low)
+                if is_abrupt or (not limit and (is_skewed or stays_clear(margins))):
                     strength = LAW if side > 0 and (is_abrupt or is_amount) else TENDENCY
                     slight = np.quantile(margins[margins > 0], 0.25) * is_abrupt
                     yield cls((field.name,), limit, side, slight, strength=strength)

@@ -73,7 +73,7 @@ class Equation(Rule):
     def of_attributes(self, fields: Fields) -> Formula | None:
         """In the positions and the units of the table's numeric attributes, if it has them all."""
         members, formula = [fields[name] for name in self.columns], self.formula
-        attributes, units = [f.attribute for f in members], np.array(list(map(_unit, members)))
+        attributes, units = [f.attribute for f in members], np.array(list(map(unit_of, members)))
         if None in attributes or (formula.form != SUM and np.ptp([1, *units])):
             return None
         weights, constant = (
@@ -97,7 +97,7 @@ class Equation(Rule):
             place = self.columns.index(case.column)
             result = self.formula.solve(values[:, [case.at]], place)[0]
             shown = members[place].show_number(
-                rounded(result, members[place]) * _unit(members[place])
+                rounded(result, members[place]) * unit_of(members[place])
             )
             gives = f", which gives {shown}" * (members[place].kind != "text")
             return f"{self.text} in {case.basis.kept}{gives}"
@@ -130,7 +130,7 @@ class Equation(Rule):
             return Suspect(field.name, None, np.where(np.isin(solved, (0, 1)), UNCLEAR, INNOCENT))
         if not len(solved):
             return Suspect(field.name)
-        repairs = [field.value_of(number * _unit(field)) for number in solved.tolist()]
+        repairs = [field.value_of(number * unit_of(field)) for number in solved.tolist()]
         is_possible = np.array([each is not None for each in repairs]) & (
             self.formula.misses(mended) <= 1
         )
@@ -148,7 +148,7 @@ def is_term(field: Field) -> bool:
 
 def term(field: Field) -> np.ndarray:
     if field.kind != "text":
-        return field.numbers / DAY if _unit(field) == DAY else field.numbers
+        return field.numbers / DAY if unit_of(field) == DAY else field.numbers
     gap = np.nan if len(field.texts) == 2 else 0.0  # only the ticks were typed
     return np.array([*(text.lower() in _YES for text in field.texts), gap])[field.codes]
 
@@ -159,5 +159,5 @@ def rounded(numbers: np.ndarray, field: Field) -> np.ndarray:
     return np.round(numbers, round(-np.log10(step)) if step else 10)
 
 
-def _unit(field: Field) -> float:
+def unit_of(field: Field) -> float:
     return DAY if field.kind in ("date", "duration") else 1

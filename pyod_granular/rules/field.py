@@ -287,7 +287,7 @@ def infinite_rows(cells: pd.Series) -> np.ndarray:
     """No estimator takes infinity, so a table is read without those cells."""
     if cells.dtype.kind == "f":
         return np.flatnonzero(np.abs(cells.to_numpy(float, na_value=0)) > LARGEST_NUMBER)
-    if cells.dtype == object:
+    if cells.dtype == object and pd.api.types.infer_dtype(cells) != "string":
         with suppress(TypeError):  # a cell of an unsupported type gets its own error later
             return np.flatnonzero(cells.isin([np.inf, -np.inf]))
     return np.empty(0, np.intp)

@@ -90,18 +90,18 @@ class Formula:
                 return (values[0] - self._result(others)) / weight
             return (values[0] / self._result(others)) ** (1 / weight)
 
-    def written(self, names: Sequence[str]) -> str:
+    def written(self, names: Sequence[str], digits: int = 6) -> str:
         """Such as "total = net + fee", given the names of all columns."""
         target, *inputs = (names[member] for member in self.members)
         terms = list(zip(inputs, self.weights.tolist(), strict=True))
         if self.form == PRODUCT:
-            return f"{target} = {_written_product(terms, self.constant)}"
+            return f"{target} = {_written_product(terms, self.constant, digits)}"
         if self.form == LOGARITHM:
             inner = f"({inputs[0]} + {self.shift:g})" if self.shift else f"({inputs[0]})"
             bases = (b for b in (10, 2) if np.isclose(self.weights[0] * np.log(b), 1))
             base = next(bases, None)
             terms = [(f"log{base}{inner}", 1.0) if base else (f"ln{inner}", terms[0][1])]
-        return f"{target} = {_written_sum(terms, self.constant)}"
+        return f"{target} = {_written_sum(terms, self.constant, digits)}"
 
     def _result(self, inputs: np.ndarray) -> np.ndarray:
         if self.form == SUM:
@@ -121,15 +121,15 @@ class SearchedTable(Table):
     formulas: list[Formula] = field(default_factory=list)
 
 
-def _written_sum(terms: list[tuple[str, float]], constant: float) -> str:
-    parts = [(name if abs(w) == 1 else f"{abs(w):.6g} * {name}", w) for name, w in terms]
-    parts += [(f"{abs(constant):.10g}", constant)] * (constant != 0)
+def _written_sum(terms: list[tuple[str, float]], constant: float, digits: int) -> str:
+    parts = [(name if abs(w) == 1 else f"{abs(w):.{digits}g} * {name}", w) for name, w in terms]
+    parts += [(f"{abs(constant):.{max(digits, 10)}g}", constant)] * (constant != 0)
     parts.sort(key=lambda part: part[1] < 0)
     return " ".join(f"{'-' if w < 0 else '+'} {text}" for text, w in parts).removeprefix("+ ")
 
 
-def _written_product(terms: list[tuple[str, float]], constant: float) -> str:
+def _written_product(terms: list[tuple[str, float]], constant: float, digits: int) -> str:
     powers = [(name if abs(w) == 1 else f"{name}^{abs(w):g}", w) for name, w in terms]
     above = [text for text, weight in powers if weight > 0]
-    above[:0] = [f"{constant:.6g}"] * (constant != 1 or not above)
+    above[:0] = [f"{constant:.{digits}g}"] * (constant != 1 or not above)
     return " / ".join([" * ".join(above), *(text for text, weight in powers if weight < 0)])

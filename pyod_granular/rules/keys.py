@@ -139,7 +139,8 @@ class Key(Rule):
         later, earlier = whole[firsts >= 0], whole[firsts[firsts >= 0]]
         looks = self._looks(fields, later, earlier)
         # Either row may be the wrong one, unless the later is a mere copy.
-        is_listed = np.column_stack([later >= 0, fields.originals[later] < 0]).ravel()
+        originals = fields.originals[later] if len(later) else later
+        is_listed = np.column_stack([later >= 0, originals < 0]).ravel()
         rows, partners = (
             np.column_stack(pair).ravel()[is_listed]
             for pair in ((later, earlier), (earlier, later))
@@ -156,7 +157,8 @@ class Key(Rule):
                 + _contrast(fields, row, partner)
             )
 
-        suspects = [Suspect(max(members, key=lambda f: (len(f.counts), str(f.name))).name)]
+        finest = max(members, key=lambda f: (len(rows) and len(f.counts), str(f.name)))
+        suspects = [Suspect(finest.name)]
         support = len(whole) - len(np.unique(rows))
         return Violations(rows, support, describe, suspects, looks.repeat(2)[is_listed])
 

@@ -10,7 +10,9 @@ from rapidfuzz.process import cdist
 
 from ..saving import record
 from ..table.display import show_text
+from ..table.values import category_name, read_value
 from ..utils.listing import named
+from .edits import is_near
 from .field import Field
 from .fields import Fields
 from .rule import FORM, INNOCENT, SLIP, UNCLEAR, Rule
@@ -37,7 +39,7 @@ class Members:
 @dataclass(frozen=True)
 class ValueList(TextRule):
     values: tuple[str, ...]
-    evidence: float = np.inf  # nats, that there is no other true value
+    is_whole: bool = True  # whether there surely is no other true value
 
     fault: ClassVar[str] = "not one of the usual values"
     knows_values: ClassVar[bool] = True
@@ -52,14 +54,18 @@ class ValueList(TextRule):
             found = find_members(np.arange(len(field.texts)), field.counts, fields.n_rows)
             if found and not field.is_prose:
                 values = tuple(field.texts[code] for code in found.values)
-                yield cls((field.name,), values, found.evidence, strength=FORM)
+                yield cls((field.name,), values, False, strength=FORM)
 
     def read(self, fields: Fields) -> Field:
-        return fields[self.columns[0]].as_text
+        field = fields[self.columns[0]]
+        # Numbers go by their value, so that 1.50 is among 1.5 and 2.
+        return Field(field.cells.mask(field.gaps)) if field.kind == "number" else field.as_text
 
     def faults(self, field: Field) -> Iterator[Fault]:
-        members = set(self.values)
-        odd = [code for code, text in enumerate(field.texts) if text not in members]
+        members = set(map(_spelled, self.values))
+        if field.cells.dtype.kind in "iuf":
+            members |= {category_name(read_value(each).low) for each in self.values}
+        odd = [code for code, text in enumerate(field.texts) if _spelled(text) not in members]
         odd = [code for code in odd if field.counts[code]]
         usual = named(map(show_text, self.values), 4)
         # True categories come back, and junk is different each time.
@@ -68,9 +74,14 @@ class ValueList(TextRule):
         of_lone = SLIP if n_lone >= _SURELY_SLIPS else UNCLEAR if n_lone > 2 else INNOCENT
         for code in sorted(odd, key=field.counts.__getitem__):
             look = of_lone if field.counts[code] == 1 else INNOCENT
-            yield Fault(
-                code, f"not among the values in {{kept}}: {usual}", None, look, field.texts[code]
-            )
+            text, reason = field.texts[code], f"not among the values in {{kept}}: {usual}"
+            near = [each for each in self.values if self.is_whole and is_near(text, each)]
+            yield Fault(code, reason, near[0] if len(near) == 1 else None, look, text)
+
+
+def _spelled(text: str) -> str:
+    """A flag is True in pandas, and true or TRUE in a file."""
+    return text.lower() if text.lower() in ("true", "false") else text
 
 
 def are_strange(

@@ -61,7 +61,7 @@ class Pattern(TextRule):
         return fields[self.columns[0]].as_text
 
     def faults(self, field: Field) -> Iterator[Fault]:
-        matches = re.compile(self.regex, re.DOTALL | re.ASCII).fullmatch
+        matches = re.compile(self.regex, re.ASCII).fullmatch
         odd = [code for code, text in enumerate(field.texts) if not matches(text)]
         like = f", such as {show_text(self.example)}" if self.example else f": {self.regex}"
         shapes = shapes_of([field.texts[code] for code in odd], _CASED) if odd else []

@@ -29,6 +29,12 @@ def require_writable(path: str | os.PathLike[str]) -> None:
             raise ValueError(f"Cannot write {path}: it is read-only or in use. {_IN_USE}") from None
 
 
+def require_new(path: Path) -> Path:
+    if os.path.lexists(path):
+        raise ValueError(f"{path} exists, and may have been edited. Choose another name.")
+    return path
+
+
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """A path to write to, which takes the place and permissions of `path` once it is complete."""
