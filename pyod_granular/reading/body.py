@@ -5,15 +5,15 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..utils.messages import Message, refusal
+from . import plain
 from .header import MOST_TITLE_LINES, Top, as_text, joined_names, kind_of
 from .options import TEXT, Options, Origin
 
 # Nothing, stray separators, a rule under the header, a Markdown fence, or DOS's end of file.
 _EMPTY = "^[\\s\u00a0\u202f\u3000,;|]*(?:[-=:+|_]{3,}|```\\w*|\x1a)?\\s*$"
+_MARKS = bytes(byte for byte in range(256) if not bytes([byte]).isalnum())
 _TOTAL = re.compile(r"(?i)(grand )?totals?:?")
 _FOOTNOTE = re.compile(r"(?i)(sources?|notes?)\b|[*©†#]|[(\[]?\w[)\]] |\w+ ?: |(\S+ ){6}")
 
@@ -23,7 +23,8 @@ def table_in(grid: pd.DataFrame, origin: Origin, options: Options) -> pd.DataFra
     path, notes = origin.path, origin.notes
     is_row = np.zeros(len(grid), bool)
     for _, cells in grid.items():  # the first column settles nearly every row
-        is_row[~is_row] = _is_filled(cells[~is_row])
+        if not is_row.all():
+            is_row[~is_row] = _is_filled(cells[~is_row] if is_row.any() else cells)
     if not is_row.any():
         raise ValueError(f"{path} is empty.")
     after_blank, blanks = ~np.append(False, is_row[:-1])[is_row], grid.index[~is_row]
@@ -47,9 +48,11 @@ def table_in(grid: pd.DataFrame, origin: Origin, options: Options) -> pd.DataFra
 
 
 def _is_filled(cells: pd.Series) -> np.ndarray:
-    text = [c if isinstance(c, str) else "0" for c in cells] if cells.dtype == object else cells
-    is_empty = pc.match_substring_regex(pa.array(text, TEXT.pyarrow_dtype), _EMPTY)
-    return ~np.array(is_empty.fill_null(True))
+    if cells.dtype == object:
+        cells = pd.Series([c if isinstance(c, str) else "0" for c in cells], dtype=TEXT)
+    if (is_empty := plain.may_start_with(cells, _MARKS)).any():
+        is_empty[is_empty] = cells[is_empty].str.contains(_EMPTY, na=True)
+    return ~is_empty
 
 
 def _filled_columns(grid: pd.DataFrame) -> pd.Index:

@@ -90,6 +90,7 @@ def iso_dates(cells: pd.Series) -> pd.Series | None:
     """If every cell is one. The library reads those with zones, or among words, by itself."""
     if cells[:1000].str.match(r"\d{4}-\d\d-\d\d").any():
         with suppress(pa.ArrowInvalid):
+            pa.array(cells[:100]).cast("timestamp[us]")  # Arrow is slow to refuse a long column
             return pd.Series(pa.array(cells).cast("timestamp[us]").to_numpy(zero_copy_only=False))
     return None
 

@@ -1,13 +1,13 @@
 """What stands between the cells of a text file, and whether quotes stand around them."""
 
 import re
+from itertools import islice
 from pathlib import Path
-
-import clevercsv
 
 from ..utils.messages import refusal
 
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 100, 200_000
+COMMENT = re.compile("#(?:[ #]|$)")
 GAP = r"[ \t]{2,}|\t"
 _DELIMITERS = {",": ",", ";": ";", "\t": "\t", "|": r"\|", " ": r"[^\s,;|] {2,}[^\s,;|]"}
 
@@ -29,6 +29,8 @@ def delimiter_of(text: str, path: Path) -> str:
         return ","
     if len(marks := marks - {" "}) == 1:
         return marks.pop()
+    import clevercsv  # slow to import, and seldom needed
+
     sample = re.sub(r'([^,;|\t"\n]{100})[^,;|\t"\n]+', r"\1", sample)  # it stalls on a long cell
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=sorted(marks))
     if dialect is None:
@@ -38,8 +40,8 @@ def delimiter_of(text: str, path: Path) -> str:
 
 def _sample(text: str) -> str:
     """The first lines that are not comments."""
-    head = re.sub(r"(?m)^#(?:[ #].*)?\n|\0", "", text[:_SAMPLE_CHARACTERS])
-    return "\n".join(head.split("\n")[:_SAMPLE_LINES])
+    lines = (line for line in text[:_SAMPLE_CHARACTERS].split("\n") if not COMMENT.match(line))
+    return "\n".join(islice(lines, _SAMPLE_LINES)).replace("\0", "")
 
 
 def _first_lines(text: str) -> list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..table.values import MISSING_WORDS, category_name
+from .dialect import COMMENT
 from .options import Origin
 
 MOST_TITLE_LINES = 30
@@ -40,7 +41,7 @@ class Top:
 
     def __init__(self, grid: pd.DataFrame, after_blank: np.ndarray, origin: Origin) -> None:
         first = grid.iloc[:1000, 0].to_numpy(object, na_value="")
-        n_comments = int(np.argmin([bool(re.match("#(?:[ #]|$)", str(c))) for c in first]))
+        n_comments = int(np.argmin([bool(COMMENT.match(str(c))) for c in first]))
         skipped = max(n_comments - 1, 0)  # the last comment may be the header
         top = grid.iloc[skipped : skipped + _ROWS_COMPARED, :_COLUMNS_COMPARED]
         self.lines, self.after_blank = top.index.to_numpy(), after_blank[skipped:]

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from ..table.literals import literal
 from ..table.values import MISSING_WORDS
+from . import plain
 from .numbers import spread_sample
 from .options import TEXT
 
@@ -22,7 +23,6 @@ _WORDS = {
     for letters in product(*zip(word, word.upper(), strict=True))
     if word != "nat"
 } - {"Na", "Nan"} | {"NaT"}  # the rest are names; among numbers, the library takes them for gaps
-_LONGEST = max(map(len, _WORDS))
 _CODE = r"[A-Z](?:[a-z]|[A-Z\d]{0,4})"
 
 
@@ -32,18 +32,20 @@ class MissingSpelling:
 
     codes: dict[str, list[str]] = field(default_factory=dict)
 
-    def find(self, name: str, text: pd.Series, markers: Sequence[str]) -> pd.Series:
+    def find(self, name: str, text: pd.Series, markers: Sequence[str]) -> np.ndarray:
         """Which cells are missing. Beside EU and APAC, NA is not; nor is NAN beside AMS."""
-        cells, words = pa.array(text), pa.array([*_WORDS, *markers], TEXT.pyarrow_dtype)
-        is_missing = pd.Series(False, text.index)
-        if markers or (pc.min(pc.binary_length(cells)).as_py() or 0) <= _LONGEST:
-            is_missing[:] = np.array(pc.is_in(cells, words))
+        words = _WORDS.union(markers)
+        is_missing = plain.may_start_with(text, b"".join({word.encode()[:1] for word in words}))
+        if is_missing.any():
+            is_missing[is_missing] = pc.is_in(
+                pa.array(text).filter(is_missing), pa.array(words, TEXT.pyarrow_dtype)
+            )
         if name not in self.codes:
-            others = text.mask(is_missing) if is_missing.any() else text
-            self.codes[name] = [
-                each for each in _codes(spread_sample(others)) if each not in markers
-            ]
-        return is_missing & ~text.isin(self.codes[name]) if self.codes[name] else is_missing
+            others = spread_sample(plain.masked(text, is_missing))
+            self.codes[name] = [each for each in _codes(others) if each not in markers]
+        if self.codes[name]:
+            is_missing[is_missing] = ~text[is_missing].isin(self.codes[name])
+        return is_missing
 
 
 def without_markers(values: pd.Series, markers: Sequence[str]) -> pd.Series:

@@ -12,13 +12,13 @@ import pyarrow.compute as pc
 
 from ..table.literals import exact_number
 from ..utils.messages import refusal
+from . import plain
 from .options import Origin
 
 MOSTLY = 2 / 3  # of a column's cells; the others are stray words
 _FLOAT_DIGITS = 15
 _PROBES = 50  # of the longest numbers, and of the largest, show whether floats hold a column
 
-_PLAIN = r"^[+-]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$"
 _GROUPS = {".": ", '\u2019", ",": ". '\u2019"}  # what may mark thousands, by decimal mark
 _NUMBER = {
     mark: (
@@ -48,21 +48,22 @@ class NumberSpelling:
     units: dict[str, str] = field(default_factory=dict)  # of every column of numbers; "" for none
 
     def parse(
-        self, text: dict[str, pd.Series], decimal: str | None, origin: Origin
+        self,
+        text: dict[str, pd.Series],
+        has_point: dict[str, bool],
+        decimal: str | None,
+        origin: Origin,
     ) -> dict[str, pd.Series]:
-        """The columns that hold numbers, with gaps for their other cells."""
-        numbers, spelled, file_marks = {}, {}, set()
+        """The columns that hold numbers, with gaps for their other cells.
+
+        `has_point` is about the file's other columns, which hold `plain_numbers`.
+        """
+        numbers, spelled, file_marks = {}, {}, {"."} if any(has_point.values()) else set()
+        self.units = dict.fromkeys(has_point, "") | self.units
         for name, cells in text.items():
             present = cells.dropna() if cells.hasnans else cells
             if not present[:1000].str.contains(r"\d").any():
                 continue
-            if decimal != "," and present.str.contains(_PLAIN).all():
-                with_point = present[present.str.contains(".", regex=False)][:1000]
-                if with_point.empty or not with_point.str.contains(_NUMBER[","]).all():
-                    numbers[name] = _as_numbers(cells)
-                    file_marks |= set() if with_point.empty else {"."}
-                    self.units.setdefault(name, "")
-                    continue
             if name in self.units or _are_numbers(present, "utf" in origin.encoding.lower()):
                 bare, unit = _bare(cells)
                 self._settle_unit(name, unit)
@@ -109,6 +110,24 @@ class NumberSpelling:
             )
 
 
+def plain_numbers(cells: pd.Series) -> tuple[pd.Series, bool] | None:
+    """If every cell is a number as programs write them: those, and whether some have a point."""
+    try:
+        pa.array(cells)[:100].cast(pa.float64())  # Arrow is slow to refuse a long column
+        if not (cells.count() and plain.start_as_numbers(cells)):
+            return None
+        numbers = _as_numbers(cells)
+    except pa.ArrowInvalid:
+        return None
+    if numbers.dtype.kind in "iu":
+        return numbers, False
+    for some in (cells[:1000], cells):
+        with_point = some[some.str.contains(".", regex=False, na=False)][:1000]
+        if not with_point.str.contains(_NUMBER[","]).all():  # or it may mark thousands
+            return numbers, True
+    return (numbers, False) if with_point.empty else None
+
+
 def _doubtful(cells: pd.Series, delimiter: str) -> pd.Series:
     """The cells whose mark may stand for decimals or for thousands."""
     with_comma, with_point = (cells.str.contains(mark, regex=False) for mark in ",.")
@@ -120,10 +139,11 @@ def _doubtful(cells: pd.Series, delimiter: str) -> pd.Series:
 
 def spread_sample(cells: pd.Series) -> pd.Series:
     """At most 1,000 cells that are not missing."""
-    rows = np.flatnonzero(cells.notna())
-    if len(rows) > 1000:
-        rows = np.random.default_rng(0).choice(rows, 1000, replace=False)
-    return cells.iloc[rows]
+    n_present = np.count_nonzero(is_present := cells.notna().to_numpy())
+    rows = (
+        np.random.default_rng(0).choice(n_present, 1000, False) if n_present > 1000 else slice(None)
+    )
+    return cells.iloc[rows if n_present == len(cells) else is_present.nonzero()[0][rows]]
 
 
 def _are_numbers(present: pd.Series, is_unicode: bool) -> bool:
@@ -136,9 +156,9 @@ def _are_numbers(present: pd.Series, is_unicode: bool) -> bool:
 
 def _bare(cells: pd.Series) -> tuple[pd.Series, str]:
     """With ordinary spaces and minus signs, and without the unit that runs through them; and it."""
-    if not pc.all(pc.string_is_ascii(pa.array(cells))).as_py():
-        for odd, plain in (("[\u00a0\u202f]", " "), ("[\u2212\u2013]", "-")):
-            cells = cells.str.replace(odd, plain, regex=True)
+    if not plain.is_ascii(cells):
+        for odd, usual in (("[\u00a0\u202f]", " "), ("[\u2212\u2013]", "-")):
+            cells = cells.str.replace(odd, usual, regex=True)
     sample = spread_sample(cells).astype(object)
     units = sample.str.extract(_UNIT, re.ASCII).stack().dropna().str.strip()
     unit = "".join(units.mode()[:1])
@@ -156,15 +176,16 @@ def _as_numbers(cells: pd.Series) -> pd.Series:
     """Floats only where they hold every digit, and else integers or decimals."""
     text = pa.array(cells)
     if not cells[:1000].str.contains(".", regex=False).any():
+        has_plus = pc.any(pc.starts_with(text, "+")).as_py()
         for dtype in (pd.Int64Dtype(), pd.UInt64Dtype()):
             with suppress(pa.ArrowInvalid):  # a later fraction, an exponent, or too many digits
-                whole = pc.ascii_ltrim(text, "+").cast(dtype.name.lower())
+                whole = (pc.ascii_ltrim(text, "+") if has_plus else text).cast(dtype.name.lower())
                 return pd.Series(dtype.__from_arrow__(whole)).astype(
                     dtype if cells.hasnans else dtype.type
                 )
     numbers = np.array(text.cast(pa.float64()))
     numbers[np.isinf(numbers)] = np.nan  # a slip such as 35e957 stays a word
-    lengths = np.array(pc.binary_length(text))
+    lengths = plain.lengths(cells)
     rows = np.flatnonzero((lengths > _FLOAT_DIGITS) & ~np.isnan(numbers))
     if len(rows) > _PROBES:  # a program that printed floats printed them all
         ranks = (np.argpartition(-abs(by[rows]), _PROBES) for by in (lengths, numbers))

@@ -1,6 +1,7 @@
 """From a path to cells, and from cells to values."""
 
 import os
+from collections import Counter
 from collections.abc import Collection
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
@@ -18,11 +19,13 @@ from ..table.values import read_value
 from ..utils.files import stamp_of
 from ..utils.messages import Message
 from ..utils.notation import Notation, notation_of
+from ..utils.parallel import Workers
+from . import plain
 from .body import table_in
 from .dates import DateSpelling, iso_dates
 from .formats import JSON, TYPED, WORKBOOKS, unpack
 from .missing import MissingSpelling, without_markers
-from .numbers import NumberSpelling, spread_sample
+from .numbers import NumberSpelling, plain_numbers, spread_sample
 from .options import TEXT, Options, Origin, split_names
 from .records import read_json
 from .text import CODE_PAGES, decode, split_text
@@ -36,6 +39,7 @@ _INFINITY = {
     for word in ("inf", "infinity", "∞")
     for spell in (str.lower, str.title, str.upper)
 }
+_ROWS_WORTH_THREADS = 200_000
 _DTYPES = {"datetime": "M8[us]", "string": TEXT}
 
 
@@ -187,23 +191,31 @@ class Reader:
     ) -> pd.DataFrame:
         options = self.options
         untouched = {*left_as_text, *split_names([*options.categorical, *options.ignore], cells)}
-        columns, text, parsed = {}, {}, {}
-        for name, column in cells.items():
-            stripped = _text_of(column).str.strip()
-            is_missing = self.missing.find(name, stripped, options.missing)
-            if is_missing.any():
-                column, stripped = column.mask(is_missing), stripped.mask(is_missing)
-            columns[name] = column
-            if name in untouched | self.word_columns:
-                continue
-            if (dates := iso_dates(stripped)) is None:
-                text[name] = stripped
-            else:
+        untouched |= self.word_columns
+        columns, numeric = dict(cells.items()), split_names(options.numeric, cells)
+        text, parsed, has_point = {}, {}, {}
+
+        def read_column(name: str) -> None:
+            """As far as that takes no guess, and no other column."""
+            bare = plain.stripped(_text_of(columns[name]))
+            if (is_missing := self.missing.find(name, bare, options.missing)).any():
+                columns[name], bare = (plain.masked(x, is_missing) for x in (columns[name], bare))
+            if name in untouched:
+                return
+            if (dates := iso_dates(bare)) is not None:
                 parsed[name] = dates
-        for name in set(split_names(options.numeric, cells)) & set(text):
-            text[name] = text[name].str.replace(r"^([+-]?)0+(\d)", r"\1\2", regex=True)
+                return
+            if name in numeric:
+                bare = bare.str.replace(r"^([+-]?)0+(\d)", r"\1\2", regex=True)
+            if options.decimal != "," and (found := plain_numbers(bare)):
+                parsed[name], has_point[name] = found
+            else:
+                text[name] = bare
+
+        Workers(-1 if len(cells) >= _ROWS_WORTH_THREADS else 1).run(read_column, list(columns))
+        text = {name: text[name] for name in columns if name in text}
         parsed |= self.dates.parse(text, options.dates, origin)
-        parsed |= self.numbers.parse(text, options.decimal, origin)
+        parsed |= self.numbers.parse(text, has_point, options.decimal, origin)
         values = {name: _merged(parsed.get(name), columns[name]) for name in columns}
         for name in set(origin.unchecked) & set(text):
             if 2 * text[name].count() > columns[name].count():  # or 1.020 would pass for a number
@@ -225,15 +237,14 @@ def _merged(parsed: pd.Series | None, cells: pd.Series) -> pd.Series:
     if parsed is not None and parsed.count() == cells.count():
         return parsed
     text = _text_of(cells)
-    distinct = text.drop_duplicates().dropna()
-    if distinct.str.contains(_COMBINING).any():
+    if not plain.is_ascii(text) and text.drop_duplicates().str.contains(_COMBINING).any():
         cells = cells.mask(text.notna(), text.str.normalize("NFC"))
     if parsed is not None:
         cells = parsed.astype(object).where(parsed.notna(), cells.astype(object))
     if cells.dtype != object:
         return cells
-    if infer_dtype(cells) != "string" and distinct.str.strip().isin(_INFINITY).any():
-        infinite = text.str.strip().astype(object).map(_INFINITY)
+    if infer_dtype(cells) != "string" and (bare := plain.stripped(text)).isin(_INFINITY).any():
+        infinite = bare.astype(object).map(_INFINITY)
         cells = cells.mask(infinite.notna(), infinite)
     if (kind := infer_dtype(cells)) in _DTYPES:
         return pd.Series(cells.to_numpy(na_value=None).astype(object), dtype=_DTYPES[kind])
@@ -241,6 +252,6 @@ def _merged(parsed: pd.Series | None, cells: pd.Series) -> pd.Series:
 
 
 def _holds_words(values: pd.Series) -> bool:
-    some = spread_sample(values).tolist() if values.dtype.kind in "OU" else []
-    words = {v for v in set(map(str, some)) if read_value(v).form == "word"}
-    return 2 * sum(isinstance(v, str) and v in words for v in some) > len(some)
+    some = spread_sample(values).to_numpy().tolist() if values.dtype.kind in "OU" else []
+    counts = Counter(value for value in some if isinstance(value, str))
+    return 2 * sum(n for text, n in counts.items() if read_value(text).form == "word") > len(some)

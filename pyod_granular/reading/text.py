@@ -34,7 +34,7 @@ def decode(content: bytes, origin: Origin, options: Options, pages: tuple[str, .
     if not encoding:
         found = chardet.detect(
             content.replace(mark.encode(), b",") if mark < " " else content,  # or it seems binary
-            max_bytes=len(content) + 1,
+            max_bytes=2**14 if content.isascii() else len(content) + 1,
             include_encodings=_UNICODE + pages,
             compat_names=False,
             no_match_encoding="utf-8",
@@ -69,7 +69,7 @@ def split_text(text: str, origin: Origin, options: Options) -> pd.DataFrame:
     width = max(multimode(map(len, first_rows)), default=1)
     if not origin.padded and mark.isascii():
         with suppress(pa.ArrowInvalid):
-            return _split_by_arrow(text.encode(), origin, width)
+            return _split_by_arrow(text, origin, width)
     starts = array("q")
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8").readlines()
     grid = _as_grid(_rows(lines, starts, origin, width, trusts_quotes=bool(options.quote)), origin)
@@ -92,13 +92,14 @@ def _as_grid(rows: Iterator[list[str]], origin: Origin, n_others: int = 0) -> pd
     return pd.DataFrame(dict(enumerate(pd.array(lists.values.take(at), TEXT) for at in places)))
 
 
-def _split_by_arrow(content: bytes, origin: Origin, width: int) -> pd.DataFrame:
+def _split_by_arrow(text: str, origin: Origin, width: int) -> pd.DataFrame:
     """The quick way. Raises unless each line is one row, with its quotes in place."""
     mark, quote, odd = origin.separator, origin.quote, {}
+    whole = pa.array([text], pa.large_binary())
+    content = whole.buffers()[2]
     if quote:
         edge = rf"\x{{{ord(mark):x}}}\n"
         cell = rf"(?:{quote}(?:[^{quote}\n]|{quote * 2})*{quote}|[^{quote}{edge}][^{edge}]*)?"
-        whole = pa.array([content], pa.large_binary())
         if not pc.match_substring_regex(whole, rf"^(?:{cell}[{edge}])*{cell}$")[0].as_py():
             raise pa.ArrowInvalid("Arrow would drop a stray quote, and miscount lines.")
 
@@ -109,23 +110,29 @@ def _split_by_arrow(content: bytes, origin: Origin, width: int) -> pd.DataFrame:
     n_lines = np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n"))
     origin.require_size(int(n_lines), width)  # Arrow fills up each blank line
     types = dict.fromkeys(map(str, range(width)), TEXT.pyarrow_dtype)
-    table = pa.csv.read_csv(
-        pa.BufferReader(content),
-        pa.csv.ReadOptions(column_names=list(types), use_threads=False, block_size=2**24),
-        pa.csv.ParseOptions(
-            delimiter=mark,
-            quote_char=quote or False,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        pa.csv.ConvertOptions(column_types=types, check_utf8=False),
-    )
-    lines = np.delete(np.arange(len(table) + len(odd)), np.array(list(odd), int) - 1) + 1
-    grid = pd.DataFrame(
-        {n: pd.array(cells, TEXT) for n, cells in enumerate(table.combine_chunks().columns)}, lines
-    )
-    if not odd:
-        return grid
+
+    def read(on_odd_row: Any) -> pd.DataFrame:
+        table = pa.csv.read_csv(
+            pa.BufferReader(content),
+            # Threads do not know a row's number.
+            pa.csv.ReadOptions(
+                use_threads=not on_odd_row, block_size=2**22, column_names=list(types)
+            ),
+            pa.csv.ParseOptions(
+                delimiter=mark,
+                quote_char=quote or False,
+                ignore_empty_lines=False,
+                invalid_row_handler=on_odd_row,
+            ),
+            pa.csv.ConvertOptions(column_types=types, check_utf8=False),
+        )
+        columns = (pd.array(cells, TEXT) for cells in table.combine_chunks().columns)
+        return pd.DataFrame(dict(enumerate(columns)), pd.RangeIndex(1, len(table) + 1))
+
+    with suppress(pa.ArrowInvalid):
+        return read(None)
+    grid = read(set_aside)
+    grid.index = pd.RangeIndex(1, len(grid) + len(odd) + 1).difference(list(odd))
     others = _as_grid(_reader(odd.values(), origin), origin, len(grid)).set_axis(list(odd))
     places = grid.columns.union(others.columns)
     both = [part.reindex(columns=places).astype(TEXT) for part in (grid, others)]
