@@ -65,6 +65,14 @@ class Voters:
         return shares
 
 
+def exp_shares(logits: np.ndarray, axis: int) -> np.ndarray:
+    """The softmax, in place. With many classes, SciPy's copies take longer than its arithmetic."""
+    logits -= logits.max(axis, keepdims=True)
+    np.exp(logits, out=logits)
+    logits /= logits.sum(axis, keepdims=True)
+    return logits
+
+
 def as_shares(totals: np.ndarray) -> np.ndarray:
     """Rows that add up to 1, or to 0 where they did."""
     sums = totals.sum(axis=1, keepdims=True)

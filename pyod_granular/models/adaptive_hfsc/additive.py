@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
-from scipy.special import softmax
 
 from ...saving import record
 from ...utils.parallel import spans
+from ..voters import exp_shares
 from .examples import N_FOLDS, Examples, Sample
 from .interactions import Conditions, interacting_pairs
 from .terms import MOST_CURVES, Basis, Terms
@@ -22,6 +22,7 @@ _MOST_TUNING_ROWS, _MOST_ROWS, _FEWEST_ROWS = 4000, 16_000, 1000
 _MOST_CELLS = 1_000_000  # rows times attributes times classes
 _MOST_STEPS = 30
 _MOST_SEARCHES = 3  # for interactions
+_MANY_CLASSES, _FEW_SHAPES = 32, 200  # dense products are then quicker than sparse ones
 
 
 @record("additive model")
@@ -32,7 +33,7 @@ class AdditiveModel:
     intercepts: np.ndarray
 
     def probabilities(self, points: np.ndarray) -> np.ndarray:
-        return softmax(self.terms.design(points) @ self.effects + self.intercepts, axis=1)
+        return exp_shares(self.terms.design(points) @ self.effects + self.intercepts, axis=1)
 
     def mean_parts(self, points: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Classes by coordinates: each coordinate's effect on the average point."""
@@ -124,15 +125,34 @@ class _Problem:
     def log_shares(self) -> np.ndarray:
         return np.repeat(np.log(self.examples.class_shares), N_FOLDS)
 
+    @cached_property
+    def dense(self) -> np.ndarray | None:
+        """Rows by centred shapes, where that is the quicker form."""
+        shapes, _, centre = self.basis
+        if self.examples.voters.n_classes < _MANY_CLASSES or len(centre) > _FEW_SHAPES:
+            return None
+        return (self.design @ shapes).toarray() - centre
+
     def effects(self, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         mean = np.einsum("s,sc", self.basis.centre, coefficients[:-1])
         return self.basis.shapes @ coefficients[:-1], self.log_shares + coefficients[-1] - mean
 
     def probabilities(self, coefficients: np.ndarray) -> np.ndarray:
         """Classes by folds by rows, since NumPy is slow along a short last axis."""
-        effects, intercepts = self.effects(coefficients)
-        logits = np.add((self.design @ effects).T, intercepts[:, None], order="C")
-        return softmax(logits.reshape(-1, N_FOLDS, len(self.folds)), axis=0)
+        if self.dense is None:
+            effects, intercepts = self.effects(coefficients)
+            logits = np.add((self.design @ effects).T, intercepts[:, None], order="C")
+        else:
+            logits = coefficients[:-1].T @ self.dense.T
+            logits += (self.log_shares + coefficients[-1])[:, None]
+        return exp_shares(logits.reshape(-1, N_FOLDS, len(self.folds)), axis=0)
+
+    def slopes(self, errors: np.ndarray) -> np.ndarray:
+        """Of the loss along each coefficient, from its slopes along the logits."""
+        (shapes, _, centre), totals = self.basis, errors.sum(axis=1)
+        if self.dense is not None:
+            return np.vstack([(errors @ self.dense).T, totals])
+        return np.vstack([shapes.T @ (self.design.T @ errors.T) - np.outer(centre, totals), totals])
 
     def held_out(self, coefficients: np.ndarray) -> np.ndarray:
         """Classes by rows, each from the model that was fitted without it."""
@@ -167,10 +187,8 @@ class _Problem:
             errors = self.probabilities(coefficients)
             right = errors.take(own)
             errors.put(own, right - 1)
-            errors = (errors * weights).reshape(-1, n_rows)
-            totals = errors.sum(axis=1)
-            slopes = basis.shapes.T @ (self.design.T @ errors.T) - np.outer(basis.centre, totals)
-            slopes = np.vstack([slopes, totals]) + penalties * coefficients
+            errors *= weights
+            slopes = self.slopes(errors.reshape(-1, n_rows)) + penalties * coefficients
             value = (penalties * coefficients**2).sum() / 2
             return value - (weights * np.log(right + 1e-300)).sum(), (slopes * scale).ravel()
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import softmax
 
 from ...saving import record
+from ..voters import exp_shares
 from .examples import Sample
 
 TINY = 1e-12
@@ -76,7 +76,7 @@ class Shrinkage:
             bases = _smoothed(by_class, smoothing)
             logs = np.log(bases)
             logits = np.einsum("e,ecq", powers, logs) + np.outer(slopes, remoteness)
-            errors = softmax(logits, axis=0)
+            errors = exp_shares(logits, axis=0)
             right = errors[own]
             errors[own] -= 1
             errors *= sample.weights * right / (right + 1e-4)  # hopeless rows do not steer
@@ -98,8 +98,8 @@ class Shrinkage:
 
     def probabilities(self, evidence: Evidence, remoteness: np.ndarray) -> np.ndarray:
         logs = np.log(_smoothed(np.array(evidence), self.smoothing))
-        logits = (self.powers[:, None, None] * logs).sum(axis=0)
-        return softmax(logits + np.outer(remoteness, self.slopes), axis=1)
+        logs *= self.powers[:, None, None]
+        return exp_shares(logs.sum(axis=0) + np.outer(remoteness, self.slopes), axis=1)
 
 
 def _smoothed(evidence: np.ndarray, smoothing: float) -> np.ndarray:

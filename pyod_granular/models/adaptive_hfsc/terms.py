@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import block_diag, bsr_array, csr_array, diags_array
+from scipy.linalg import block_diag
+from scipy.sparse import block_array, bsr_array, csr_array, diags_array
 
 from ...saving import record
 from .examples import Examples, Sample
@@ -124,8 +125,8 @@ class Basis(NamedTuple):
         sizes = _CATEGORY * np.repeat(scales[terms.categories], [len(c) for c in terms.codes])
         sizes = np.append(sizes, np.full(2 * len(terms.interactions.low), _CELL))
         blocks = curves, np.arange(n_numbers), np.arange(n_numbers + 1)
-        parts = [bsr_array(blocks, (end, n_numbers * n_shapes)), diags_array(sizes)]
-        shapes = csr_array(block_diag(parts))
+        of_curves = bsr_array(blocks, (end, n_numbers * n_shapes))
+        shapes = block_array([[of_curves, None], [None, diags_array(sizes)]], format="csr")
         return cls(shapes, np.append(variances, sizes**2 * means[end:]), means @ shapes)
 
 
@@ -133,4 +134,4 @@ def _curve_prior(knots: np.ndarray) -> np.ndarray:
     """A curve's columns by independent causes: a slope, a step after each knot, being missing."""
     steps = np.sign(knots[:, None] - (knots[1:] + knots[:-1]) / 2) / 2
     present = np.column_stack([knots, _WIGGLE * steps * np.sqrt(np.diff(knots))])
-    return block_diag([present, [[_CATEGORY]]]).toarray()
+    return block_diag(present, _CATEGORY)

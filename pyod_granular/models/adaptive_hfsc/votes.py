@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from ...neighbours import TIE, Pairs, as_dense
 from ...saving import record
 from ...table import Table
-from ...utils.parallel import Workers
+from ...utils.parallel import SERIAL, Workers
 from ..explainer import Choice
 from ..voters import Voters, as_shares
 from .additive import AdditiveModel, fit_additive
@@ -94,7 +94,8 @@ class CalibratedVotes:
         remote = remoteness.of(gathered[:, 0])
         gathered = gathered[:, 1:].reshape(len(remote), len(sizes), -1, voters.n_classes)
         by_size = [Evidence(*arrays) for arrays in np.moveaxis(gathered, 0, 2)]
-        fits = (Shrinkage.fit(evidence, remote, sample) for evidence in by_size)
+        fitters = workers if by_size[0].additive.size > _MOST_CELLS // 4 else SERIAL
+        fits = fitters.map(lambda evidence: Shrinkage.fit(evidence, remote, sample), by_size)
         shrinkages, losses = zip(*fits, strict=True)
         priors = _SIZE_PULL * np.log(np.divide(sizes, _USUAL_SIZE)) ** 2
         best = np.round(losses + priors, 6).argmin()
