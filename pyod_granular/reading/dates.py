@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ..utils.messages import refusal
-from .numbers import MOSTLY, spread_sample
+from .numbers import MOSTLY, spread_sample, substituted
 from .options import Origin
 
 _DATE = (
@@ -125,7 +125,7 @@ def _times(times: pd.Series) -> np.ndarray:
     """Since midnight in UTC. Days and times are parsed apart, as each has few distinct values."""
     codes, distinct = times.fillna("").factorize()
     # The parser would reverse the sign of UTC+2, guess at a named zone, and cut nanoseconds.
-    text = pd.Series(distinct).str.replace(r"(?:GMT|UTC) ?([+-])", r"\1", regex=True)
+    text = substituted(pd.Series(distinct), r"(?:GMT|UTC) ?([+-])", r"\1")
     text = text.where(text.str.fullmatch(_TIME)).astype(object).fillna("no time")
     moments = pd.to_datetime("2000-01-01 " + text, format="mixed", utc=True, errors="coerce")
     return (moments - pd.Timestamp("2000-01-01", tz="UTC")).dt.as_unit("us").to_numpy()[codes]

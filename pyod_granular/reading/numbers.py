@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from ..table.literals import exact_number
 from ..utils.messages import refusal
 from . import plain
-from .options import Origin
+from .options import TEXT, Origin
 
 MOSTLY = 2 / 3  # of a column's cells; the others are stray words
 _FLOAT_DIGITS = 15
@@ -146,6 +146,11 @@ def spread_sample(cells: pd.Series) -> pd.Series:
     return cells.iloc[rows if n_present == len(cells) else is_present.nonzero()[0][rows]]
 
 
+def substituted(cells: pd.Series, pattern: str, new: str) -> pd.Series:
+    """pandas 2.3 refuses groups in the new text."""
+    return pd.Series(pc.replace_substring_regex(pa.array(cells), pattern, new), cells.index, TEXT)
+
+
 def _are_numbers(present: pd.Series, is_unicode: bool) -> bool:
     sample = spread_sample(present)
     fits = _bare(sample)[0].str.contains("|".join(_NUMBER.values()))
@@ -168,7 +173,7 @@ def _bare(cells: pd.Series) -> tuple[pd.Series, str]:
     else:
         unit = ""
     if cells.str.startswith("(").any():
-        cells = cells.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
+        cells = substituted(cells, r"^\((.*)\)$", r"-\1")
     return cells, unit
 
 

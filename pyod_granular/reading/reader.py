@@ -25,7 +25,7 @@ from .body import table_in
 from .dates import DateSpelling, iso_dates
 from .formats import JSON, TYPED, WORKBOOKS, unpack
 from .missing import MissingSpelling, without_markers
-from .numbers import NumberSpelling, plain_numbers, spread_sample
+from .numbers import NumberSpelling, plain_numbers, spread_sample, substituted
 from .options import TEXT, Options, Origin, split_names
 from .records import read_json
 from .text import CODE_PAGES, decode, split_text
@@ -206,7 +206,7 @@ class Reader:
                 parsed[name] = dates
                 return
             if name in numeric:
-                bare = bare.str.replace(r"^([+-]?)0+(\d)", r"\1\2", regex=True)
+                bare = substituted(bare, r"^([+-]?)0+(\d)", r"\1\2")
             if options.decimal != "," and (found := plain_numbers(bare)):
                 parsed[name], has_point[name] = found
             else:
