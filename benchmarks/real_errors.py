@@ -1,6 +1,8 @@
 """The audit on errors that maintainers really fixed, in the tables as they were before."""
 
 import json
+from collections.abc import Iterator
+from pathlib import Path
 
 import pandas as pd
 
@@ -30,24 +32,30 @@ def rank_of(error: dict, result: AuditResult) -> int | None:
     return min((result.issues.index.get_loc(issue) + 1 for issue in set(issues)), default=None)
 
 
-def real_errors(run: Run) -> None:
-    """How many of 40 real errors the audit finds, and how long its lists are."""
+def known_errors(run: Run) -> Iterator[tuple[dict, Path]]:
+    """Each error, and the table that holds it."""
     try:
         index = locate(INDEX)
     except DataUnavailableError as error:
         print(f"Skipped the real errors: {error}")
         return
-    rows = {}
     for error in json.loads(index.read_text(encoding="utf-8")):
         if run.wants(error["file"]):
-            result = audit(index.parent / error["file"])
-            rows[error["file"]] = {
-                "kind": error["kind"],
-                "rank": rank_of(error, result),
-                "issues": len(result.issues),
-                "errors": (result.issues.level == "error").sum(),
-                "share of rows": result.cells.row.nunique() / result.subject.n_rows,
-            }
+            yield error, index.parent / error["file"]
+
+
+def real_errors(run: Run) -> None:
+    """How many of 40 real errors the audit finds, and how long its lists are."""
+    rows = {}
+    for error, path in known_errors(run):
+        result = audit(path)
+        rows[error["file"]] = {
+            "kind": error["kind"],
+            "rank": rank_of(error, result),
+            "issues": len(result.issues),
+            "errors": (result.issues.level == "error").sum(),
+            "share of rows": result.cells.row.nunique() / result.subject.n_rows,
+        }
     if rows:
         tables = pd.DataFrame(rows).T.infer_objects().astype({"rank": float})
         run.table("real_errors_by_table", tables, show=False)

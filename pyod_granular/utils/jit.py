@@ -15,7 +15,8 @@ _RELATIVE_IMPORT = re.compile(rb"^from (\.+)([\w.]*) import (\([^)]*|.*)", re.MU
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    options |= {"nogil": True, "error_model": "numpy"}
+    # No kernel is passed around as a value, which is all that the wrapper for C is for.
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
         compiled = njit(cache=True, **options)(function)
         # numba watches only the function's own file, though it compiles in the functions and
