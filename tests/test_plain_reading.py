@@ -45,7 +45,6 @@ def without_short_cuts(monkeypatch):
 
     monkeypatch.setattr(text, "_split_by_arrow", refuse)
     for name, slowly in {
-        "lengths": lambda cells: cells.str.len().to_numpy(int, na_value=0),
         "is_ascii": lambda cells: False,
         "stripped": lambda cells: cells.str.strip(),
         "may_start_with": lambda cells, _: np.ones(len(cells), bool),

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ..utils.messages import refusal
+from ..utils.notation import MONTHS
 from .numbers import MOSTLY, spread_sample, substituted
 from .options import Origin
 
@@ -22,8 +23,7 @@ _TIME = (
     r" ?(?:Z|UTC|GMT|[+-][\d:]{1,5})?)?"
 )
 _PARTS = r"(\w+)\W+(\w+)\W+(\w+)"
-_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {name[:n]: month for month, name in enumerate(_NAMES.split(), 1) for n in (3, 4, 9)}
+_MONTHS = {name[:n].lower(): month for month, name in enumerate(MONTHS, 1) for n in (3, 4, 9)}
 _USUAL_YEAR = 1995  # with nothing else to go by, two-digit years centre within 50 years of this
 
 
@@ -116,9 +116,8 @@ def _days(text: pd.Series, order: str, middle_year: int | None) -> np.ndarray:
     is_date = (year >= 1) & (month >= 1) & (month <= 12) & (day >= 1)
     months = np.where(is_date, (year - 1970) * 12 + month - 1, 0).astype(int).astype("M8[M]")
     days = months.astype("M8[D]") + np.where(is_date, day - 1, 0).astype(int)
-    return np.where(is_date & (days.astype("M8[M]") == months), days, np.datetime64("NaT", "D"))[
-        codes
-    ]
+    is_date &= days.astype("M8[M]") == months
+    return np.where(is_date, days, np.datetime64("NaT", "D"))[codes]
 
 
 def _times(times: pd.Series) -> np.ndarray:

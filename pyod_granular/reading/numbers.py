@@ -140,9 +140,9 @@ def _doubtful(cells: pd.Series, delimiter: str) -> pd.Series:
 def spread_sample(cells: pd.Series) -> pd.Series:
     """At most 1,000 cells that are not missing."""
     n_present = np.count_nonzero(is_present := cells.notna().to_numpy())
-    rows = (
-        np.random.default_rng(0).choice(n_present, 1000, False) if n_present > 1000 else slice(None)
-    )
+    rows: slice | np.ndarray = slice(None)
+    if n_present > 1000:
+        rows = np.random.default_rng(0).choice(n_present, 1000, replace=False)
     return cells.iloc[rows if n_present == len(cells) else is_present.nonzero()[0][rows]]
 
 
@@ -185,12 +185,11 @@ def _as_numbers(cells: pd.Series) -> pd.Series:
         for dtype in (pd.Int64Dtype(), pd.UInt64Dtype()):
             with suppress(pa.ArrowInvalid):  # a later fraction, an exponent, or too many digits
                 whole = (pc.ascii_ltrim(text, "+") if has_plus else text).cast(dtype.name.lower())
-                return pd.Series(dtype.__from_arrow__(whole)).astype(
-                    dtype if cells.hasnans else dtype.type
-                )
+                integers = pd.Series(dtype.__from_arrow__(whole))
+                return integers if cells.hasnans else integers.astype(dtype.type)
     numbers = np.array(text.cast(pa.float64()))
     numbers[np.isinf(numbers)] = np.nan  # a slip such as 35e957 stays a word
-    lengths = plain.lengths(cells)
+    lengths = np.array(pc.binary_length(text))
     rows = np.flatnonzero((lengths > _FLOAT_DIGITS) & ~np.isnan(numbers))
     if len(rows) > _PROBES:  # a program that printed floats printed them all
         ranks = (np.argpartition(-abs(by[rows]), _PROBES) for by in (lengths, numbers))

@@ -16,11 +16,6 @@ def _layout(cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     return np.frombuffer(content or b"\0", np.uint8), edges
 
 
-def lengths(cells: pd.Series) -> np.ndarray:
-    """In bytes. A missing cell may have any."""
-    return np.diff(_layout(cells)[1])
-
-
 def is_ascii(cells: pd.Series) -> bool:
     """If not, the other letters may be in cells that were left out."""
     return _layout(cells)[0].max() < 128

@@ -11,7 +11,7 @@ from zipfile import ZipFile
 
 from lxml import etree
 from openpyxl.styles.numbers import BUILTIN_FORMATS
-from openpyxl.utils import coordinate_to_tuple, get_column_letter, range_boundaries
+from openpyxl.utils import get_column_letter, range_boundaries
 
 Element = Any
 Range = tuple[int, int, int, int]  # the first and last line, from 1, and place, from 0
@@ -72,11 +72,7 @@ class Package:
                 are_stand_ins &= result in ("", "0")
                 if (is_absent := not result and cell.get("t") != "str") or are_stand_ins:
                     unsaved[is_absent].append(filled_by(formula))
-        return {
-            cell
-            for each in unsaved[True] + unsaved[False] * are_stand_ins
-            for cell in cells_at(each)
-        }
+        return cells_at(unsaved[True] + unsaved[False] * are_stand_ins)
 
     def ods_cells(self) -> Iterator[tuple[str, Range, Element]]:
         """Each cell's sheet, and the cells that it is merged with or repeated in."""
@@ -136,12 +132,9 @@ def range_of(address: str) -> Range:
     return lines[0], lines[1], places[0] - 1, places[1] - 1
 
 
-def cells_at(address: str) -> Iterable[tuple[int, int]]:
+def cells_at(addresses: Iterable[str]) -> set[tuple[int, int]]:
     """Lines and places."""
-    if ":" in address:
-        return cells_in(range_of(address))
-    line, column = coordinate_to_tuple(address)
-    return [(line, column - 1)]
+    return {cell for address in addresses for cell in cells_in(range_of(address))}
 
 
 def cells_in(cells: Range) -> Iterator[tuple[int, int]]:

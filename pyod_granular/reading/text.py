@@ -60,10 +60,8 @@ def split_text(text: str, origin: Origin, options: Options) -> pd.DataFrame:
     if not origin.separator:  # else it is a corrected copy, in the dialect of its original
         origin.padded = 2 * text.count(mark + " ", 0, 10**5) > text.count(mark, 0, 10**5)
     is_quoted = origin.quote or ('"' in text and has_quoted_cells(text, mark, origin.padded))
-    origin.separator, origin.quote = (
-        mark,
-        (options.quote or '"' * bool(is_quoted)).replace("none", ""),
-    )
+    origin.separator = mark
+    origin.quote = (options.quote or '"' * bool(is_quoted)).replace("none", "")
     csv.field_size_limit(2**31 - 1)
     first_rows = islice(filter(None, _reader(io.StringIO(text[: 2**20]), origin)), 200)
     width = max(multimode(map(len, first_rows)), default=1)
@@ -110,29 +108,21 @@ def _split_by_arrow(text: str, origin: Origin, width: int) -> pd.DataFrame:
     n_lines = np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n"))
     origin.require_size(int(n_lines), width)  # Arrow fills up each blank line
     types = dict.fromkeys(map(str, range(width)), TEXT.pyarrow_dtype)
-
-    def read(on_odd_row: Any) -> pd.DataFrame:
-        table = pa.csv.read_csv(
-            pa.BufferReader(content),
-            # Threads do not know a row's number.
-            pa.csv.ReadOptions(
-                use_threads=not on_odd_row, block_size=2**22, column_names=list(types)
-            ),
-            pa.csv.ParseOptions(
-                delimiter=mark,
-                quote_char=quote or False,
-                ignore_empty_lines=False,
-                invalid_row_handler=on_odd_row,
-            ),
-            pa.csv.ConvertOptions(column_types=types, check_utf8=False),
-        )
-        columns = (pd.array(cells, TEXT) for cells in table.combine_chunks().columns)
-        return pd.DataFrame(dict(enumerate(columns)), pd.RangeIndex(1, len(table) + 1))
-
-    with suppress(pa.ArrowInvalid):
-        return read(None)
-    grid = read(set_aside)
-    grid.index = pd.RangeIndex(1, len(grid) + len(odd) + 1).difference(list(odd))
+    reading = pa.csv.ReadOptions(column_names=list(types), block_size=2**22)
+    parsing = pa.csv.ParseOptions(
+        delimiter=mark, quote_char=quote or False, ignore_empty_lines=False
+    )
+    converting = pa.csv.ConvertOptions(column_types=types, check_utf8=False)
+    try:
+        table = pa.csv.read_csv(pa.BufferReader(content), reading, parsing, converting)
+    except pa.ArrowInvalid:  # a row of another width, whose number threads would not know
+        reading.use_threads, parsing.invalid_row_handler = False, set_aside
+        table = pa.csv.read_csv(pa.BufferReader(content), reading, parsing, converting)
+    columns = (pd.array(cells, TEXT) for cells in table.combine_chunks().columns)
+    lines = pd.RangeIndex(1, len(table) + len(odd) + 1).difference(list(odd))
+    grid = pd.DataFrame(dict(enumerate(columns)), lines)
+    if not odd:
+        return grid
     others = _as_grid(_reader(odd.values(), origin), origin, len(grid)).set_axis(list(odd))
     places = grid.columns.union(others.columns)
     both = [part.reindex(columns=places).astype(TEXT) for part in (grid, others)]

@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 _NUMBER = re.compile(r"(?P<before>\D*?)(?P<digits>[.,]?\d(?:[\d.,'\u2019\s]*\d)?)(?P<after>\D*)")
-_MONTHS = "January February March April May June July August September October November December"
+_YEAR = "January February March April May June July August September October November December"
+MONTHS = _YEAR.split()
 # The ways to write each part of a date. Where several fit the examples, the first counts.
 _PARTS: list[tuple[str, Callable[[datetime], str]]] = [
     ("year", lambda moment: f"{moment.year:04}"),
@@ -21,9 +22,9 @@ _PARTS: list[tuple[str, Callable[[datetime], str]]] = [
     ("day", lambda moment: str(moment.day)),
     ("month", lambda moment: f"{moment.month:02}"),
     ("month", lambda moment: str(moment.month)),
-    ("month", lambda moment: _MONTHS.split()[moment.month - 1][:3]),
-    ("month", lambda moment: _MONTHS.split()[moment.month - 1][:3].upper()),
-    ("month", lambda moment: _MONTHS.split()[moment.month - 1]),
+    ("month", lambda moment: MONTHS[moment.month - 1][:3]),
+    ("month", lambda moment: MONTHS[moment.month - 1][:3].upper()),
+    ("month", lambda moment: MONTHS[moment.month - 1]),
     ("year", lambda moment: f"{moment.year % 100:02}"),
     ("hour", lambda moment: f"{moment.hour:02}"),
     ("hour", lambda moment: str(moment.hour)),

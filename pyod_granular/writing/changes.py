@@ -72,8 +72,6 @@ class EncodedText:
                 raise ValueError(
                     f"{self.path} is in {self.codec}, which cannot hold {new!r}. Save it as UTF-8."
                 ) from None
-            n_characters, n_bytes = (
-                end,
-                n_bytes + kept + len(self.text[start:end].encode(self.codec)),
-            )
+            n_bytes += kept + len(self.text[start:end].encode(self.codec))
+            n_characters = end
         return b"".join([*pieces, self.content[n_bytes:]])

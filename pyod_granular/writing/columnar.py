@@ -22,11 +22,8 @@ def corrected_columnar(content: bytes, file: InputFile, changes: Changes) -> Cop
         is_coded = pa.types.is_dictionary(field.type)
         kind = field.type.value_type if is_coded else field.type
         kind = pa.large_string() if kind == pa.string_view() else kind  # Arrow takes no views
-        old = (
-            table[place]
-            .cast(pa.dictionary(pa.int32(), kind) if is_coded else kind)
-            .combine_chunks()
-        )
+        plain = pa.dictionary(pa.int32(), kind) if is_coded else kind
+        old = table[place].cast(plain).combine_chunks()
         is_enum = any(key.startswith(b"_PL_ENUM") for key in field.metadata or ())  # of polars
         for row, text in ((row, text) for (row, name), text in changes.items() if name == column):
             if is_enum and text and old.dictionary.index(text).as_py() < 0:

@@ -91,7 +91,7 @@ def _change(
     assert file.lines is not None
     lines, places, values = file.lines.tolist(), file.origin.places, {}
     formulas = sheet.root.iterfind("{*}sheetData/{*}row/{*}c/{*}f")
-    computed = {cell for each in formulas for cell in cells_at(filled_by(each))}
+    computed = cells_at(map(filled_by, formulas))
     text_at = {(lines[row], places[column]): text for (row, column), text in changes.items()}
 
     @cache
