@@ -106,10 +106,10 @@ def _rare_cells(points: np.ndarray, n_numbers: int) -> dict[int, np.ndarray]:
     A limit of the square root balances the ties among common codes against the corrections.
     """
     rare = {}
-    for coordinate in range(n_numbers, points.shape[1]):
-        if points[:, coordinate].max() > _FEW_CATEGORIES:
-            codes = points[:, coordinate].astype(np.intp)
-            rare[coordinate] = np.bincount(codes)[codes] <= isqrt(len(points))
+    is_many = points[:, n_numbers:].max(axis=0) > _FEW_CATEGORIES
+    for coordinate in (n_numbers + np.flatnonzero(is_many)).tolist():
+        codes = points[:, coordinate].astype(np.intp)
+        rare[coordinate] = np.bincount(codes)[codes] <= isqrt(len(points))
     return rare
 
 

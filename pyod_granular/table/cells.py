@@ -4,7 +4,6 @@ from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,6 @@ _WRAPPERS = pd.arrays.NumpyExtensionArray, pd.arrays.SparseArray
 _NUMBER_OBJECTS = {"floating", "integer", "mixed-integer-float", "decimal"}
 _TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _NESTED = list, tuple, set, dict, np.ndarray
-_MOST_TEXTS_IN_PYTHON = 250
 _NOT_A_TIME = np.iinfo(np.int64).min
 
 
@@ -186,11 +184,6 @@ def as_coded(cells: Any) -> Coded:
 
 def _coded_text(column: Any) -> Coded:
     """From Arrow's strings. On a short column, pandas' own way takes several times as long."""
-    if len(column) <= _MOST_TEXTS_IN_PYTHON:
-        texts = column.to_numpy().tolist()
-        values = [text for text in dict.fromkeys(texts) if text is not None]
-        code_of = dict(zip([None, *values], count(-1)))
-        return Coded(np.fromiter(map(code_of.__getitem__, texts), np.intp, len(texts)), values)
     if column.num_chunks == 1:
         encoded = column.chunk(0).dictionary_encode()
     else:

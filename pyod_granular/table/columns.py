@@ -69,25 +69,21 @@ def _encode_categories(cells: Coded, column: Column, learning: bool) -> Encoded:
     """Unknown categories get new codes, so that two of them still differ from each other."""
     names: list[Any] = list(map(category_name, cells.values))
     known = column.code_of if column.categories else {}
+    learned: dict[str, Any] = {}
     if column.empty and any(read_value(value).form != "blank" for value in cells.values):
         by_number = not any(issubclass(kind, str | bytes) for kind in set(map(type, cells.values)))
-        settled = column.changed(empty=False, coded_by_number=by_number)
-    else:
-        settled = column
-    codes = list(map(known.get, names))
-    n_codes = len(known)
-    if None in codes:
-        if known:
-            pairs = zip(names, cells.values, strict=True)
-            names = [n if n in known else _respelled(n, value, column) for n, value in pairs]
-        unknown = sorted({name for name in names if name not in known} - {None})
-        added, n_codes = dict(zip(unknown, count(n_codes + 1))), n_codes + len(unknown)
-        codes = [known.get(name) or added.get(name, MISSING_CODE) for name in names]
-        if unknown:
-            both = WithUnknowns(column.categories, unknown)
-            settled = settled.changed(categories=tuple(both) if learning else both)
-    lookup = np.array([*codes, MISSING_CODE], dtype=np.min_scalar_type(n_codes))
-    return Encoded(settled, [lookup[cells.codes]])
+        learned = {"empty": False, "coded_by_number": by_number}
+    if known and not all(map(known.__contains__, names)):
+        pairs = zip(names, cells.values, strict=True)
+        names = [n if n in known else _respelled(n, value, column) for n, value in pairs]
+    added = {}
+    if unknown := sorted({name for name in names if name not in known} - {None}):
+        added = dict(zip(unknown, count(len(known) + 1)))
+        both = WithUnknowns(column.categories, unknown)
+        learned["categories"] = tuple(both) if learning else both
+    codes = [known.get(name) or added.get(name, MISSING_CODE) for name in names]
+    lookup = np.array([*codes, MISSING_CODE], dtype=np.min_scalar_type(len(known) + len(added)))
+    return Encoded(column.changed(**learned) if learned else column, [lookup.take(cells.codes)])
 
 
 def _respelled(name: str, value: Any, column: Column) -> str | None:
