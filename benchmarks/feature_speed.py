@@ -18,6 +18,7 @@ from .synthetic import categories, numbers
 from .timing import seconds
 
 _AUDITED = {"gapminder": "dslabs", "flights": "nycflights13"}
+_LONG = {"flights": "nycflights13", "military": "openintro", "Fertility": "AER"}
 
 
 def feature_speed(run: Run) -> None:
@@ -77,7 +78,10 @@ def _classifier_times(X: pd.DataFrame, y: np.ndarray, folder: Path) -> dict[str,
 
 
 def _reading_times(folder: Path) -> dict[str, dict[str, float]]:
-    """pandas is told the layout, the decimal mark and the dates, which `read_table` finds out."""
+    """pandas is told the layout, the decimal mark and the dates, which `read_table` finds out.
+
+    The real tables, cut or repeated to 500,000 rows, it reads with no options.
+    """
     X = pd.DataFrame(numbers(1_000_000, 5).round(2)).add_prefix("x").join(categories(1_000_000, 3))
     X["date"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(X.index % 1000, "D")
     short, long, local, book = (folder / name for name in ("a.csv", "b.csv", "c.csv", "d.xlsx"))
@@ -93,6 +97,10 @@ def _reading_times(folder: Path) -> dict[str, dict[str, float]]:
         "the same, in German notation": (local, partial(read_csv, skiprows=2, **notation)),
         "xlsx, 50,000 rows": (book, pd.read_excel),
     }
+    for item, package in _LONG.items():
+        table = real_tables.load(package, item, None)
+        table.iloc[np.arange(500_000) % len(table)].to_csv(folder / f"{item}.csv", index=False)
+        files[item] = folder / f"{item}.csv", pd.read_csv
     return {
         name: {
             "read_table": seconds(partial(read_table, path)),

@@ -11,6 +11,7 @@ import pytest
 from benchmarks import datasets
 from benchmarks.__main__ import main
 from benchmarks.planting import KINDS, plant, predictable_columns
+from benchmarks.profilers import shows
 from benchmarks.real_errors import rank_of
 from pyod_granular import audit
 
@@ -108,3 +109,21 @@ def test_a_real_error_counts_only_where_its_own_cell_is_listed():
         for kind, name in (("date", "passed"), ("date", "day"), ("shifted cells", "day"))
     ]
     assert ranks == [1, None, 1]
+
+
+@pytest.mark.parametrize(
+    ("column", "wrong", "right", "is_shown"),
+    [
+        ("size", "28292", "18292", True),
+        ("size", "28492", "18492", False),
+        ("name", "Fujistu", "Fujitsu", True),
+        ("name", "Mpa", "MPa", False),
+        ("size", "Fujistu", "1", False),
+        (None, None, None, False),
+    ],
+)
+def test_a_profiler_shows_what_it_prints_under_the_column(column, wrong, right, is_shown):
+    X = pd.DataFrame({"name": ["a", "a"], "size": [1, 1]})
+    page = "<div><p><b>fujistu</b><b>mpa</b></p><p><b>2.83e+04</b></p></div>"
+    error = {"cells": [{"row": 1, "column": column, "wrong": wrong, "right": right}]}
+    assert shows(error, X, page, "//p") == is_shown

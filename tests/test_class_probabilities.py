@@ -12,7 +12,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from pyod_granular import HFSC, AdaptiveHFSC, HybridMetric
-from pyod_granular.models.adaptive_hfsc import terms, votes
+from pyod_granular.models.adaptive_hfsc import additive, terms, votes
 from pyod_granular.neighbours import pools
 
 from . import literal
@@ -112,6 +112,15 @@ def test_copied_rows_do_not_vouch_for_each_other():
     X, y, resampled = rng.normal(size=(900, 3)), rng.random(900) < 0.5, rng.integers(0, 600, 3000)
     model = AdaptiveHFSC().fit(X[resampled], y[resampled])
     assert log_loss(y[600:], model.predict_proba(X[600:])) < np.log(2) + 0.03
+
+
+def test_dense_products_for_many_classes_change_nothing(monkeypatch):
+    X = people(600)
+    y = X.age.rank(method="first") // 12
+    dense = AdaptiveHFSC().fit(X[::2], y[::2]).predict_proba(X[1::2])
+    assert dense.shape[1] >= additive._MANY_CLASSES
+    monkeypatch.setattr(additive, "_FEW_SHAPES", 0)
+    assert_allclose(AdaptiveHFSC().fit(X[::2], y[::2]).predict_proba(X[1::2]), dense, atol=1e-8)
 
 
 def test_many_classes_and_classes_of_one_row():
