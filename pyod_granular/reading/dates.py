@@ -9,7 +9,8 @@ import pandas as pd
 import pyarrow as pa
 
 from ..utils.messages import refusal
-from .numbers import MOSTLY, spread_sample
+from ..utils.notation import MONTHS
+from .numbers import MOSTLY, spread_sample, substituted
 from .options import Origin
 
 _DATE = (
@@ -22,8 +23,7 @@ _TIME = (
     r" ?(?:Z|UTC|GMT|[+-][\d:]{1,5})?)?"
 )
 _PARTS = r"(\w+)\W+(\w+)\W+(\w+)"
-_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {name[:n]: month for month, name in enumerate(_NAMES.split(), 1) for n in (3, 4, 9)}
+_MONTHS = {name[:n].lower(): month for month, name in enumerate(MONTHS, 1) for n in (3, 4, 9)}
 _USUAL_YEAR = 1995  # with nothing else to go by, two-digit years centre within 50 years of this
 
 
@@ -90,6 +90,7 @@ def iso_dates(cells: pd.Series) -> pd.Series | None:
     """If every cell is one. The library reads those with zones, or among words, by itself."""
     if cells[:1000].str.match(r"\d{4}-\d\d-\d\d").any():
         with suppress(pa.ArrowInvalid):
+            pa.array(cells[:100]).cast("timestamp[us]")  # Arrow is slow to refuse a long column
             return pd.Series(pa.array(cells).cast("timestamp[us]").to_numpy(zero_copy_only=False))
     return None
 
@@ -115,16 +116,15 @@ def _days(text: pd.Series, order: str, middle_year: int | None) -> np.ndarray:
     is_date = (year >= 1) & (month >= 1) & (month <= 12) & (day >= 1)
     months = np.where(is_date, (year - 1970) * 12 + month - 1, 0).astype(int).astype("M8[M]")
     days = months.astype("M8[D]") + np.where(is_date, day - 1, 0).astype(int)
-    return np.where(is_date & (days.astype("M8[M]") == months), days, np.datetime64("NaT", "D"))[
-        codes
-    ]
+    is_date &= days.astype("M8[M]") == months
+    return np.where(is_date, days, np.datetime64("NaT", "D"))[codes]
 
 
 def _times(times: pd.Series) -> np.ndarray:
     """Since midnight in UTC. Days and times are parsed apart, as each has few distinct values."""
     codes, distinct = times.fillna("").factorize()
     # The parser would reverse the sign of UTC+2, guess at a named zone, and cut nanoseconds.
-    text = pd.Series(distinct).str.replace(r"(?:GMT|UTC) ?([+-])", r"\1", regex=True)
+    text = substituted(pd.Series(distinct), r"(?:GMT|UTC) ?([+-])", r"\1")
     text = text.where(text.str.fullmatch(_TIME)).astype(object).fillna("no time")
     moments = pd.to_datetime("2000-01-01 " + text, format="mixed", utc=True, errors="coerce")
     return (moments - pd.Timestamp("2000-01-01", tz="UTC")).dt.as_unit("us").to_numpy()[codes]
