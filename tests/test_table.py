@@ -208,7 +208,7 @@ def test_array_forms():
         ([], ValueError, "no rows"),
         ([[1, 2], [3]], ValueError, "Row 1 has 1 cells"),
         (pd.Series([1, 2]), ValueError, "Reshape"),
-        (sparse.eye(3), TypeError, "toarray"),
+        (sparse.eye(20_000), ValueError, "400,000,000 cells, and at most 100,000,000"),
         ("table.csv", TypeError, "must be a data frame"),
         (pl.LazyFrame({"c": [1]}), TypeError, "Collect"),
         (frame([f"id{i}" for i in range(51)]), ValueError, "Every column.*identifier"),

@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
+from math import prod
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -14,6 +15,7 @@ from scipy.sparse import issparse
 from .cells import Coded, as_coded
 
 _ROWS_WORTH_A_COPY = 1000  # up to here, pandas takes longer to hand out a column than to copy it
+_MOST_SPARSE_CELLS = 100_000_000  # 800 MB as a dense array
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,12 @@ def _open(X: Any) -> Source:
     if isinstance(X, pd.DataFrame):
         return _from_pandas(X)
     if issparse(X):
-        raise TypeError("X is a sparse matrix, which is not supported. Pass X.toarray().")
+        if (n_cells := prod(X.shape)) > _MOST_SPARSE_CELLS:
+            raise ValueError(
+                f"X is a sparse matrix of {n_cells:,} cells, and at most {_MOST_SPARSE_CELLS:,} "
+                "are made dense. Pass fewer rows or columns, or X.toarray() if memory allows."
+            )
+        return _from_array(X.toarray())
     if isinstance(X, list | tuple):
         return _from_rows(X)
     if (pyarrow := sys.modules.get("pyarrow")) and isinstance(X, pyarrow.RecordBatch):
