@@ -194,7 +194,7 @@ def test_a_code_for_missing_hides_nothing(code, share):
 def test_gaps_hide_nothing():
     X = noise(3000, 10)
     X = X.mask(np.random.default_rng(0).random(X.shape) < 0.6)
-    X.iloc[:10, 0] = np.linspace(92, 105, 10)
+    X.iloc[:10, 0] = np.linspace(82, 95, 10)
     assert ranks(X)[:10].max() <= 15
 
 
@@ -298,7 +298,7 @@ def test_clean_training_lets_near_neighbours_lead():
         average_precision_score(y, MixedOD(assume_clean=flag).fit(X[:1500]).decision_function(new))
         for flag in (True, False)
     )
-    assert clean > 0.6 > 0.5 > default
+    assert clean > 0.9 > 0.5 > default
 
 
 @pytest.mark.filterwarnings("ignore:Words among")

@@ -1,23 +1,25 @@
 """MixedOD's row checks beside their literal formulas."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.linalg import sqrtm
 from scipy.special import logsumexp
-from scipy.stats import norm
 
 from pyod_granular import MixedOD
 from pyod_granular.models.mixed_od import training
 from pyod_granular.models.mixed_od.cells import Cells
-from pyod_granular.models.mixed_od.rows.correlation import Correlation
-from pyod_granular.models.mixed_od.rows.distances import Distances
-from pyod_granular.models.mixed_od.rows.neighbourhood import Whitening
+from pyod_granular.models.mixed_od.rows.measures import Measures
 from pyod_granular.models.mixed_od.rows.ranks import Ranks
 from pyod_granular.models.mixed_od.rows.scale import Scale
+from pyod_granular.models.mixed_od.rows.search import Groups, coordinates
+from pyod_granular.models.mixed_od.rows.space import Whitening
 from pyod_granular.models.mixed_od.rows.surprise import Surprise
 from pyod_granular.table.summary import Summary
+from pyod_granular.utils.parallel import SERIAL
 
 
 def cells_of(model, X):
@@ -39,43 +41,35 @@ def test_points_and_surprise():
     assert_allclose(terms[1, [0, -1]], np.log(401 / np.array([398.5, 1.5])))
 
 
+def nearest_in_groups(distances, groups, own):
+    """From rows by members, each group's least distance in rising order, and its pool row."""
+    distances = np.where((groups.sources < 0) | (groups.sources == own[:, None]), np.inf, distances)
+    by_group = distances.reshape(len(own), -1, groups.n_groups)
+    members = by_group.argmin(axis=1) * groups.n_groups + np.arange(groups.n_groups)
+    order = np.lexsort([members, by_group.min(axis=1)])
+    return np.sort(by_group.min(axis=1)), groups.sources[np.take_along_axis(members, order, 1)]
+
+
 @pytest.mark.parametrize(
     ("n_rows", "n_numbers", "n_codes"), [(40, 1, 0), (300, 37, 6), (90, 0, 21)]
 )
-@pytest.mark.parametrize("kind", ["remoteness", "neighbours"])
-def test_distances(kind, n_rows, n_numbers, n_codes):
-    rng = np.random.default_rng(0)
-    X = np.hstack(
-        [rng.standard_cauchy((n_rows, n_numbers)) ** 3, rng.integers(0, 3, (n_rows, n_codes))]
+def test_the_search(n_rows, n_numbers, n_codes):
+    rng, own = np.random.default_rng(0), np.arange(n_rows)
+    points, codes = (
+        rng.standard_cauchy((n_numbers, n_rows)) ** 3,
+        rng.integers(0, 3, (n_codes, n_rows)),
     )
-    categorical = list(range(n_numbers, X.shape[1]))
-    cells = cells_of(MixedOD(categorical_features=categorical).fit(X), X)
-    check = getattr(Distances, kind)(cells, np.arange(n_rows - 9), 3)
-    points, others = np.rint(cells.points * 128).clip(-2047, 2047).T / 128, check.sources
-    distances = np.abs(points[:, None] - points[others]).sum(axis=2)
-    distances += (cells.codes.T[:, None] != cells.codes.T[others]).sum(axis=2)
-    distances[:, others < 0] = np.inf
-    for row in distances:
-        if (row == 0).any():
-            row[others == others[row == 0].max()] = np.inf
-    least = np.sort(distances.reshape(n_rows, -1, check.n_groups).min(axis=1))
-    terms = np.zeros(X.T.shape)
-    assert_allclose(check.measure(cells, terms), least[:, : check.n_nearest].mean(axis=1))
-    assert_allclose(terms.sum(axis=0), check.measure(cells))
-
-
-def test_correlation():
-    X = np.random.default_rng(0).normal(size=(300, 4)).cumsum(axis=1)
-    cells = cells_of(MixedOD().fit(X), X)
-    mid_ranks = pd.DataFrame(cells.levels.T).rank().to_numpy().T
-    blended = (norm.ppf(mid_ranks / 301) + cells.points) / 2
-    reference = blended[:, :200]
-    covariance = np.cov(reference, bias=True)
-    covariance += np.trace(covariance) / 4 * (0.02 + 4 / 200) * np.eye(4)
-    deviations = blended.T - reference.mean(axis=1)
-    squares = np.array([row @ np.linalg.solve(covariance, row) for row in deviations])
-    squares[:200] /= 1 - squares[:200] / 200
-    assert_allclose(Correlation.fit(cells, np.arange(200)).measure(cells), np.sqrt(squares))
+    groups, queries = (
+        Groups.of(points[:, 9:], codes[:, 9:], own[9:], 32),
+        coordinates(points, codes, 128),
+    )
+    steps = np.rint(points * 128).clip(-2047, 2047).T
+    distances = np.abs(steps[:, None] - steps[groups.sources]).sum(axis=2)
+    distances += 128 * (codes.T[:, None] != codes.T[groups.sources]).sum(axis=2)
+    found = groups.in_order(queries, own, SERIAL)
+    assert_allclose(found.steps, nearest_in_groups(distances, groups, own)[0])
+    parts = groups.by_attribute(queries, found.members, n_codes)
+    assert_allclose(parts.sum(axis=0), found.steps.sum(axis=1))
 
 
 def literal_rank(value, others):
@@ -87,9 +81,9 @@ def literal_rank(value, others):
     return share, np.log(np.abs(others - value).min() + 1e-6)
 
 
-def literal_z(value, others):
+def literal_z(value, others, least_spread=0.1):
     others = others[~np.isnan(others)]
-    return 0 if np.isnan(value) else (value - others.mean()) / np.hypot(others.std(), 0.1)
+    return 0 if np.isnan(value) else (value - others.mean()) / np.hypot(others.std(), least_spread)
 
 
 def held_out(function, values, n_fitted):
@@ -120,56 +114,87 @@ def test_z_scores_leave_a_row_out():
 
 def test_a_row_gains_nothing_by_shaping_the_whitening():
     """Its distances are about those under a whitening of the other rows."""
-    numbers, no_codes = np.random.default_rng(0).normal(size=(40, 80)), np.empty((0, 80))
+    numbers = np.random.default_rng(0).normal(size=(40, 80))
     whitening = Whitening.fit(numbers)
-    rows = whitening.apply(numbers, no_codes).astype(float)
+    rows = 128 * whitening.apply(numbers)
     others = np.roll(rows, 1, axis=1)
-    flattered = np.abs(rows - others).sum(axis=0)
-    fair = []
+    flattered, fair = np.abs(rows - others).sum(axis=0), []
     for row in range(80):
-        refitted = Whitening.fit(np.delete(numbers, row, axis=1)).apply(numbers, no_codes)
+        refitted = 128 * Whitening.fit(np.delete(numbers, row, axis=1)).apply(numbers)
         fair.append(np.abs(refitted[:, row] - refitted[:, row - 1]).sum())
     assert np.mean(flattered / fair) < 0.94
-    assert np.mean((flattered + whitening.flattery(rows, others, 80)) / fair) == pytest.approx(
+    assert np.mean(flattered * whitening.stretch(rows, others, 128) / fair) == pytest.approx(
         1, abs=0.02
     )
 
 
-def test_novelty():
-    rng, n = np.random.default_rng(0), 150
+@pytest.mark.parametrize("is_clean", [False, True])
+def test_the_measures_and_their_sum(is_clean):
+    rng, n = np.random.default_rng(0), 520
     X = pd.DataFrame(rng.lognormal(size=(n + 30, 3)).cumsum(axis=1).round(2)).add_prefix("x")
     X["kind"] = rng.choice(["a", "b", "c"], len(X), p=[0.6, 0.3, 0.1])
-    model = MixedOD(assume_clean=True).fit(X[:n])
-    novelty, cells = model._scorer.row_checks[0], cells_of(model, X)
-    places = novelty.places[novelty.keys.searchsorted(cells.keys[:n])]
+    model = MixedOD(assume_clean=is_clean).fit(X[:n])
+    (oddness,), cells, kinds = model._scorer.row_checks, cells_of(model, X), X.kind.to_numpy(str)
+    own = np.append(oddness.places[oddness.keys.searchsorted(cells.keys[:n])], [-1] * 30)
+    reference, in_table = oddness.reference, np.argsort(own[:n])
+    is_ordinary = reference.is_ordinary[own]
+    assert is_ordinary[:n].mean() == pytest.approx(1 if is_clean else 0.9, abs=0.005)
 
-    shares, spacings = np.array([held_out(literal_rank, x, n) for x in cells.points]).T
-    numbers = (norm.ppf(shares) + cells.points.T) / 2
-    covariance = np.cov(numbers[:n].T, bias=True)
-    covariance += np.trace(covariance) / 3 * (0.02 + 3 / n) * np.eye(3)
-    white = np.rint((numbers - numbers[:n].mean(axis=0)) @ np.linalg.inv(sqrtm(covariance)) * 128)
-    apart, kinds = white[:, None] - white[:n], X.kind.to_numpy(str)
-    distances = np.abs(apart).sum(axis=2) + 128 * (kinds[:, None] != kinds[:n])
-    distances[range(n), range(n)] = np.inf
-    nearest, around = [], []
-    for row, (own, found) in enumerate(zip(white, distances, strict=True)):
-        in_order = np.lexsort([places, found])
-        firsts = np.unique(places[in_order] % 32, return_index=True)[1]
-        around.append(in_order[np.sort(firsts)])
-        gaps = apart[row, around[-1][:8]]
-        growth = (gaps @ own) ** 2 / (n * 128**2 - own @ own) / (gaps**2).sum(axis=1).clip(1)
-        flattery = (row < n) * (np.sqrt(1 + growth) - 1) * np.abs(gaps).sum(axis=1)
-        nearest.append(found[around[-1][:8]] + flattery)
-    first, few = np.log1p(np.array(nearest)[:, 0]), np.log1p(np.mean(nearest, axis=1))
+    def search(points, groups):
+        steps, rows = np.rint(128 * points), in_table[groups.sources]
+        distances = np.abs(steps[:, None] - steps[rows]).sum(axis=2) / 128
+        least, around = nearest_in_groups(distances + (kinds[:, None] != kinds[rows]), groups, own)
+        return least, in_table[around]
 
-    unseen = [2 * held_out(literal_z, column, n) for column in spacings.T] + [np.zeros(len(X))]
-    kind_shares = held_out(lambda kind, others: ((others == kind).sum() + 0.5) / n, kinds, n)
-    tails = np.c_[2 * np.minimum(shares, 1 - shares), kind_shares]
-    measures = first, few, few - few[around].mean(axis=1)
-    measures += logsumexp(unseen, axis=0), np.log((tails**-0.5).sum(axis=1))
-    sums = [1, 1, 1, 3 / 4, 1] @ np.log1p(np.exp([held_out(literal_z, m, n) for m in measures]))
-    expected = (sums - sums[:n].mean()) / np.hypot(sums[:n].std(), 0.1)
-    assert_allclose(novelty.oddness(cells, None), (n / 512) ** 2 * expected, atol=1e-9)
+    numbers = Measures(reference, cells, own).unskewed.T
+    covariance, n_fitted = np.cov(numbers[is_ordinary].T, bias=True), is_ordinary.sum()
+    covariance += np.trace(covariance) / 3 * (0.02 + 3 / n_fitted) * np.eye(3)
+    white = (numbers - numbers[is_ordinary].mean(axis=0)) @ np.linalg.inv(sqrtm(covariance))
+    least, around = search(white, reference.ordinary)
+    steps = np.rint(128 * white)
+    apart, remainder = steps - steps[around[:, 0]], n_fitted * 128**2 - (steps**2).sum(axis=1)
+    growth = (apart * steps).sum(axis=1) ** 2 / remainder / (apart**2).sum(axis=1).clip(1)
+    least *= np.sqrt(1 + is_ordinary * growth)[:, None]
+    surprises = np.zeros((4, len(X)))
+    reference.surprise.measure(cells, surprises)
+    if is_clean:
+        shares, spacings = np.array([held_out(literal_rank, x, n) for x in cells.points]).T
+        unseen = [2 * held_out(literal_z, column, n) for column in spacings.T] + [np.zeros(len(X))]
+        tails = np.c_[2 * np.minimum(shares, 1 - shares), np.exp(-surprises[3])]
+        near = np.log(least[:, :8].mean(axis=1) + 1 / 128)
+        weighted = [
+            (1, np.log(least[:, 0] + 1 / 128)),
+            (1, near),
+            (1, near - near[around].mean(axis=1)),
+            (3 / 4, logsumexp(unseen, axis=0)),
+            (1, np.log((tails**-0.5).sum(axis=1))),
+            (0.5, least[:, 0]),
+        ]
+    else:
+        plain, squares = search(cells.points.T, reference.plain)[0], (white**2).sum(axis=1)
+        to_oddest = search(white, reference.oddest)[0].mean(axis=1)
+        weighted = [
+            (4 * 3 / 4, np.log((least.mean(axis=1) + 0.05) / (to_oddest + 0.05))),
+            (1.5, least.mean(axis=1)),
+            (1, least[:, :8].mean(axis=1)),
+            (3 / 4, np.sqrt(squares / (1 - is_ordinary * squares / n_fitted))),
+            (1, logsumexp(surprises / 2, axis=0)),
+            (0.5, plain.mean(axis=1)),
+            (0.5, plain[:, 0]),
+        ]
+    z_score = partial(literal_z, least_spread=0.05)
+    sums = sum(w * np.log1p(np.exp(held_out(z_score, m, n))) for w, m in weighted)
+    sums /= 5.5 if is_clean else 9.5
+    expected = (sums - sums[:n].mean()) / np.hypot(sums[:n].std(), 0.02)
+    assert_allclose(oddness.oddness(cells, None), expected, atol=1e-9)
+
+
+def test_a_burst_outranks_harmless_rows_with_one_extreme_cell():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(6000, 20))
+    X[range(120, 320), rng.integers(0, 20, 200)] = rng.uniform(8, 12, 200)
+    X[:120] = 2.2 + rng.normal(0, 0.1, (120, 20))
+    assert (np.argsort(-MixedOD().fit(X).decision_scores_)[:100] < 120).mean() > 0.9
 
 
 def test_a_short_fit_allows_for_flattering_its_rows(monkeypatch):

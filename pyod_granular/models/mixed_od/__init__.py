@@ -10,7 +10,8 @@ import pandas as pd
 from ...rules.formulas import SearchedTable
 from ...saving.state import pack
 from ...table import Schema, Table
-from ...table.sampling import draw_sample, sample_size
+from ...table.declarations import Declaration
+from ...table.sampling import draw_sample, sample_rows, sample_size
 from ...utils.blas import one_blas_thread
 from ...utils.checks import FLAG, Constraint
 from ...utils.parallel import spans
@@ -21,6 +22,7 @@ from .training import fit_scorer
 
 _LEAST_SAMPLE, _LEAST_IF_WIDE = 2000, 1000  # rows
 _SAMPLED_CELLS = 2_000_000
+_GROUPED_CELLS, _CELLS_IN_CONTEXT = 1_000_000, 5_000_000
 _CELLS_PER_TASK = 2**16
 
 
@@ -37,6 +39,10 @@ class MixedOD(Detector):
     assume_clean : bool, default=False
         True says that all training rows are normal. A new row is then judged mostly by its nearest
         training rows, which finds more. Leave it False if the table may hold outliers.
+    context_features : names, positions or a mask, default=None
+        Columns such as the customer, the product or the host. They are not judged themselves.
+        Every other column is judged against the rows that share them, or against the whole table
+        where those are under four. A timestamp stands for its weekday and hour.
     {table parameters}
     random_state : int, generator or None, default=0
         Seeds the samples of rows.
@@ -69,6 +75,7 @@ class MixedOD(Detector):
         contamination: Any = 0.1,
         *,
         assume_clean: bool = False,
+        context_features: Any = None,
         categorical_features: Any = "auto",
         interval_features: Any = None,
         ignore_features: Any = None,
@@ -78,6 +85,7 @@ class MixedOD(Detector):
     ) -> None:
         self.contamination = contamination
         self.assume_clean = assume_clean
+        self.context_features = context_features
         self.categorical_features = categorical_features
         self.interval_features = interval_features
         self.ignore_features = ignore_features
@@ -121,21 +129,41 @@ class MixedOD(Detector):
         return _listed(found, table.row_labels(), names, causes)
 
     def sample_size(self, schema: Schema, n_rows: int) -> int:
-        least = min(max(_SAMPLED_CELLS // len(schema.columns), _LEAST_IF_WIDE), _LEAST_SAMPLE)
-        return max(sample_size(schema), least)
+        """Groups need many rows. All else is learned from a smaller sample of these."""
+        most = _GROUPED_CELLS if self.context_features is None else _CELLS_IN_CONTEXT
+        return max(most // max(len(schema.columns), 10), _size_of_sample(schema))
 
     def summariser(self, rows: Table, seed: int) -> Summariser:
-        sample = draw_sample(rows, self.sample_size(rows.schema, rows.n_rows), seed)
-        return Plan.of(sample, self._workers).count
+        self._context_attributes(rows.schema)  # a wrong name fails before anything is counted
+        return Plan.of(self._sample(rows, seed), self._workers).count
+
+    def _sample(self, table: Table, seed: int) -> Table:
+        """In two steps, so that a cluster, which sees only the first, picks the same rows."""
+        rows = sample_rows(table.n_rows, self.sample_size(table.schema, table.n_rows), seed)
+        return table.take(rows[sample_rows(len(rows), _size_of_sample(table.schema), seed)])
+
+    def _context_attributes(self, schema: Schema) -> np.ndarray | None:
+        try:
+            positions = Declaration(ignored=self.context_features).ignored_positions(schema.names)
+        except ValueError as error:  # the columns are named in the same ways
+            raise ValueError(str(error).replace("ignore_features", "context_features")) from None
+        is_context = np.isin(schema.attribute_columns, list(positions))
+        if is_context.all():
+            raise ValueError("context_features names every column in use. Leave one to judge.")
+        return np.flatnonzero(is_context) if positions else None
 
     def _learn(self, summary: Counts, table: Table, sample: Table) -> None:
-        size = self.sample_size(table.schema, table.n_rows)
-        if sample.n_rows < min(size, table.n_rows):  # a wide table's is too short
-            sample = draw_sample(table, size, self._seed)
+        seed, size = self._seed, self.sample_size(table.schema, table.n_rows)
+        if sample.n_rows < table.n_rows:
+            sample = self._sample(table, seed)
         formulas = table.formulas if isinstance(table, SearchedTable) else None
+        larger, context = (
+            partial(draw_sample, table, size, seed),
+            self._context_attributes(table.schema),
+        )
         with one_blas_thread():
             self._scorer, self._few_rows = fit_scorer(
-                summary, sample, self.assume_clean, formulas, self._seed, self._workers
+                summary, sample, larger, self.assume_clean, context, formulas, seed, self._workers
             )
 
     @cached_property
@@ -169,6 +197,11 @@ class MixedOD(Detector):
             return self._scorer.describe(self._profile, part, leading[rows])
 
         return np.vstack([of_rows(rows) for rows in _blocks(table)])
+
+
+def _size_of_sample(schema: Schema) -> int:
+    least = min(max(_SAMPLED_CELLS // len(schema.columns), _LEAST_IF_WIDE), _LEAST_SAMPLE)
+    return max(sample_size(schema), least)
 
 
 def no_suspects(labels: pd.Index, causes: bool) -> pd.DataFrame:

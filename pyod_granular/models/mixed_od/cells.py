@@ -37,8 +37,7 @@ class Encoding:
     n_categories: np.ndarray
     multipliers: np.ndarray  # of each attribute's bits, in a row's key
     row_keys: np.ndarray | None = None  # rising; None if the table was too long to remember
-    # Of each numeric attribute's levels, end to end. Without them, `Cells.blended` is the points.
-    normal_scores: np.ndarray | None = None
+    normal_scores: np.ndarray | None = None  # of each numeric attribute's levels, end to end
     knee: float = 2.0  # beyond about this many units, points grow like a logarithm
     off_constant: float = 2.65  # a constant's other values: the point that one gets in training
     code_point: float = 3.0  # a code is set apart, but does not outweigh the rest of its row
@@ -85,7 +84,7 @@ def leave_one_out(counts: np.ndarray) -> np.ndarray:
     return np.array([counts, np.maximum(counts - 1, 0)])
 
 
-class _lazy(cached_property[Value]):
+class lazy(cached_property[Value]):
     """In Python 3.11, all instances share one lock, so that threads would wait for each other."""
 
     def __get__(self, instance: Any, owner: Any = None) -> Any:
@@ -147,7 +146,7 @@ class Cells:
         new.levels[attributes, rows] = levels
         return new
 
-    @_lazy
+    @lazy
     def points(self) -> np.ndarray:
         """The robust scale of the row checks. Time moves on, so dates do not count there."""
         encoding = self.encoding
@@ -158,25 +157,20 @@ class Cells:
             points[attribute, is_spike] = side * encoding.code_point
         return points
 
-    @_lazy
+    @lazy
     def filled_points(self) -> np.ndarray:
         """With each gap at its column's centre."""
         return np.where(self.gaps, 0, self.points) if self.n_gaps.any() else self.points
 
-    @_lazy
-    def blended(self) -> np.ndarray:
-        """Normal scores spread a crowded stretch out, and points keep a far value far."""
-        if (scores := self.encoding.normal_scores) is None:
-            return self.filled_points
+    @lazy
+    def normal_scores(self) -> np.ndarray:
+        """Those of the numbers' levels. They spread a crowded stretch out."""
         n_levels = self.encoding.n_levels[: self.n_numbers, None]
         places = self.levels[: self.n_numbers] + (n_levels.cumsum(axis=0) - n_levels)
-        blended = scores.take(places)
-        blended += self.filled_points
-        blended /= 2
-        return blended
+        return np.take(self.encoding.normal_scores, places)  # type: ignore[arg-type]
 
-    def normal_scores(self) -> np.ndarray:
-        """Of each level's mid-rank in these rows. Gaps and dates get 0."""
+    def scores_by_level(self) -> np.ndarray:
+        """The normal score of each level's mid-rank in these rows. Gaps and dates get 0."""
         found, sizes = [np.empty(0)], self.encoding.n_levels
         for attribute, is_date in enumerate(self.encoding.is_moment):
             counts = np.bincount(self.levels[attribute], minlength=sizes[attribute])[UNJUDGED + 1 :]
@@ -184,27 +178,27 @@ class Cells:
             found += [np.zeros(UNJUDGED + 1), ndtri(shares) * (not is_date)]
         return np.concatenate(found)
 
-    @_lazy
+    @lazy
     def gaps(self) -> np.ndarray:
         return np.isnan(self.numbers)
 
-    @_lazy
+    @lazy
     def n_gaps(self) -> np.ndarray:
         """Each row's missing numbers."""
         return self.gaps.sum(axis=0) if self.gaps.any() else np.zeros(self.n_rows, dtype=int)
 
-    @_lazy
+    @lazy
     def ordinary(self) -> np.ndarray:
         """`standard` without the dates after the training period, of which nothing is known."""
         if not (self.encoding.levels.latest < np.inf).any():
             return self.standard
         return np.where(self.numbers > self.encoding.levels.latest[:, None], np.nan, self.standard)
 
-    @_lazy
+    @lazy
     def levels(self) -> np.ndarray:
         return self.encoding.levels.apply(self.table, self.rows, self.numbers, self.codes)
 
-    @_lazy
+    @lazy
     def keys(self) -> np.ndarray:
         """In single precision, so that a row is recognised after a trip through a text file."""
         numbers = self.standard.astype(np.float32, order="C") + np.float32(0)  # one zero
@@ -212,7 +206,7 @@ class Cells:
         bits = np.vstack([numbers.view(np.uint32), self.codes.view(np.uint32)])
         return np.einsum("a,ar", self.encoding.multipliers, bits, dtype=np.uint64)
 
-    @_lazy
+    @lazy
     def places(self) -> np.ndarray:
         """Each row's place among the remembered rows, or -1."""
         known = self.encoding.row_keys
@@ -221,7 +215,7 @@ class Cells:
         places = known[:-1].searchsorted(self.keys)
         return np.where(known[places] == self.keys, places, -1)
 
-    @_lazy
+    @lazy
     def counted(self) -> np.ndarray:
         """1 for a row that is in the training counts, and so must be taken out of them.
 

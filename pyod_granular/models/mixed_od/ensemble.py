@@ -11,14 +11,14 @@ import numpy as np
 from ...saving import record
 from .cells import Cells
 from .checks.base import CellCheck, fused
-from .exemptions import Exemption
+from .exemptions import Exemption, Spared
 
 
 @record("check panel")
 @dataclass(frozen=True)
 class Ensemble:
     checks: list[CellCheck]
-    exemptions: list[list[Exemption]]  # by check
+    exemptions: list[list[Exemption | Spared]]  # by check
     ceilings: list[float]
 
     @classmethod

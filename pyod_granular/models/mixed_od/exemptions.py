@@ -55,6 +55,21 @@ class Exemption:
         own -= np.minimum(own.clip(0), self.baselines[cells.levels[self.predictor]])
 
 
+@record("spared cells")
+@dataclass(frozen=True)
+class Spared:
+    """One check has no say on one attribute, unless the cell holds one of some numbers."""
+
+    slot: int
+    attribute: int
+    unless: tuple[float, ...] = ()
+
+    def apply(self, evidence: np.ndarray, cells: Cells) -> None:
+        evidence[self.slot] *= self.unless != () and np.isin(
+            cells.numbers[self.attribute], self.unless
+        )
+
+
 def find_exemptions(
     training: Training, checks: list[CellCheck], by_check: list[Alarms]
 ) -> list[list[Exemption]]:

@@ -12,6 +12,8 @@ from .tails import n_attached, without_spikes
 _BULK_WIDTH = 3.5  # in units, so that a normal column gets z-scores
 _REMOTE_GAP = 3.0  # times the range of the values that are not spikes
 _MANY_VALUES = 10
+_OUTER_SHARE = 0.04
+_SKEWED = 2.001  # not a round ratio, which whole numbers would meet but for rounding errors
 
 
 class Outline(NamedTuple):
@@ -30,6 +32,20 @@ class Outline(NamedTuple):
         """Whether the values are dates, or whole numbers that hardly ever repeat."""
         is_distinct = self.step >= 1 and self.n_distinct > 0.99 * len(self.values)
         return bool(self.packed_year or is_distinct)
+
+    @property
+    def bulk(self) -> np.ndarray:
+        """The 4th, 50th and 96th percentiles."""
+        n_beyond = int(_OUTER_SHARE * len(self.values))
+        return self.values[[n_beyond, len(self.values) // 2, -1 - n_beyond]]
+
+    @property
+    def is_skewed(self) -> bool:
+        """Whether the values reach much farther above their median than below it."""
+        if self.n_distinct < 3 or self.packed_year or not self.unit:
+            return False
+        low, median, high = self.bulk
+        return bool(high - median > _SKEWED * (median - low))
 
     @classmethod
     def of(cls, values: np.ndarray) -> "Outline":

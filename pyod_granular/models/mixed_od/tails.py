@@ -37,6 +37,8 @@ class Tail(NamedTuple):
         n_varied = len(varied)
         n_beyond = max(_TAIL_SHARE * n_varied, min(_LEAST_TAIL, _SHORT_TAIL_SHARE * n_varied), 1)
         n_beyond, doubt = int(n_beyond), 1 / sqrt(n_varied)  # few values cannot show a light tail
+        if n_beyond >= _LEAST_TAIL:
+            varied = _before_leap(varied, n_beyond)
         # Pickands' estimate, from the values that 1, 4 and 16 times as many lie beyond.
         start, inner, innermost = (varied[-min(n_beyond * k + 1, n_varied)] for k in (1, 4, 16))
         shape = log((start - inner + step) / (inner - innermost + step), 4)
@@ -59,6 +61,15 @@ class Tail(NamedTuple):
     def reach(self, evidence: float) -> np.ndarray:
         """The value that gets so much."""
         return self.start + self.scale * np.expm1(self.shape * (evidence + self.shift)) / self.shape
+
+
+def _before_leap(values: np.ndarray, n_tail: int) -> np.ndarray:
+    """Without a few values that would pass for a heavy tail, though nothing leads up to them."""
+    last = values[-1 - _LEAST_TAIL // 2 :]
+    n_after = len(last) - 1 - int(np.diff(last).argmax())
+    kept = values[:-n_after]
+    is_leap = values[-n_after] - kept[-1] > kept[-1] - kept[-n_tail] > 0
+    return kept if is_leap else values
 
 
 def without_spikes(values: np.ndarray) -> np.ndarray:

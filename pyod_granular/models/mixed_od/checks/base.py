@@ -1,7 +1,7 @@
 """What a check is, and what it learns from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Literal, NamedTuple, Self
@@ -14,10 +14,11 @@ from ....table.summary import Summary
 from ..cells import Cells
 from ..counting import Counts
 from ..outline import Outline
-from ..regression import Screen
+from ..regression import Logarithms, Screen
 
 Level = Literal["error", "doubt"]
 
+_ROWS_PER_GROUP = 20
 _PROSE = 30  # characters in the average value, of a column whose values seldom repeat
 
 
@@ -30,6 +31,8 @@ class Training:
     sample: Cells
     is_clean: bool  # the user says that all its rows are normal
     formulas: list[Formula] | None  # if they have been sought already
+    larger_sample: Callable[[], Cells]  # for groups, which need many rows
+    has_context: bool  # the user named context columns
 
     @property
     def summary(self) -> Summary:
@@ -48,6 +51,20 @@ class Training:
     @cached_property
     def screen(self) -> Screen:
         return Screen(self.sample, self.outlines, self.formulas)
+
+    @cached_property
+    def screens(self) -> list[Screen]:
+        """For regressions: a plain one, and one in logarithms if there are skewed amounts."""
+        screen, n_rows = self.screen, self.sample.n_rows
+        is_thin = _ROWS_PER_GROUP * self.sample.encoding.n_categories.max(initial=0) > n_rows
+        if n_rows < self.summary.n_rows and (
+            self.has_context or (is_thin and screen.is_target.any())
+        ):
+            screen = Screen(self.larger_sample(), self.outlines, screen.formulas)
+        if not any(self.outlines[at].is_skewed for at in np.flatnonzero(screen.is_target)):
+            return [screen]
+        logs = Logarithms.fit(screen.sample, self.outlines)
+        return [screen, Screen(screen.sample, self.outlines, screen.formulas, logs)]
 
     def text_columns(self) -> Iterator[tuple[int, list[str], np.ndarray]]:
         """Each attribute that came as text, but for prose, with its texts and their counts."""
@@ -83,6 +100,10 @@ class CellCheck(ABC):
     @classmethod
     def fit(cls, training: Training) -> Self:
         raise NotImplementedError(f"{cls.__name__} can only be loaded.")
+
+    @classmethod
+    def fit_all(cls, training: Training) -> list[Self]:
+        return [cls.fit(training)]
 
     @property
     def predictors(self) -> Sequence[tuple[int, tuple[int, ...]]]:

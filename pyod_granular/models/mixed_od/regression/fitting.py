@@ -7,12 +7,13 @@ from scipy.special import stdtrit
 
 from ....rules.residuals import leaning
 from ..tails import n_attached
-from .lookups import Lookup, best_lookup
+from .lookups import Lookup, best_lookup, fit_lookup, slopes_within
 from .model import Regression
 from .problem import Problem, mean_size, quantile
 from .terms import Terms, fit_terms
 
 _MOST_LOOKUPS = 3
+_FEWEST_ROWS = 20
 _PRIOR_ROWS = 6  # of the column's own spread, in each group's
 _ROWS_PER_KNOT, _MOST_KNOTS = 100, 8
 _FREEDOMS = np.linspace(7, 2)  # of a Student-t, from the lightest tail to the heaviest
@@ -24,15 +25,15 @@ _FINEST = 0.01  # of the target's spread; a smaller error than this is taken for
 
 def fit_regression(problem: Problem, lookup_first: bool) -> Regression | None:
     """Terms and lookups are added while they clearly help. None if they explain little."""
-    values = problem.values
-    spread = float(values.std())
-    floor = max(_FINEST * spread, problem.step / 4)
-    lookups, residuals = list[Lookup](), values
-    if lookup_first and (lookup := best_lookup(problem, values, floor, lookups)):
-        lookups, residuals = [lookup], values - lookup.fitted
-    terms = fit_terms(problem, residuals, floor)
-    residuals = residuals - terms.fitted
-    while len(lookups) < _MOST_LOOKUPS and (
+    values, floor = problem.values, _floor(problem)
+    first = best_lookup(problem, values, floor, []) if lookup_first else None
+    if first is None:
+        terms, lookups = fit_terms(problem, values, floor), list[Lookup]()
+        first = best_lookup(problem, values - terms.fitted, floor, [])
+    if first is not None:
+        terms, lookups = _fit_together(problem, [first.position], floor)
+    residuals = _residuals(problem, terms, lookups)
+    while 0 < len(lookups) < _MOST_LOOKUPS and (
         lookup := best_lookup(problem, residuals, floor, lookups)
     ):
         lookups.append(lookup)
@@ -42,20 +43,65 @@ def fit_regression(problem: Problem, lookup_first: bool) -> Regression | None:
     for lookup in lookups:
         judged &= lookup.is_known[problem.levels[lookup.position]]
     unexplained = mean_size(values[judged] - quantile(values, 0.5))
-    if judged.sum() < 20 or mean_size(residuals[judged]) >= 0.6 * unexplained:
+    if judged.sum() < _FEWEST_ROWS or mean_size(residuals[judged]) >= 0.6 * unexplained:
         return None
-    regression = _assembled(problem, terms, lookups, spread)
-    groups = problem.levels[lookups[0].position, judged] if lookups else None
-    return _with_scales(regression, (values - residuals)[judged], residuals[judged], groups, floor)
+    groups = problem.levels[lookups[0].position] if lookups else None
+    return _with_scales(_assembled(problem, terms, lookups), problem, residuals, judged, groups)
 
 
-def _assembled(problem: Problem, terms: Terms, lookups: list[Lookup], spread: float) -> Regression:
+def fit_in_groups(problem: Problem) -> tuple[Regression | None, float]:
+    """With all of the problem's lookups, of which the first is the finest, and the errors' size.
+
+    A group that is small or unknown may lie anywhere that the known ones do.
+    """
+    if len(problem.values) < 2:
+        return None, np.inf
+    terms, lookups = _fit_together(problem, list(range(len(problem.discrete))), _floor(problem))
+    residuals = _residuals(problem, terms, lookups)
+    if not (judged := ~np.isnan(residuals)).any():
+        return None, np.inf
+    regression, in_known = _assembled(problem, terms, lookups), lookups[0].is_known
+    for doubts, lookup in zip(regression.doubts, lookups, strict=True):
+        doubts[: len(lookup.is_known)] = ~lookup.is_known * (lookup.fitted.var() + 1e-12)
+    if (judged & in_known[problem.levels[0]]).sum() >= _FEWEST_ROWS:
+        judged &= in_known[problem.levels[0]]
+    numbers = tuple(each for each in regression.predictors if each >= 0)
+    regression = replace(regression, lookups=np.arange(len(lookups)), predictors=numbers)
+    regression = _with_scales(regression, problem, residuals, judged, problem.levels[0])
+    return regression, mean_size(residuals[judged])
+
+
+def _residuals(problem: Problem, terms: Terms, lookups: list[Lookup]) -> np.ndarray:
+    return problem.values - terms.fitted - sum(lookup.fitted for lookup in lookups)
+
+
+def _floor(problem: Problem) -> float:
+    return max(_FINEST * float(problem.values.std()), problem.step / 4)
+
+
+def _fit_together(
+    problem: Problem, positions: list[int], floor: float
+) -> tuple[Terms, list[Lookup]]:
+    """Groups differ in the other numbers too, so the first slopes are those within groups."""
+
+    def lookups_beside(fitted: np.ndarray) -> list[Lookup]:
+        residuals, lookups = problem.values - fitted, list[Lookup]()
+        for position in reversed(positions):
+            lookups.insert(0, fit_lookup(problem, position, residuals))
+            residuals = residuals - lookups[0].fitted
+        return lookups
+
+    lookups = lookups_beside(slopes_within(problem, positions[0]) @ problem.features)
+    terms = fit_terms(problem, problem.values - sum(each.fitted for each in lookups), floor)
+    return terms, lookups_beside(terms.fitted) if len(problem.features) else lookups
+
+
+def _assembled(problem: Problem, terms: Terms, lookups: list[Lookup]) -> Regression:
     effects, doubts = np.zeros((2, len(lookups), max((len(e.effects) for e in lookups), default=0)))
     importance: dict[int, float] = {}
     for place, lookup in enumerate(lookups):
-        known = lookup.effects[lookup.is_known]
         effects[place, : len(lookup.effects)] = lookup.effects
-        doubts[place, : len(lookup.effects)] = ~lookup.is_known * np.ptp(known) ** 2 / 8
+        doubts[place, : len(lookup.effects)] = ~lookup.is_known * np.ptp(lookup.effects) ** 2 / 8
         importance[int(problem.discrete[lookup.position])] = float(lookup.fitted.std())
     attributes = np.append(problem.numeric, -1)
     first, second = attributes[terms.first], attributes[terms.second]
@@ -72,23 +118,25 @@ def _assembled(problem: Problem, terms: Terms, lookups: list[Lookup], spread: fl
         effects=effects,
         doubts=doubts,
         widths=np.ones(effects.shape[1]),
-        spread=spread,
+        spread=float(problem.values.std()),
         predictors=tuple(sorted(importance, key=lambda attribute: -importance[attribute])),
     )
 
 
 def _with_scales(
     regression: Regression,
-    predictions: np.ndarray,
-    misses: np.ndarray,
+    problem: Problem,
+    residuals: np.ndarray,
+    judged: np.ndarray,
     groups: np.ndarray | None,
-    floor: float,
 ) -> Regression:
     """Errors often grow with the prediction, and differ between groups."""
+    misses, floor = residuals[judged], _floor(problem)
+    predictions = problem.values[judged] - misses
     order = np.argsort(predictions.round(9), kind="stable")
     order = order[_are_true(misses[order], floor)]
     predictions, misses, errors = predictions[order], misses[order], np.abs(misses[order])
-    groups = None if groups is None else groups[order]
+    groups = None if groups is None else groups[judged][order]
     bins = _bins(len(errors))
     scales = np.maximum(_quantiles(errors[bins], 0.9) / 1.8, floor)
     knots = predictions[bins[:, bins.shape[1] // 2]]

@@ -68,3 +68,19 @@ def fit_lookup(problem: Problem, position: int, residuals: np.ndarray) -> Lookup
     effects = np.full(len(counts), quantile(values, 0.5) if len(values) else 0.0)
     effects[is_known] = (ordered[firsts + (sizes - 1) // 2] + ordered[firsts + sizes // 2]) / 2
     return Lookup(position, effects, is_known, effects[problem.levels[position]])
+
+
+def slopes_within(problem: Problem, position: int) -> np.ndarray:
+    """Of the target on all features, each less its group's mean. Far rows are weighted down."""
+    levels, both = problem.levels[position], np.vstack([problem.features, problem.values])
+    weights = 1e-3 ** problem.gaps.any(axis=0)
+    for is_final in (False, True):
+        sizes = np.bincount(levels, weights)
+        means = [np.bincount(levels, weights * each) for each in both] / np.maximum(sizes, 1e-9)
+        centred = both - means.take(levels, axis=1)
+        gram = (centred * weights) @ centred.T
+        slopes = np.linalg.solve(gram[:-1, :-1] + 1e-3 * np.eye(len(both) - 1), gram[:-1, -1])
+        if not is_final:
+            errors = np.abs(centred[-1] - slopes @ centred[:-1])
+            weights /= 1 + (errors / (2 * quantile(errors, 0.85) + 1e-6)) ** 2
+    return slopes

@@ -15,13 +15,15 @@ class Scale:
     mean: np.ndarray
     squares: np.ndarray  # the sum of squared deviations
     count: np.ndarray
-    least_spread: float = 0.1  # a measure that hardly varies in training is not blown up
+    least_spread: float  # a measure that hardly varies in training is not blown up
 
     @classmethod
-    def of(cls, values: np.ndarray) -> "Scale":
+    def of(cls, values: np.ndarray, least_spread: float = 0.1) -> "Scale":
         count = np.count_nonzero(~np.isnan(values), axis=1, keepdims=True)
         mean = np.nansum(values, axis=1, keepdims=True) / np.maximum(count, 1)
-        return cls(mean, np.nansum((values - mean) ** 2, axis=1, keepdims=True), count)
+        return cls(
+            mean, np.nansum((values - mean) ** 2, axis=1, keepdims=True), count, least_spread
+        )
 
     def apply(self, values: np.ndarray, is_own: np.ndarray) -> np.ndarray:
         deviations, n_others = values - self.mean, np.maximum(self.count - is_own, 1)

@@ -10,9 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ....saving import record
 from ....utils.jit import kernel
+from ....utils.parallel import SERIAL, Workers, spans
 
-STEPS_PER_UNIT = 128
+_STEPS_PER_UNIT = 128
+_STEPS_PER_TASK = 2**26  # of one coordinate
 
 # Coordinates are 16-bit integers. Their sums are exact, and 32 of them fit one instruction.
 _LANES, _SPILL = 4, 16  # attributes in one sweep, and in one 16-bit sum
@@ -50,6 +53,7 @@ class Nearest(NamedTuple):
         return (self.packed & (2**_MEMBER_BITS - 1)) - 1
 
 
+@record("row groups")
 @dataclass(frozen=True)
 class Groups:
     """The distance is the sum of the numbers' differences, with one unit for unequal categories."""
@@ -60,18 +64,25 @@ class Groups:
     n_numbers: int
     steps_per_unit: int
 
-    def nearest(self, queries: np.ndarray, k: int, own: np.ndarray | None = None) -> Nearest:
-        """The k nearest of the groups' nearest members. With an `own`, they are in order.
+    @classmethod
+    def of(cls, points: np.ndarray, codes: np.ndarray, rows: np.ndarray, most: int) -> "Groups":
+        """At most so many groups, and so few that no row is alone in its own."""
+        n_groups = max(min(most, len(rows) // 2), 1)
+        places = whole_groups(np.arange(len(rows)), n_groups)
+        members = coordinates(points, codes, _STEPS_PER_UNIT).take(places, axis=1)
+        return cls(members, whole_groups(rows, n_groups), n_groups, len(points), _STEPS_PER_UNIT)
 
-        Each query leaves out the source that `own` names, or by default one that it equals.
-        """
-        own = np.empty(0, np.int32) if own is None else own.astype(np.int32)
+    def in_order(self, queries: np.ndarray, own: np.ndarray, workers: Workers = SERIAL) -> Nearest:
+        """Each group's nearest member. A query leaves out the source that `own` names."""
         members, _, sources = self._arrays
-        slot_bits = (len(sources) // self.n_groups - 1).bit_length()
-        keys = _search(queries, members, sources, own, self.n_groups, k, slot_bits, *self._metric)
-        if len(own):
-            keys.sort()
-        return Nearest(keys)
+        layout = self.n_groups, (len(sources) // self.n_groups - 1).bit_length(), *self._metric
+
+        def of_rows(rows: slice) -> np.ndarray:
+            part, itself = queries[:, rows].copy(), own[rows].astype(np.int32)
+            return np.sort(_search(part, members, sources, itself, *layout))
+
+        blocks = spans(len(own), _STEPS_PER_TASK // self.members.size + 1)
+        return Nearest(np.vstack(list(workers.map(of_rows, blocks))))
 
     def by_attribute(self, queries: np.ndarray, members: np.ndarray, n_codes: int) -> np.ndarray:
         """Attributes by rows: the steps from each query to all of its `members` together."""
@@ -122,14 +133,13 @@ def _search(
     sources: np.ndarray,
     own: np.ndarray,
     n_groups: int,
-    k: int,
     slot_bits: int,
     n_numeric: int,
     unit: np.uint16,
 ) -> np.ndarray:
-    """Rows by neighbours: a distance, then 1 + its member in the low bits."""
+    """Rows by groups: a distance, then 1 + its member in the low bits."""
     (width, n_rows), size = queries.shape, len(sources)
-    found, sums = np.zeros((n_rows, k), np.int64), np.zeros(size, np.uint16)
+    found, sums = np.zeros((n_rows, n_groups), np.int64), np.zeros(size, np.uint16)
     block = np.empty((_ROWS_AT_ONCE, size), np.int32)
     least = np.empty(n_groups, np.int32)  # a distance, then its member's slot in the group
     absent = np.int32(1 << _KEY_BITS - slot_bits)
@@ -146,7 +156,7 @@ def _search(
                     sums[member] = 0
         for row in range(n_taken):
             distances = block[row]
-            itself = own[top + row] if len(own) else _equal_source(distances, sources)
+            itself = own[top + row]
             for member in range(size if itself >= 0 else 0):
                 distances[member] = absent if sources[member] == itself else distances[member]
             for group in range(n_groups):
@@ -156,28 +166,10 @@ def _search(
                 for group in range(n_groups):
                     key = np.int32(min(of_slot[group], absent) << slot_bits | slot)
                     least[group] = min(least[group], key)
-            for rank in range(k):
-                group = rank if k == n_groups else _place_of_least(least)
+            for group in range(n_groups):
                 distance, slot = least[group] >> slot_bits, least[group] & (1 << slot_bits) - 1
-                least[group] = 1 << _KEY_BITS
                 if distance < absent:
-                    found[top + row, rank] = distance << _MEMBER_BITS | slot * n_groups + group + 1
-    return found
-
-
-@kernel
-def _place_of_least(keys: np.ndarray) -> int:
-    least = np.int64(1) << 62
-    for place in range(len(keys)):
-        least = min(least, np.int64(keys[place]) << 16 | place)
-    return int(least & 0xFFFF)
-
-
-@kernel
-def _equal_source(distances: np.ndarray, sources: np.ndarray) -> np.int32:
-    found = np.int32(-1)
-    for member in range(len(sources)):
-        found = max(found, sources[member] if distances[member] == 0 else np.int32(-1))
+                    found[top + row, group] = distance << _MEMBER_BITS | slot * n_groups + group + 1
     return found
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -28,8 +27,6 @@ class Surprise:
     of_gap: np.ndarray
     by_code: list[np.ndarray]
     steps_per_unit: float
-
-    least_spread: ClassVar[float] = 0.1
 
     @classmethod
     def fit(cls, summary: Summary, sample: Cells) -> "Surprise":

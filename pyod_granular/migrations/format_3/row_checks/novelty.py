@@ -15,15 +15,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
+from ....models.mixed_od.cells import Cells
+from ....models.mixed_od.rows.arithmetic import shared, total
+from ....models.mixed_od.rows.ranks import Ranks
+from ....models.mixed_od.rows.scale import Scale
+from ....models.mixed_od.rows.surprise import Surprise
 from ....saving import record
-from ....utils.parallel import Workers
-from ..cells import Cells
-from .arithmetic import shared, total
-from .base import share_of_numbers
 from .neighbourhood import Neighbourhood
-from .ranks import Ranks
-from .scale import Scale
-from .surprise import Surprise
 
 
 @record("novelty")
@@ -40,24 +38,6 @@ class Novelty:
     scale: Scale  # of each measure
     weights: np.ndarray  # of each measure, over the standard deviation of their sum
     own_sums: np.ndarray  # of the reference rows, which a fit then need not search for twice
-
-    @classmethod
-    def fit(cls, cells: Cells, surprise: Surprise, weight: float, workers: Workers) -> "Novelty":
-        keys, places, copy_of = np.unique(cells.keys, return_index=True, return_inverse=True)
-        ranks, is_own = Ranks.of(cells.points), np.ones(cells.n_rows, bool)
-        shares, spacings = ranks.locate(cells.points, is_own)
-        neighbourhood, distances = Neighbourhood.fit(
-            _normalised(cells, shares), cells.codes, places[copy_of], workers
-        )
-        spacing_scale = Scale.of(spacings)
-        by_cell = _by_cell(cells, spacing_scale.apply(spacings, is_own), shares, surprise)
-        values = np.vstack([distances, *(_soft_maximum(each)[0] for each in by_cell)])
-        scale = Scale.of(values)
-        weights = np.array([[1], [1], [1], [share_of_numbers(cells)], [1]])
-        sums = total(weights * _softplus(scale.apply(values, is_own)))
-        factor = weight / np.hypot(sums.std(), scale.least_spread)
-        learned = ranks, surprise, neighbourhood, spacing_scale, scale
-        return cls(keys, places, *learned, factor * weights, factor * sums)
 
     def oddness(self, cells: Cells, terms: np.ndarray | None) -> np.ndarray:
         at = self.keys[:-1].searchsorted(cells.keys)
@@ -85,7 +65,7 @@ class Novelty:
 
 
 def _normalised(cells: Cells, shares: np.ndarray) -> np.ndarray:
-    """As `Cells.blended`, but from exact ranks that leave a reference row out."""
+    """The mean of points and normal scores, from exact ranks that leave a reference row out."""
     return (ndtri(shares) + cells.filled_points) / 2
 
 

@@ -1,18 +1,13 @@
 """A row's distances from its nearest reference rows, once the numbers are decorrelated."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from ....models.mixed_od.rows.arithmetic import product, total
+from ....models.mixed_od.rows.search import Groups, coordinates, whole_groups
 from ....saving import record
-from ....utils.parallel import Workers, spans
-from .arithmetic import product, total
-from .correlation import MOST_CORRELATED, covariance_of
-from .search import STEPS_PER_UNIT, Groups, coordinates, whole_groups
-
-_N_GROUPS, _N_NEAREST = 32, 8
-_CELLS_PER_TASK = 2**16
 
 
 @record("whitening")
@@ -22,15 +17,7 @@ class Whitening:
 
     mean: np.ndarray
     matrix: np.ndarray | None  # None for no numbers, or too many
-    steps_per_unit: int = STEPS_PER_UNIT
-
-    @classmethod
-    def fit(cls, numbers: np.ndarray) -> "Whitening":
-        matrix = None
-        if 0 < len(numbers) <= MOST_CORRELATED:
-            variances, axes = np.linalg.eigh(covariance_of(numbers))
-            matrix = axes / np.sqrt(variances) @ axes.T
-        return cls(numbers.mean(axis=1, keepdims=True), matrix)
+    steps_per_unit: int
 
     def apply(self, numbers: np.ndarray, codes: np.ndarray) -> np.ndarray:
         """The coordinates of these rows."""
@@ -65,26 +52,6 @@ class Neighbourhood:
     n_nearest: int
     sparseness: np.ndarray  # each reference row's second measure
 
-    @classmethod
-    def fit(
-        cls, numbers: np.ndarray, codes: np.ndarray, own: np.ndarray, workers: Workers
-    ) -> tuple["Neighbourhood", np.ndarray]:
-        """With these rows' measures."""
-        whitening, n_rows = Whitening.fit(numbers), len(own)
-        queries = whitening.apply(numbers, codes)
-        n_groups = max(min(_N_GROUPS, n_rows // 2), 1)  # so that no row is alone in its group
-        members = queries.take(whole_groups(np.arange(n_rows), n_groups), axis=1)
-        unmeasured = cls(whitening, members, n_groups, min(_N_NEAREST, n_groups), np.zeros(n_rows))
-        blocks = workers.map(
-            lambda rows: unmeasured._search(queries[:, rows].copy(), own[rows]),
-            spans(n_rows, _CELLS_PER_TASK // len(queries)),
-        )
-        distances, around = (np.hstack(parts) for parts in zip(*blocks, strict=True))
-        sparseness = distances[1]
-        return replace(unmeasured, sparseness=sparseness), _with_factor(
-            distances, sparseness[around]
-        )
-
     def measure(
         self, numbers: np.ndarray, codes: np.ndarray, own: np.ndarray, parts: np.ndarray | None
     ) -> np.ndarray:
@@ -100,7 +67,7 @@ class Neighbourhood:
 
     def _search(self, queries: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The first two measures, and each group's nearest member, by rows."""
-        found = self._groups.nearest(queries, self.n_groups, own)
+        found = self._groups.in_order(queries, own)
         steps, around = found.steps.T[: self.n_nearest].astype(float), found.members.T
         if self.whitening.matrix is not None and len(rows := np.flatnonzero(own >= 0)):
             fitted = queries.take(rows, axis=1)
