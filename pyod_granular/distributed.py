@@ -92,7 +92,8 @@ def score(estimator: Detector | NeighbourClassifier, ddf: Any) -> Any:
 def suspect_cells(detector: Any, ddf: Any, *, causes: bool = False) -> Any:
     """A lazy Dask frame of the cells that are probably wrong, as `MixedOD.suspect_cells` has them.
 
-    `row` is the input's index. The cells are worst first within each partition.
+    `row` is the input's index. The cells are worst first within each partition. Its
+    `to_parquet` writes `column`, `value`, `expected` and `context` as text.
     """
     if not hasattr(detector, "suspect_cells"):
         raise TypeError(
@@ -105,7 +106,21 @@ def suspect_cells(detector: Any, ddf: Any, *, causes: bool = False) -> Any:
     shared = dask.delayed(_for_one_core(detector), traverse=False)
     # Dask would turn the values, which are of many types, into text.
     with dask.config.set({"dataframe.convert-string": False}):
-        return ddf.map_partitions(_check_partition, shared, causes, meta=meta, clear_divisions=True)
+        found = ddf.map_partitions(
+            _check_partition, shared, causes, meta=meta, clear_divisions=True
+        )
+    return _SuspectCells(found.expr)
+
+
+class _SuspectCells(dd.DataFrame):
+    def to_parquet(self, path: Any, **options: Any) -> Any:
+        """A Parquet column has one type, so the columns that hold any value are written as text."""
+        mixed = {
+            name: "string"
+            for name in ("column", "value", "expected", "context")
+            if name in self.columns
+        }
+        return self.astype(mixed).to_parquet(path, **options)
 
 
 def _check_partition(partition: pd.DataFrame, detector: Any, causes: bool) -> pd.DataFrame:

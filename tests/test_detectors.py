@@ -78,7 +78,7 @@ def test_contamination(detector):
     X = np.random.default_rng(0).normal(size=(200, 5))
     assert fit(detector, X, contamination=7 / 200).labels_.sum() == 7
     assert fit(detector, X, contamination=np.float32(0.1)).predict(X).sum() == 20
-    for bad in (0, 0.6, "auto", None, np.nan, True, IQR):
+    for bad in (0, 0.6, "automatic", None, np.nan, True, IQR):
         with pytest.raises(ValueError, match="contamination"):
             fit(detector, X, contamination=bad)
 

@@ -304,3 +304,25 @@ def test_dask_lists_the_same_cells(causes):
     assert len(local) >= 6
     assert found.columns.tolist() == local.columns.tolist()
     assert sorted(found.to_numpy().tolist()) == sorted(local.to_numpy().tolist())
+
+
+@pytest.mark.parametrize("is_strange", [False, True])
+def test_a_rare_name_in_a_strange_row_is_no_slip(is_strange):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(3000, 12))).add_prefix("x")
+    X.iloc[7] = 4.0 if is_strange else 0.5
+    X["service"] = rng.choice(["smtp", "http", "telnet"], 3000)
+    X.loc[7, "service"] = "mtp"
+    model = MixedOD().fit(X)
+    for reasons in (model.top_outliers(X.loc[[7]]).reason, model.suspect_cells(X).reason):
+        assert reasons.str.contains("did you mean smtp").any() != is_strange
+
+
+def test_the_cells_that_dask_lists_can_be_saved(tmp_path):
+    X = with_errors(members(), "age", lambda cells: 0 * cells - 999, 5)
+    X.loc[990, "plan"] = "yaerly"
+    found = distributed.suspect_cells(MixedOD().fit(X), dd.from_pandas(X, 4), causes=True)
+    found.to_parquet(tmp_path)
+    saved = pd.read_parquet(tmp_path)
+    assert {"-999", "yaerly"} <= set(saved.value)
+    assert saved.expected.isna().tolist() == found.expected.isna().compute().tolist()

@@ -55,9 +55,18 @@ class TableEstimator(BaseEstimator):
     def feature_names_in_(self) -> np.ndarray:
         """The input columns' names, if all of them are strings."""
         names = self.fitted_schema().names
-        if not all(isinstance(name, str) for name in names):
+        if not (self._schema.named and all(isinstance(name, str) for name in names)):
             raise AttributeError("feature_names_in_ needs a frame whose column names are strings.")
         return np.array(names, dtype=object)
+
+    @feature_names_in_.setter
+    def feature_names_in_(self, names: None) -> None:
+        """SHAP sets None on a copy of the model, to say that it will pass columns by position."""
+        if names is not None:
+            raise AttributeError(
+                "feature_names_in_ is set by fit. It can only be cleared, with None."
+            )
+        self._schema = Schema(self.fitted_schema().columns, named=False)
 
     def declaration(self) -> Declaration:
         """What the parameters say of the columns' kinds."""
@@ -123,7 +132,7 @@ class TableEstimator(BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
     def __getstate__(self) -> dict[str, Any]:

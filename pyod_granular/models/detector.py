@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
 from math import sqrt
 from typing import Any, ClassVar, Literal, Self
@@ -12,18 +13,21 @@ from pyod.models.base import BaseDetector
 from scipy.special import erf
 from scipy.stats import binom
 from sklearn.base import BaseEstimator
+from sklearn.utils import ClassifierTags, Tags
 
 from ..table import Schema, Table
 from ..table.sampling import draw_sample, sample_size
 from ..table.summary import Summary
-from ..utils.checks import COUNT, Constraint, draw_seed, is_number, one_of
+from ..utils.checks import COUNT, Constraint, draw_seed, is_integer, is_number, one_of, require
 from ..utils.parallel import Workers
 from .base import TableEstimator
 from .drift import FEWEST_ROWS, Familiar, may_have_drifted
+from .outlier_graph import draw_outlier
 from .reasons import Profile, by_column
 from .threshold import CONTAMINATION, find_threshold
 
 _MOST_REASONS = 3
+_TOP_ROWS, _USUAL_ROWS, _ROWS_FOR_CUTOFFS = 100, 200, 1000
 
 # From some rows to what a model needs to know of them: an object with a `merge` method, and with
 # their `Summary` as `columns`.
@@ -47,6 +51,12 @@ class Detector(TableEstimator, BaseDetector):
     set_params = BaseEstimator.set_params
     __repr__ = BaseEstimator.__repr__
 
+    def __sklearn_tags__(self) -> Tags:
+        """scikit-learn's checks look here for the two columns of `predict_proba`."""
+        return replace(
+            super().__sklearn_tags__(), classifier_tags=ClassifierTags(multi_class=False)
+        )
+
     def sample_size(self, schema: Schema, n_rows: int) -> int:
         """How large a uniform sample `fit_summary` needs, where it cannot have all the rows."""
         return sample_size(schema)
@@ -69,6 +79,7 @@ class Detector(TableEstimator, BaseDetector):
             draft._learn(summary, rows, sample)
             draft._profile = draft._make_profile(summary.columns, sample, rows)
             draft._set_scores(rounded(draft._training_scores(rows)), quiet)
+            draft._keep_rows(rows)
         return self
 
     def fit_table(self, table: Table, *, quiet: bool = False) -> Self:
@@ -189,6 +200,89 @@ class Detector(TableEstimator, BaseDetector):
         worst = top_rows(scores, n)
         columns = {"score": scores[worst], "reason": self.reasons(table.take(worst))}
         return pd.DataFrame(columns, index=table.row_labels()[worst])
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each column's share in what sets the flagged training rows apart.
+
+        That is the mean, over the 100 highest of them, of how far the column's `explain` exceeds
+        its usual range in 200 random rows.
+        """
+        self.fitted_schema()
+        if not self._telling_rows:
+            raise AttributeError(
+                "A model saved before 0.4.0 has no feature_importances_. Fit it again."
+            )
+        return self._importances.copy()
+
+    def explain_outlier(
+        self,
+        ind: int,
+        columns: Any = None,
+        cutoffs: Any = None,
+        feature_names: Any = None,
+        file_name: str | None = None,
+        file_type: str | None = None,
+        *,
+        X: Any = None,
+    ) -> Any:
+        """Plot one training row's `explain` beside the usual values, as PyOD's ECOD does.
+
+        Parameters
+        ----------
+        ind : int
+            The row's position in `decision_scores_`, or in X.
+        columns : list of positions or names, default=all
+        cutoffs : list of floats in (0, 1), default=[1 - contamination, 0.99]
+            The quantiles of `explain` to draw, over at most 1,000 rows.
+        feature_names : list of str, default=the columns' names
+        file_name, file_type : str, default=None
+            Where to save the figure. The type is "png" unless it is given.
+        X : table, default=the training table
+            A model that was saved or copied does not hold that, and needs X.
+
+        Returns
+        -------
+        Axes
+        """
+        self.fitted_schema()
+        table = self._fitted_rows if X is None else self.read(X)
+        is_row = is_integer(ind) and -table.n_rows <= ind < table.n_rows
+        require(is_row, "ind", f"a row's position, below {table.n_rows:,}", ind)
+        row, cutoffs = (
+            table.take(np.array([ind])),
+            [1 - self._flagged_share(), 0.99] if cutoffs is None else cutoffs,
+        )
+        usual = self.explain(draw_sample(table, _ROWS_FOR_CUTOFFS, seed=0))
+        title = f"Row {ind} ({'outlier' if self.predict(row)[0] else 'inlier'})"
+        path = file_name and f"{file_name}.{file_type or 'png'}"
+        return draw_outlier(self.explain(row), usual, columns, cutoffs, feature_names, title, path)
+
+    def _keep_rows(self, rows: Table) -> None:
+        """Only explanations need them, so a fit does no more than that."""
+        n_rows = min(max(int(self.labels_.sum()), 1), _TOP_ROWS)
+        top, usual = (
+            rows.take(top_rows(self.decision_scores_, n_rows)),
+            draw_sample(rows, _USUAL_ROWS, self._seed),
+        )
+        self._telling_rows: list[Table] = [top, usual]
+        self._fitted_rows = rows
+
+    @cached_property
+    def _fitted_rows(self) -> Table:
+        """`fit` sets it. Like all cached properties, it is not saved."""
+        raise ValueError("A saved or copied model does not hold its training table. Pass it as X.")
+
+    @cached_property
+    def _importances(self) -> np.ndarray:
+        top, usual = (self.explain(rows).to_numpy() for rows in self._telling_rows)
+        median, high = np.quantile(usual, [0.5, 0.85], axis=0)
+        # Where no row stands out so far, what little the highest rows have decides.
+        for limits in (high + 2 * (high - median), median):
+            if (excess := (top - limits).clip(0).mean(axis=0)).sum() > 1e-12:
+                return excess / excess.sum()
+        is_used = np.array([column.kind != "ignored" for column in self._schema.columns])
+        return is_used / is_used.sum()
 
     def reasons(self, table: Table) -> list[str]:
         """The `reason` of `top_outliers`, for each row of a table that is already read."""

@@ -5,8 +5,9 @@ from textwrap import indent
 
 _SHARED = {
     "contamination": """\
-contamination : float in (0, 0.5] or PyThresh object, default=0.1
-    The share of training rows to flag.""",
+contamination : float in (0, 0.5], "auto" or PyThresh object, default=0.1
+    The share of training rows to flag. "auto" flags those that score far above the bulk, which
+    may be none, and is at most 15%.""",
     "metric parameters": """\
 scaling : {"minmax", "standard"} or None, default="minmax"
     What a numeric difference is divided by: the training range, the standard deviation, or 1.
@@ -28,7 +29,9 @@ verbose : bool, default=False
 decision_scores_, labels_ : ndarray of shape (n_samples,)
     The training rows' scores and 0/1 labels. After a stream or a Dask fit, those of a sample.
 threshold_ : float
-    Scores above this are outliers.""",
+    Scores above this are outliers.
+feature_importances_ : ndarray of shape (n_features,)
+    Each column's share in what sets the flagged training rows apart. They add up to 1.""",
     "table attributes": """\
 feature_kinds_ : dict
     Each input column's kind: "numeric", "categorical", "interval" or "ignored".""",

@@ -7,17 +7,24 @@ import numpy as np
 
 from ..utils.checks import Constraint, is_number, warn
 
+_BULK, _TAIL = 0.5, 0.15  # shares of the rows; the scores at these set the pace of the tail
+_FALSE_SHARE = 0.1  # of the flagged rows
+
 
 def _is_contamination(value: Any) -> bool:
+    if isinstance(value, str):
+        return value == "auto"
     if is_number(value):
         return 0 < value <= 0.5
     return hasattr(value, "eval") and hasattr(value, "fit") and not isinstance(value, type)
 
 
-CONTAMINATION = Constraint("in (0, 0.5] or a PyThresh object", _is_contamination)
+CONTAMINATION = Constraint('in (0, 0.5], "auto" or a PyThresh object', _is_contamination)
 
 
 def find_threshold(scores: np.ndarray, contamination: Any, warns: bool = True) -> float:
+    if isinstance(contamination, str):
+        return _threshold_from_tail(scores)
     if not is_number(contamination):
         return _threshold_from_pythresh(scores, contamination)
     # PyOD's percentile, with one partition in place of NumPy's several.
@@ -45,6 +52,21 @@ def _threshold_between_ties(scores: np.ndarray, tied: float, expected: float, wa
             "with tied scores share a label."
         )
     return float(scores[scores < tied].max())
+
+
+def _threshold_from_tail(scores: np.ndarray) -> float:
+    """Flag the scores that are too many and too high for an exponential tail of the bulk.
+
+    That is Benjamini and Hochberg's procedure, on p-values from such a tail.
+    """
+    falling = np.sort(scores)[::-1]
+    n_tail, n_bulk = int(_TAIL * len(scores)), int(_BULK * len(scores))
+    if not n_tail:
+        return float(falling[0])
+    start, ranks = falling[n_tail], np.arange(1, n_tail + 1)
+    scale = (start - falling[n_bulk]) / np.log(_BULK / _TAIL) * (1 + 1 / np.sqrt(n_tail))
+    limits = start + scale * np.log(n_tail / (_FALSE_SHARE * ranks))
+    return float(limits[np.flatnonzero(falling[:n_tail] > limits).max(initial=0)])
 
 
 def _threshold_from_pythresh(scores: np.ndarray, thresholder: Any) -> float:

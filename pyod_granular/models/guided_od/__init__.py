@@ -196,6 +196,7 @@ class GuidedOD(Detector):
         most = np.nextafter(scores[rows[settled == OUTLIER]].min(initial=np.inf), -np.inf)
         self.threshold_ = float(np.clip(self.threshold_, least, most))
         self.labels_ = (self.decision_scores_ > self.threshold_).astype(int)
+        self._keep_rows(training)
 
     def _training_scores(self, table: Table) -> np.ndarray:
         return self.detector_.decision_scores_.copy()
