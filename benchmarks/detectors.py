@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 from pyod.models.knn import KNN
 from pyod.models.lof import LOF
-from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
 from pyod_granular import HKFD, MREOD, MixedOD
 from pyod_granular.evaluation import compare_methods
+from pyod_granular.models.threshold import find_threshold
 
 from .datasets import Dataset, suite
+from .events import event_tables
 from .peers import default_detectors, fitted, training_scores
 from .run import Run
 
@@ -88,6 +90,36 @@ def clean_training(run: Run) -> None:
         return data.y[~is_training], model.decision_function(encode(data.X[~is_training]))
 
     _compare(run, "clean", methods, scored)
+
+
+def thresholds(run: Run) -> None:
+    """F1 of contamination="auto" beside a fixed 10% and PyThresh, and what each flags in vain."""
+    from pythresh.thresholds.filter import FILTER
+    from pythresh.thresholds.iqr import IQR
+    from pythresh.thresholds.karch import KARCH
+    from pythresh.thresholds.zscore import ZSCORE
+
+    rules = {"auto": "auto", "10%": 0.1} | {c.__name__: c() for c in (FILTER, IQR, KARCH, ZSCORE)}
+    tasks = [("held out" if g == "held out" else "40 tables", d) for g, d in labelled_tasks(run)]
+    tasks += [
+        ("their normal rows, flagged", replace(data, X=data.X[data.y == 0], y=data.y[data.y == 0]))
+        for group, data in tasks
+        if group == "40 tables"
+    ]
+    tasks += [("events", data) for data in event_tables(run)]
+    rows = []
+    for group, data in tasks:
+        for detector in (MixedOD(), HKFD(), MREOD()):
+            scores, known = training_scores(detector, data), data.y >= 0
+            for name, rule in rules.items():
+                labels = (scores > find_threshold(scores, rule, warns=False))[known]
+                figure = f1_score(data.y[known], labels) if data.y.any() else labels.mean()
+                rows.append((type(detector).__name__, group, name, figure))
+    if rows:
+        results = pd.DataFrame(rows, columns=["detector", "suite", "rule", "F1"])
+        run.table(
+            "thresholds", results.pivot_table("F1", ["detector", "suite"], "rule", sort=False)
+        )
 
 
 def _is_knn50(detector) -> bool:
