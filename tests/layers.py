@@ -54,6 +54,27 @@ def wrong_imports(sources):
     return sorted(set(wrong))
 
 
+def circles(sources, within):
+    """The modules of one package that import themselves by way of others."""
+    imports = {
+        module: {
+            _module_of(name, sources)
+            for name in _imported_names(module, ast.parse(source))
+            if _part(name) == PACKAGE
+        }
+        for module, source in sources.items()
+        if module.startswith(f"{within}.")
+    }
+
+    def is_circular(module):
+        reached, latest = set(), {module}
+        while latest := {each for one in latest for each in imports.get(one, ())} - reached:
+            reached |= latest
+        return module in reached
+
+    return sorted(filter(is_circular, imports))
+
+
 def _part(module):
     return module.partition(".")[0]
 

@@ -6,7 +6,7 @@ import pytest
 
 import pyod_granular
 
-from .layers import private_uses, wrong_imports
+from .layers import circles, private_uses, wrong_imports
 
 ROOT = Path(pyod_granular.__file__).parent
 SOURCES = {
@@ -18,6 +18,12 @@ EMPTY = dict.fromkeys(SOURCES, "")
 
 def test_imports_point_down():
     assert wrong_imports(SOURCES) == []
+
+
+def test_the_views_depend_on_the_result_and_not_the_reverse():
+    assert circles(SOURCES, "auditing") == []
+    view = {"auditing.report.page": "if TYPE_CHECKING:\n    from ..result import AuditResult"}
+    assert circles(SOURCES | view, "auditing") == ["auditing.report.page", "auditing.result"]
 
 
 def test_private_members_are_used_only_by_their_owner():

@@ -1,21 +1,19 @@
 """What the page shows of each issue and of each unusual row."""
 
 from collections.abc import Hashable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from markupsafe import Markup
 
 from ...utils.text import printable
+from ..audited import Audited
 from ..findings import Issue
 from ..review import ALL_CELLS
 from ..review.entries import Entry
 from ..source import cell_text
 from .markup import cell_html, sentence_html, with_excerpts
 from .overview import Overview
-
-if TYPE_CHECKING:
-    from ..result import AuditResult
 
 MOST_COLUMNS = 200  # of an unusual row
 _MOST_ROWS = 100
@@ -117,7 +115,7 @@ def unusual_rows(overview: Overview, top: int | None) -> list[Row]:
 
 
 def _beside(
-    result: "AuditResult", issue: Issue, blamed: list[Hashable], is_spread: bool
+    result: Audited, issue: Issue, blamed: list[Hashable], is_spread: bool
 ) -> list[Hashable]:
     """The columns that the issue rests on, and those by which an owner knows a row."""
     subject, plot = result.subject, issue.plot
@@ -141,7 +139,7 @@ def _without_value(reason: str, name: Hashable) -> str:
     return rest if is_parted and start.startswith(f"{printable(name)} = ") else reason
 
 
-def _said(result: "AuditResult", row: int, name: Hashable) -> str:
+def _said(result: Audited, row: int, name: Hashable) -> str:
     entries = (result.review.on_cells.get((row, each)) for each in (name, ALL_CELLS))
     return ". ".join(filter(None, map(_words, entries)))
 

@@ -2,20 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import TYPE_CHECKING
 
 from ...utils.text import counted, printable
+from ..audited import Audited
 from .markup import isolated
 from .overview import Overview
-
-if TYPE_CHECKING:
-    from ..result import AuditResult
 
 _MOST_ISSUES, _MOST_CELLS, _ROWS_NAMED, _FLAGGED_ROWS = 50, 10, 3, 10
 _CELL = 'style="text-align: left; vertical-align: top; white-space: pre-wrap"'
 
 
-def notebook_view(result: "AuditResult") -> str:
+def notebook_view(result: Audited) -> str:
     overview, found = Overview(result), result.found
     parts = [f"<p><b>{_text(overview.verdict)}</b> {overview.extent} {overview.size}.</p>"]
     if overview.comparison:

@@ -4,18 +4,16 @@ from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ...table.listing import kind_lines
 from ...utils.text import counted, printable
+from ..audited import Audited
 from ..findings import DOUBT, ERROR, Issue
 from .markup import with_excerpts
-
-if TYPE_CHECKING:
-    from ..result import AuditResult
 
 _FEW_ROWS = 5
 
@@ -35,7 +33,7 @@ class ColumnCount(NamedTuple):
 
 @dataclass(frozen=True)
 class Overview:
-    result: "AuditResult"
+    result: Audited
 
     @property
     def size(self) -> str:

@@ -1,24 +1,21 @@
 """A result as one static page that needs no other file."""
 
 from itertools import zip_longest
-from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ...utils.text import counted, printable
+from ..audited import Audited
 from .cards import MOST_COLUMNS, card_of, unusual_rows
 from .markup import sentence_html
 from .overview import Overview, allowance
 from .plots import Illustrator
 
-if TYPE_CHECKING:
-    from ..result import AuditResult
-
 _MOST_ISSUES, _MOST_CELLS, _CELLS_OF_AN_ISSUE, _MOST_PICTURES = 200, 10_000, 1000, 24
 
 
-def page(result: "AuditResult", top: int | None) -> str:
+def page(result: Audited, top: int | None) -> str:
     overview, illustrator = Overview(result), Illustrator(result)
     ids, issues = list(result.by_id)[:_MOST_ISSUES], list(result.by_id.values())[:_MOST_ISSUES]
     most = min(allowance([len(issue.cells) for issue in issues], _MOST_CELLS), _CELLS_OF_AN_ISSUE)

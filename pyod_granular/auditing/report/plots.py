@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,12 +11,10 @@ from ...rules.field import MISSING, Field
 from ...rules.rule import Plot
 from ...table.display import show_text
 from ...table.values import read_value
+from ..audited import Audited
 from ..findings import Change, Issue
 from .markup import excerpt
 from .overview import percent
-
-if TYPE_CHECKING:
-    from ..result import AuditResult
 
 _MOST_POINTS, _MOST_VALUES, _MOST_MARKS, _MOST_BARS = 1500, 20_000, 30, 5
 _FEW_VALUES = 12  # a column of numbers with no more is drawn as categories
@@ -46,7 +44,7 @@ class Picture:
 class Illustrator:
     """Draws listed cells among the table's other rows, and among the reference's."""
 
-    def __init__(self, result: "AuditResult") -> None:
+    def __init__(self, result: Audited) -> None:
         subject = self.subject = result.subject
         self.source = result.source
         self.fields = {field.name: field for field in subject.fields}

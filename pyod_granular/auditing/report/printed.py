@@ -1,20 +1,17 @@
 """A result as lines of text."""
 
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING
 
 from ...utils.listing import aligned
 from ...utils.text import counted, printable
+from ..audited import Audited
 from .overview import Overview
-
-if TYPE_CHECKING:
-    from ..result import AuditResult
 
 _MOST_ISSUES, _MOST_RULES, _ROWS_NAMED, _FLAGGED_ROWS = 20, 5, 3, 10
 _FORMATS = {"score": "{:.3f}", "p_value": "{:.2g}"}
 
 
-def report_lines(result: "AuditResult", top: int | None, said: Collection[str] = ()) -> list[str]:
+def report_lines(result: Audited, top: int | None, said: Collection[str] = ()) -> list[str]:
     """`said` has the notes that the user has already seen."""
     overview, file = Overview(result), result.source.file
     notes = [f"  {note}" for note in result.notes if note not in said]

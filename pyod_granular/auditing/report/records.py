@@ -2,16 +2,15 @@
 
 import json
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-if TYPE_CHECKING:
-    from ..result import AuditResult
+from ..audited import Audited
 
 
-def as_json(result: "AuditResult") -> str:
+def as_json(result: Audited) -> str:
     cells = result.cells
     if (lines := result.source.lines) is not None:
         cells = cells.assign(line=lines[cells.row.to_numpy(int) - 1])

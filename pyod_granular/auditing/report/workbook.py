@@ -2,13 +2,14 @@
 
 from collections.abc import Hashable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
 from ...utils.text import counted, printable
+from ..audited import Audited
 from ..review import ALL_CELLS, layout
 from ..review.entries import Entry
 from ..review.layout import (
@@ -33,9 +34,6 @@ from ..source import cell_text
 from .markup import anchored, with_excerpts
 from .overview import Overview, allowance
 from .sheets import Look, Sheet
-
-if TYPE_CHECKING:
-    from ..result import AuditResult
 
 _MOST_LINES, _MOST_COLUMNS, _MOST_CELLS = 5000, 500, 250_000
 _MOST_ISSUES, _FLAGGED_ROWS, _ROWS_NAMED = 1000, 1000, 5
@@ -65,7 +63,7 @@ class Item(NamedTuple):
     expected: Any = None
 
 
-def write_workbook(result: "AuditResult", path: Path, top: int | None) -> None:
+def write_workbook(result: Audited, path: Path, top: int | None) -> None:
     overview, names = Overview(result), result.source.cells.columns
     items, n_omitted = _items(overview, top)
     listed = {item.column for item in items}
@@ -230,9 +228,7 @@ def _write_issues(sheet: Sheet, overview: Overview) -> None:
     )
 
 
-def _write_review(
-    sheet: Sheet, result: "AuditResult", items: list[Item], names: list[Hashable]
-) -> None:
+def _write_review(sheet: Sheet, result: Audited, items: list[Item], names: list[Hashable]) -> None:
     source, rows = result.source, np.array([item.row for item in items], int)
     headings = layout.headings(source.cells.columns)
     contents = {headings[name]: layout.contents(source, rows, name) for name in names}
