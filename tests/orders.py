@@ -1,5 +1,8 @@
 """A small table with known errors, and a reviewer, for the tests of the audit's reports."""
 
+import html
+import re
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -39,6 +42,10 @@ def detect_fixture(tmp_path, monkeypatch, capsys):
         return printed
 
     return run
+
+
+def text_of(page):
+    return html.unescape(re.sub("<style.*?</style>|<[^>]*>", "", page, flags=re.S))
 
 
 def sheet(name="Review", path="r.xlsx"):

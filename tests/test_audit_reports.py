@@ -1,7 +1,6 @@
 """The views of an audit's result, and the command around it."""
 
 import base64
-import html
 import json
 import re
 import subprocess
@@ -21,20 +20,16 @@ from pyod_granular.auditing.report.markup import cell_html, sentence_html
 from pyod_granular.auditing.report.plots import Illustrator
 from pyod_granular.rules.rule import Plot
 
-from .orders import DIRTY_ROWS, detect_fixture, dirty, orders, sheet  # noqa: F401
+from .orders import DIRTY_ROWS, detect_fixture, dirty, orders, sheet, text_of  # noqa: F401
 
 pytestmark = pytest.mark.filterwarnings("ignore:Words among")
-
-
-def text_of(page):
-    return html.unescape(re.sub("<style.*?</style>|<[^>]*>", "", page, flags=re.S))
 
 
 def test_python_prints_what_the_command_prints(detect):
     result = audit("in.csv")
     assert detect().out.replace("--categorical", "categorical=") == f"{result}\n"
     assert set(result.cells.row) == DIRTY_ROWS
-    assert "10 of 400 rows (2.5%) are affected" in str(result)
+    assert "7 of 400 rows (1.8%) have an error, and 2 more (0.5%) are in doubt" in str(result)
     assert all(summary in str(result) for summary in result.issues.summary)
 
 

@@ -81,7 +81,9 @@ class Audited:
     @cached_property
     def rules(self) -> pd.DataFrame:
         """What the table was found to obey, with the rows that keep and break each rule."""
-        return pd.DataFrame(self.found.rules, columns=RuleSummary._fields)
+        rules = pd.DataFrame(self.found.rules, columns=RuleSummary._fields)
+        # A rule about the order of rows is run on a batch together with its reference.
+        return rules.assign(n_rows=rules.n_rows.clip(upper=self.subject.n_rows - rules.n_broken))
 
     @property
     def notes(self) -> list[str]:

@@ -38,18 +38,21 @@ def coverage_notes(
         rows = counted(training.n_rows, "row")
         yield f"With {rows} to learn from, only the plainest errors can be found."
     if added := [name for name in subject.frame if name in checked and name not in training.frame]:
-        yield f"Not compared, since the reference lacks them: {named(added)}."
+        yield f"Checked only by themselves, since the reference lacks them: {named(added)}."
     if not detection.checks_cells:
         yield (
-            f"{type(detection.detector).__name__} judges whole rows. Single cells that are far "
-            "out or unlikely are listed only by the default method."
+            "Single cells that are far out or unlikely were not sought, since the chosen method "
+            f"{type(detection.detector).__name__} judges whole rows."
         )
     elif left_out := swamped(changed):
-        yield f"Unlikely values were not sought in the columns that changed: {named(left_out)}."
+        yield (
+            f"Most values in {named(left_out)} have changed, so single odd ones cannot be told "
+            "from the rest. Check again once the change is mended."
+        )
     if training.table and training.table.words:
         names = named(training.table.schema.names[place] for place in training.table.words)
         yield Message(
-            f"Read as numbers or dates, although they also hold words: {names}.",
+            f"Taken for numbers or dates, although some cells hold words: {names}.",
             "If those are codes, name the column in categorical=.",
         )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from ..utils.checks import is_integer, is_number, require
 from .changes import Difference
 from .opening import quietly
 from .subject import Subject
+from .unlikely import by_the_reference
 
 _MOST = 0.5  # a change that shows in more of the rows would make its whole column look wrong
 
@@ -60,6 +61,8 @@ class Ranking:
             top = self.detector.top_outliers(self.table.take(rows), len(rows))
             found["reason"] = top.reason.sort_index().to_numpy()
         if self.is_batch:
+            parts = (reason.split(" | ") for reason in found.reason)
+            found["reason"] = [" | ".join(map(by_the_reference, each)) for each in parts]
             found["p_value"] = self.detector.p_values(self.table.take(rows)) if len(rows) else 1.0
         return found
 
@@ -131,14 +134,15 @@ class Detection:
 
     def _as_written(self, table: Table) -> Table:
         """So that reasons show numbers and dates as the file does."""
-        if (file := self.subject.file) is None:
+        file, own = self.subject.file, self.subject.fields
+        if file is None:
             return table
         columns = [
             WrittenColumn(
                 **{each.name: getattr(column, each.name) for each in fields(column)},
-                notation=partial(file.written, str(column.name)),
+                notation=own[column.name].write,
             )
-            if column.kind == "numeric" and column.name in file.values
+            if column.kind == "numeric" and column.name in own
             else column
             for column in table.schema.columns
         ]

@@ -34,6 +34,8 @@ class Issue:
         first = reasons.iloc[0]
         if (reasons == first).all():
             return first
+        if self.kind in first.lower():  # to name it again would say nothing
+            return f"{first} (and others like it)"
         if len(names) != 1:
             return f"{self.kind.capitalize()}, such as {first}"
         label = printable(names[0])

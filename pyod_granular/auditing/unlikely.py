@@ -1,5 +1,6 @@
 """MixedOD's suspect cells, as violations."""
 
+import re
 from collections.abc import Hashable, Iterator
 from numbers import Real
 
@@ -14,6 +15,7 @@ from .findings import Observed
 
 _SLIPPED, _CLOSE = "wrong by its sign or a power of ten", 0.03  # of the predicted value
 _REMOTE = 3  # times as far from the median as any other value, or as small
+_LEARNED = re.compile(r"; (typical|about |only |rare, |in \d|an odd |not an? |\d[\d,]* of )")
 
 
 def observations(suspects: pd.DataFrame, fields: Fields, usual: Fields) -> Iterator[Observed]:
@@ -22,6 +24,11 @@ def observations(suspects: pd.DataFrame, fields: Fields, usual: Fields) -> Itera
         ["column", "check", "context"], sort=False
     ):
         field, fault = fields[name], "far out" if check == "Far" else cells.fault.iloc[0]
+        if fields is not usual:
+            reasons = list(map(by_the_reference, cells.reason))
+            if check == "CategoryContext":
+                reasons = _with_own_counts(reasons, cells.row.to_numpy(int), field, context, fields)
+            cells = cells.assign(reason=reasons)
         # A regression's estimate is in the reason, but is no value to write into a cell.
         mended = (
             cells.expected if check == "CategoryContext" else pd.Series(None, cells.index, object)
@@ -36,6 +43,37 @@ def observations(suspects: pd.DataFrame, fields: Fields, usual: Fields) -> Itera
                 field, _SLIPPED, context, cells.assign(expected=mended)[slips], looks[slips]
             )
         yield _observed(field, fault, context, cells.assign(expected=mended), looks)
+
+
+def by_the_reference(reason: str) -> str:
+    """A detector's reason for one cell of a batch, saying whose counts and ranges it gives."""
+    if reason.endswith("never seen in training"):
+        return reason.removesuffix("training") + "the reference"
+    if reason.endswith((" rows)?", " row)?")):
+        return reason.removesuffix(")?") + " of the reference)?"
+    return reason + " in the reference" * bool(_LEARNED.search(reason))
+
+
+def _with_own_counts(
+    reasons: list[str],
+    rows: np.ndarray,
+    field: Field,
+    context: tuple[Hashable, ...],
+    fields: Fields,
+) -> list[str]:
+    """What the reference never had may be common in the batch, as on a new route."""
+    given = [fields[name] for name in context]
+    codes = pd.DataFrame(dict(enumerate(each.codes for each in (*given, field))))
+    n_like, n_same = (
+        codes.groupby(list(names))[0].transform("size").to_numpy()[rows]
+        for names in (codes.columns[:-1], codes.columns)
+    )
+    return [
+        f"{why}; in this batch, {same:,} of {like:,} such rows have this value"
+        if same > 1 and all(f" {each.state(row)} " in why for each in given)  # not for a range
+        else why
+        for why, row, like, same in zip(reasons, rows, n_like, n_same, strict=True)
+    ]
 
 
 def _observed(

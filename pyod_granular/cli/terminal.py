@@ -21,7 +21,8 @@ def worded(message: object) -> str:
     if isinstance(message, Exception) and len(message.args) == 1:
         message = message.args[0]
     if isinstance(message, Message):
-        return message.removesuffix(message.advice) + _KEYWORD.sub(_as_flag, message.advice)
+        fact = message.removesuffix(message.advice).removesuffix(" ")
+        return Message(fact, _KEYWORD.sub(_as_flag, message.advice))  # a page leaves advice out
     # What stands in quotes is the user's.
     return _PARAMETERS.sub(lambda found: f"--{found[1]}" if found[1] else found[0], str(message))
 

@@ -13,7 +13,7 @@ from ..table import Column, Table
 from ..table.cells import as_coded, unwrap
 from ..table.columns import encode_column
 from ..table.dates import FIRST_DATE, LAST_DATE, packed_year_of, unpacked_days
-from ..table.display import show_number, show_text
+from ..table.display import shortened, show_number, show_text, unpadded
 from ..table.precision import Rounding, rounding_of
 from ..table.values import LARGEST_NUMBER, category_name
 from ..utils.text import printable
@@ -245,10 +245,21 @@ class Field:
         if self.is_compact_date:
             return str(self.value_of(number))
         if self._notation:
-            return printable(self._notation(self.value_of(number)))
+            return self.write(self.value_of(number))
         if str(getattr(self.cells.dtype, "tz", None)) not in ("None", "UTC"):
             return str(self.value_of(number))
+        number = shortened(number, self._spread) if self.kind == "number" else number
         return show_number(self._column, number, digits=12)
+
+    def write(self, value: Any) -> str:
+        """A value in the file's notation, for a sentence. It may be too rounded for a cell."""
+        value = shortened(value, self._spread) if isinstance(value, float) else value
+        return printable(unpadded((self._notation or str)(value), value))
+
+    @cached_property
+    def _spread(self) -> float:
+        some = present(spread(self.numbers, _PROBED_ROWS))
+        return float(np.ptp(np.quantile(some, [0.25, 0.75]))) if len(some) else 0.0
 
     def show_value(self, value: Any) -> str:
         """One of `values`."""

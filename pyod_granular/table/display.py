@@ -1,5 +1,6 @@
 """A column's values as text, in the user's terms."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
@@ -10,6 +11,9 @@ import numpy as np
 from ..utils.text import printable
 from .schema import Column
 from .values import EPOCH
+
+_TYPED_DIGITS, _SHOWN_DIGITS = 11, 4  # more than the first come of arithmetic
+_LONG_FRACTION = re.compile(r"([.,])(\d{5,})")  # no group of thousands is so long
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,21 @@ class WrittenColumn(Column):
 def show_text(text: str) -> str:
     """Quotes reveal a stray space, which may be the very fault."""
     return printable(text) if text and text == text.strip() else repr(text)
+
+
+def shortened(value: float, spread: float) -> float:
+    """A long fraction, with the digits that tell it from values that lie `spread` apart."""
+    if not (spread and np.isfinite(value)) or float(f"{value:.{_TYPED_DIGITS}g}") == value:
+        return value
+    size = int(np.floor(np.log10(min(abs(value), spread))))
+    return round(value, max(_SHOWN_DIGITS - 1 - size, 2))
+
+
+def unpadded(text: str, value: Any) -> str:
+    """A number without the zeros that fill it up to the length of a column's long fractions."""
+    if not isinstance(value, int | float):  # a date may have dots too
+        return text
+    return _LONG_FRACTION.sub(lambda found: found[0].rstrip("0").rstrip(found[1]), text)
 
 
 def show_number(column: Column, value: float, digits: int = 6) -> str:

@@ -1,6 +1,7 @@
-"""What the page shows of each issue and of each unusual row."""
+"""What the page shows of each issue: a table of its cells."""
 
-from collections.abc import Hashable
+import re
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,130 +14,138 @@ from ..review import ALL_CELLS
 from ..review.entries import Entry
 from ..source import cell_text
 from .markup import cell_html, sentence_html, with_excerpts
-from .overview import Overview
+from .problems import Problem
 
-MOST_COLUMNS = 200  # of an unusual row
-_MOST_ROWS = 100
-_COLUMNS_OF_AN_ISSUE = 5
 _MOST_BLAMED = 3  # with more columns that have listed cells, each line names its own
-_ROOM_BESIDE_A_PLOT = 60  # letters
+_MOST_BESIDE, _MOST_PLACES = 6, 1000
+# In letters: a text that is kept on one line, the longest line, and what a table may need.
+SHORT, _LONG, _ROOM = 14, 40, 88
+_GUESS = re.compile(r"; (about .+?)(?: \(| for )|; did you mean (.+) \(\d")
+_SPELLING = re.compile(r"did you mean .+ \((\d[^(]*)\)\?")
 
 
 class Cell(NamedTuple):
-    heading: str
     html: Markup
-    role: str = ""  # "at", "marked", "expected" or "why"
+    length: int
+    role: str = ""  # "at", "marked", "expected", "guess", "why" or "more"
 
 
 class Card(NamedTuple):
-    issue: Issue
-    summary: str
     review: str
-    lines: list[list[Cell]]  # all have the same headings
+    rows: list[int]  # of the lines
+    columns: list[tuple[str, list[Cell]]]  # with their headings; the rows' labels are not there
     places: list[Any]  # each row's line, or else its label
-    is_wide: bool
+
+    @property
+    def width(self) -> int:
+        """In letters, with which it reads well."""
+        return 10 + sum(_width(*column, _LONG) for column in self.columns)
 
 
-class Row(NamedTuple):
-    label: str
-    line: int | None
-    reason: str
-    cells: list[Cell]
-
-
-def card_of(overview: Overview, issue_id: str, most: int) -> Card:
-    """With a line for each of the first so many cells."""
-    result = overview.result
-    issue, source = result.by_id[issue_id], result.source
+def card_of(result: Audited, problem: Problem, most: int, n_findings: Mapping[int, int]) -> Card:
+    """With a line for each of the first so many cells. `n_findings` is by row."""
+    issue, source = result.by_id[problem.id], result.source
     cells = issue.cells[:most]
     rows, blamed = cells.row.to_numpy(), list(dict.fromkeys(cells.column.dropna()))
     is_spread = len(blamed) > (_MOST_BLAMED if set(blamed) <= set(issue.related) else 1)
-    beside = _beside(result, issue, blamed, is_spread)
-    texts = {name: source.texts(rows, name) for name in (*blamed, *beside)}
+    texts = {name: source.texts(rows, name) for name in blamed}
     values = [texts[name][at] if name in texts else "" for at, name in enumerate(cells.column)]
     expected = list(map(source.written, cells.column, cells.expected))
     reasons = list(map(with_excerpts, cells.reason, values, expected))
-    summary = overview.summary(issue)
-    said = [_said(result, row, name) for row, name in zip(rows, cells.column, strict=True)]
-
-    def column(heading: Any, contents: Any, role: str = "") -> list[Cell]:
-        return [Cell(printable(heading), Markup(html), role) for html in contents]
-
-    marked = column("Value", map(cell_html, values, expected), "marked")
-    labels = source.labels(rows)
-    columns = [column("Row", map(sentence_html, labels), "at")]
+    marked = [
+        _cell(value, "marked" * (name is not None), right)
+        for value, right, name in zip(values, expected, cells.column, strict=True)
+    ]
+    first, last = [], []
     if source.lines is not None:
-        columns.append(column(source.line_heading.capitalize(), source.lines[rows], "at"))
+        first.append((source.line_heading.capitalize(), _cells(source.lines[rows], "at")))
     if is_spread:
-        names = ("" if name is None else sentence_html(str(name)) for name in cells.column)
-        pairs = zip(marked, cells.column, strict=True)
-        columns += [
-            column("Column", names),
-            [c._replace(role="") if n is None else c for c, n in pairs],
-        ]
+        names = ("" if name is None else name for name in cells.column)
+        first += [("Column", _cells(names)), ("Value", marked)]
     for name in [] if is_spread else blamed:
-        choices = zip(column(name, map(cell_html, texts[name])), marked, cells.column, strict=True)
-        columns.append([b._replace(heading=a.heading) if n == name else a for a, b, n in choices])
-    if any(expected):
-        columns.append(column("Expected", map(cell_html, expected, values), "expected"))
-    columns += [column(name, map(cell_html, texts[name])) for name in beside]
-    if set(reasons) != {summary}:
-        whys = map(_without_value, reasons, cells.column)
-        columns.append(column("Why", map(sentence_html, whys), "why"))
-    if any(said):
-        columns.append(column("Review", map(sentence_html, said), "why"))
-    shown = [values, expected, *(texts[name] for name in beside)]
-    is_wide = sum(max(map(len, each)) for each in shown) > _ROOM_BESIDE_A_PLOT
-    order = np.unique(rows, return_index=True)[1]
-    places = [labels[at] if source.lines is None else source.lines[rows[at]] for at in order]
-    review = _words(result.review.entry_on(issue_id))
-    return Card(
-        issue, summary, review, list(map(list, zip(*columns, strict=True))), places, is_wide
-    )
+        choices = zip(_cells(texts[name]), marked, cells.column, strict=True)
+        first.append((printable(name), [b if own == name else a for a, b, own in choices]))
+    first += _if_any("Expected", map(_expected, expected, values, reasons))
+    whys = list(map(_why, reasons, cells.column, expected))
+    if len(set(whys)) > 1:  # or else the summary says it
+        last.append(("Why", list(map(_sentence, whys, expected))))
+    said = (_said(result, row, name) for row, name in zip(rows, cells.column, strict=True))
+    last += _if_any("Review", map(_sentence, said))
+    last += _if_any("", (_others(n_findings[row] - 1) for row in rows))
+    room = _ROOM - sum(_width(*column, SHORT) for column in (*first, *last))
+    for place, name in enumerate(_beside(result, issue, rows, [] if is_spread else blamed)):
+        column = printable(name), _cells(source.texts(rows, name))
+        room -= _width(*column, SHORT)
+        if room >= 0 or not place:  # the rest is a click away
+            first.append(column)
+    listed = np.sort(problem.rows[: max(most, _MOST_PLACES)])
+    places = source.labels(listed) if source.lines is None else source.lines[listed].tolist()
+    return Card(_words(result.review.entry_on(problem.id)), rows.tolist(), first + last, places)
 
 
-def unusual_rows(overview: Overview, top: int | None) -> list[Row]:
-    """The cells that a row's reason names come first."""
-    source, found = overview.result.source, overview.unusual_rows(top, _MOST_ROWS)
-    names, rows = list(map(printable, source.cells.columns)), []
-    for row, reason in found.reason.items():
-        phrases, cells = (
-            reason.split(" | "),
-            source.cells.iloc[[row]].astype(object).iloc[0].tolist(),
-        )
-        is_named = [any(p.startswith((f"{n} = ", f"{n} is ")) for p in phrases) for n in names]
-        shown = [
-            Cell(names[at], Markup(cell_html(cell_text(cells[at]))), "marked" * is_named[at])
-            for at in np.argsort(np.logical_not(is_named), kind="stable")[:MOST_COLUMNS]
-        ]
-        line = None if source.lines is None else source.lines[row]
-        rows.append(Row(source.labels([row])[0], line, with_excerpts(reason, "", ""), shown))
-    return rows
+def _cell(text: str, role: str = "", other: str = "") -> Cell:
+    return Cell(Markup(cell_html(text, other)), len(printable(text)), role)
+
+
+def _cells(contents: Iterable[Any], role: str = "") -> list[Cell]:
+    return [_cell(str(each), role) for each in contents]
+
+
+def _sentence(text: str, *values: str) -> Cell:
+    return Cell(Markup(sentence_html(text, values)), len(text), "why")
+
+
+def _others(count: int) -> Cell:
+    return _cell(f"+{count:,} in row" * bool(count), "more")
+
+
+def _if_any(heading: str, cells: Iterable[Cell]) -> list[tuple[str, list[Cell]]]:
+    listed = list(cells)
+    return [(heading, listed)] * any(cell.length for cell in listed)
+
+
+def _width(heading: str, cells: list[Cell], most: int) -> int:
+    return min(max(len(heading), *(cell.length for cell in cells)), most) + 2
+
+
+def _expected(expected: str, value: str, reason: str) -> Cell:
+    """Where no value is sure enough to be written into the cell, the reason may have a guess."""
+    if not expected and (guess := _GUESS.search(reason)):
+        return _cell(guess[1] or f"perhaps {guess[2]}", "guess")
+    return _cell(expected, "expected", value)
 
 
 def _beside(
-    result: Audited, issue: Issue, blamed: list[Hashable], is_spread: bool
+    result: Audited, issue: Issue, rows: np.ndarray, shown: list[Hashable]
 ) -> list[Hashable]:
     """The columns that the issue rests on, and those by which an owner knows a row."""
     subject, plot = result.subject, issue.plot
-    related = [*(() if is_spread else issue.columns), *issue.related]
+    related = [*(issue.columns if shown else ()), *issue.related]
     related += [plot.against, *plot.within] if plot else []
-    if not (blamed or related):  # whole rows
-        related = list(subject.frame)
-    others = [name for name in dict.fromkeys(related) if name is not None and name not in blamed]
+    if issue.kind == "repeated key":
+        cells = result.source.cells.iloc[rows].map(cell_text)
+        counts = cells.groupby([cells[name].to_numpy() for name in issue.related]).nunique()
+        related += counts.columns[(counts > 1).any()].tolist()
+    elif issue.cells.column.isna().all():
+        related += list(subject.frame)
+    elif not shown:  # each line names its own column
+        related = [name for name in related if name not in set(issue.cells.column)]
     keys = [subject.key, *(rule.columns for rule in result.found.rules if rule.kind == "key")]
     columns = subject.table.schema.columns if subject.table else []
     keys += [
         (column.name,) for column in columns if column.kind == "ignored" and not column.declared
     ]
-    naming = [name for name in next(filter(None, keys), ()) if is_spread or name not in blamed]
-    return list(dict.fromkeys([*others[: max(_COLUMNS_OF_AN_ISSUE - len(blamed), 1)], *naming]))
+    names = dict.fromkeys([*related, *next(filter(None, keys), ())])
+    return [name for name in names if name in subject.frame and name not in shown][:_MOST_BESIDE]
 
 
-def _without_value(reason: str, name: Hashable) -> str:
-    """The table has the value beside it."""
+def _why(reason: str, name: Hashable, expected: str) -> str:
+    """Without the value and the expected one, which the table has beside it."""
     start, is_parted, rest = reason.partition("; ")
-    return rest if is_parted and start.startswith(f"{printable(name)} = ") else reason
+    why = rest if is_parted and start.startswith(f"{printable(name)} = ") else reason
+    if expected and (spelling := _SPELLING.fullmatch(why)):
+        return f"the expected value is in {spelling[1]}"
+    return why
 
 
 def _said(result: Audited, row: int, name: Hashable) -> str:

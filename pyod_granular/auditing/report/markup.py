@@ -1,6 +1,7 @@
 """Show users' text so that its fault can be seen, and so that it does not disturb ours."""
 
 import re
+from collections.abc import Callable, Iterable
 from html import escape
 
 from rapidfuzz.distance import Postfix, Prefix
@@ -8,14 +9,24 @@ from rapidfuzz.distance import Postfix, Prefix
 from ...utils.text import printable
 
 _LETTERS = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"  # of the scripts that run from right to left
-_RIGHT_TO_LEFT = re.compile(f"[{_LETTERS}](?:[{_LETTERS} \u200c\u200d]*[{_LETTERS}])?")
+# With the numbers that belong to it, as in an address.
+_RIGHT_TO_LEFT = re.compile(
+    rf"(?:(?<![\w,.])\d[\d./-]* ?)?[{_LETTERS}](?:[{_LETTERS}\d ./\u200c\u200d-]*[{_LETTERS}\d])?"
+)
 _ODD_SPACES = re.compile(r"^ +| +$| {2,}")
 _LONGEST, _AROUND = 160, 50
 
 
-def isolated(html: str) -> str:
-    """So that a name written from right to left does not reorder the sentence around it."""
-    return html if html.isascii() else _RIGHT_TO_LEFT.sub(r"<bdi>\g<0></bdi>", html)
+def isolated(text: str, as_html: Callable[[str], str], values: Iterable[str] = ()) -> str:
+    """Printable text as HTML, in which what runs from right to left keeps its own order.
+
+    `values` are cells that the text may quote. Each is kept whole, whatever else it holds.
+    """
+    if not text.isascii():
+        whole = [re.escape(printable(each)) for each in values if _RIGHT_TO_LEFT.search(each)]
+        pattern = "|".join([*sorted(whole, key=len, reverse=True), _RIGHT_TO_LEFT.pattern])
+        text = re.sub(pattern, "\u2068\\g<0>\u2069", text)  # printable text has neither
+    return as_html(text).replace("\u2068", "<bdi>").replace("\u2069", "</bdi>")
 
 
 def anchored(text: str) -> str:
@@ -27,8 +38,8 @@ def anchored(text: str) -> str:
     )
 
 
-def sentence_html(text: str) -> str:
-    return isolated(_with_spaces_shown(escape(printable(text))))
+def sentence_html(text: str, values: Iterable[str] = ()) -> str:
+    return isolated(printable(text), lambda each: _with_spaces_shown(escape(each)), values)
 
 
 def cell_html(text: str, other: str = "") -> str:
@@ -77,7 +88,7 @@ def _cut(text: str, start: int, stop: int) -> tuple[str, str]:
     if len(text) <= _LONGEST:
         return before, after
     if not stop:
-        return "", f"{after[: 2 * _AROUND]} ... {after[-_AROUND:]}"
+        return "", f"{after[: 2 * _AROUND].rstrip()} ... {after[-_AROUND:].lstrip()}"
     before = "..." * (len(before) > _AROUND) + before[-_AROUND:]
     return before, after[:_AROUND] + "..." * (len(after) > _AROUND)
 

@@ -1,6 +1,6 @@
 """What every view says of a result, in the same words."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,30 +10,35 @@ import numpy as np
 import pandas as pd
 
 from ...table.listing import kind_lines
+from ...utils.messages import Message
 from ...utils.text import counted, printable
 from ..audited import Audited
-from ..findings import DOUBT, ERROR, Issue
-from .markup import with_excerpts
+from ..findings import DOUBT, ERROR, HINT, LEVELS, Issue
+from .problems import Problem, problems_of
 
-_FEW_ROWS = 5
+WORST = 5  # problems are named right after the verdict
+_FEW, _CELLS_OF_A_HINT = 5, 10  # the first: hints, and unusual rows
+_STATES = {ERROR: ("has an error", "have an error"), DOUBT: ("is in doubt", "are in doubt")}
+_SAYS_NOTHING = "though no cell stands out"
 
 
 class ColumnCount(NamedTuple):
-    """What is listed in one column. None stands for whole rows."""
+    """The errors, doubts and changes of one column. None stands for whole rows."""
 
     name: Hashable
     n_errors: int  # cells
     n_doubts: int
-    issues: list[str]
-
-    @property
-    def n_cells(self) -> int:
-        return self.n_errors + self.n_doubts
+    problems: list[Problem]
 
 
 @dataclass(frozen=True)
 class Overview:
     result: Audited
+    top: int | None = None  # as the user gave it
+
+    @property
+    def title(self) -> str:
+        return self.result.source.name if self.result.source.file else "Audit of a table"
 
     @property
     def size(self) -> str:
@@ -49,87 +54,154 @@ class Overview:
             kinds |= {c.name: c.kind for c in columns if c.kind not in (None, "ignored")}
         return kind_lines(subject.frame, kinds)
 
+    @cached_property
+    def findings(self) -> list[Problem]:
+        """All of them, with the hints."""
+        return problems_of(self.result)
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        return [each for each in self.findings if each.level != HINT]
+
+    @property
+    def hints(self) -> list[Problem]:
+        """The few that are shown."""
+        return self.findings[len(self.problems) :][: max(_FEW, self.top or 0)]
+
+    @property
+    def tone(self) -> str:
+        """The worst level, or "clear". With notes, nothing is clear."""
+        return self.problems[0].level if self.problems else DOUBT if self.result.notes else "clear"
+
     @property
     def verdict(self) -> str:
         """One sentence. It is an all-clear only as far as the checks reached."""
-        result, levels = self.result, Counter(each.level for each in self.result.by_id.values())
-        n_changed = len({change.column for change in result.found.changes})
-        parts = [f"{counted(n_changed, 'column')} changed"] * bool(n_changed)
-        parts += [counted(levels[level], level) for level in (ERROR, DOUBT) if levels[level]]
-        found = " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+        result, is_batch = self.result, self.result.reference is not None
         if not result.ok:
-            return f"{found}."
+            unfit = "This batch is not fit to use as it is."
+            return unfit if is_batch else "This table has errors to correct."
         if unchecked := result.source.unchecked:
-            return (
-                f"{counted(len(unchecked), 'column')} could not be checked. No error in the rest."
-            )
-        if result.notes:
-            clear = f"No error and {found}" if found else "No error"
-            return f"{clear}, but see the notes on what was left out or guessed."
-        return f"No error, but {found}." if found else "Nothing is clearly wrong."
+            columns = counted(len(unchecked), "column")
+            return f"{columns} could not be checked. No error was found in the rest."
+        notes = ", but see the notes on what was left out or guessed" * bool(result.notes)
+        if result.found.changes:
+            return "This batch has changed. Look at how, before you use it."
+        if is_batch:
+            return f"This batch is fit to use, as far as the checks can tell{notes}."
+        if self.problems or notes:
+            return f"No error was found{notes or ', but some values are probably wrong'}."
+        return "Nothing is clearly wrong."
 
     @property
     def extent(self) -> str:
-        """The share of the rows that the issues affect, or ""."""
-        n_rows, n_listed = self.result.subject.n_rows, self.rows_with().sum()
-        if not n_listed:
-            return ""
-        extent = f"{n_listed:,} of {counted(n_rows, 'row')} ({percent(n_listed / n_rows)})"
-        extent += " is affected" if n_listed == 1 else " are affected"
-        extent = "Apart from the changes, " * bool(self.result.changed) + extent
-        n_wrong = self.rows_with(ERROR).sum()
-        return extent + f", {n_wrong:,} by an error" * int(0 < n_wrong < n_listed) + "."
+        """The rows with errors and with doubts, or "". Changes and hints do not count."""
+        n_rows, parts = self.result.subject.n_rows, list[str]()
+        is_counted = np.zeros(n_rows, bool)
+        for level, (one, several) in _STATES.items():
+            before = is_counted.sum()
+            for each in self.problems:
+                is_counted[each.rows] |= each.level == level and not each.is_change
+            if count := is_counted.sum() - before:
+                among = "more" if parts else f"of {counted(n_rows, 'row')}"
+                state = one if count == 1 else several
+                parts.append(f"{count:,} {among} ({percent(count / n_rows)}) {state}")
+        apart = "Apart from the changes, " * bool(self.result.found.changes)
+        return f"{apart}{', and '.join(parts)}." * bool(parts)
 
     @property
     def comparison(self) -> str:
-        """What the batch was compared with, or ""."""
-        reference = self.result.reference
+        """What the batch was compared with and how it came out, or ""."""
+        reference, changes = self.result.reference, self.result.found.changes
         if reference is None:
             return ""
-        name = printable(reference.name) if reference.file else "the reference"
-        what = "Changes" if self.result.found.changes else "No change"
-        return f"{what} against the {counted(len(reference.frame), 'row')} of {name}"
+        n_columns = len({change.column for change in changes} - {None})
+        parts = [counted(n_columns, "column")] * bool(n_columns)
+        parts += ["the batch as a whole"] * any(change.column is None for change in changes)
+        what = f"{' and '.join(parts).capitalize()} changed" if changes else "No change"
+        name = f" of {printable(reference.name)}" * bool(reference.file)
+        return f"{what} against the reference, {counted(len(reference.frame), 'row')}{name}."
 
-    def rows_with(self, *levels: str) -> np.ndarray:
-        """A mask of the rows that have an issue of these levels, or of any."""
-        is_listed = np.zeros(self.result.subject.n_rows, bool)
-        for issue in self.result.by_id.values():
-            if not levels or issue.level in levels:
-                is_listed[issue.cells.row] = True
-        return is_listed
+    @property
+    def headline(self) -> list[str]:
+        return list(filter(None, [self.verdict, self.comparison, self.extent]))
+
+    @property
+    def plain_notes(self) -> list[str]:
+        """For an owner, who has no use for advice on the options of a run."""
+        return [
+            note.removesuffix(note.advice).rstrip(" ;.") + "."
+            if isinstance(note, Message)
+            else note
+            for note in self.result.notes
+        ]
 
     @cached_property
     def by_column(self) -> list[ColumnCount]:
-        """The columns with most errors first."""
-        counts: dict[Hashable, Counter[str]] = {}
-        issues: dict[Hashable, list[str]] = {}
-        for issue_id, issue in self.result.by_id.items():
-            for name, n_cells in Counter(issue.cells.column.tolist()).items():
-                counts.setdefault(name, Counter())[issue.level] += n_cells
-                issues.setdefault(name, []).append(issue_id)
-        found = [ColumnCount(n, c[ERROR], c[DOUBT], issues[n]) for n, c in counts.items()]
-        return sorted(found, key=lambda each: (-each.n_errors, -each.n_doubts))
+        """Changed columns first, and then those with most errors."""
+        counts: dict[Hashable, Counter[str]] = defaultdict(Counter)
+        problems: dict[Hashable, list[Problem]] = defaultdict(list)
+        for each in self.problems:
+            cells = each.found.cells.column.tolist() if isinstance(each.found, Issue) else []
+            n_broken = len(each.rows) * (each.level == ERROR)  # a drift is in no single cell
+            for name, n_cells in (Counter(cells) or dict.fromkeys(each.columns, n_broken)).items():
+                counts[name][each.level] += n_cells
+                problems[name].append(each)
 
-    def summary(self, issue: Issue) -> str:
-        """With a very long value cut down to where it is wrong."""
-        source, first = self.result.source, next(issue.cells.itertuples())
-        value = "" if first.column is None else source.texts([first.row], first.column)[0]
-        return with_excerpts(issue.summary, value, source.written(first.column, first.expected))
+        def place(column: ColumnCount) -> tuple[int, ...]:
+            worst = column.problems[0]
+            return LEVELS.index(worst.level), -worst.is_change, -column.n_errors, -column.n_doubts
 
-    def first_rows(self, issue: Issue, most: int) -> str:
-        rows = issue.cells.row.drop_duplicates().to_numpy()
-        labels = map(printable, self.result.source.labels(rows[:most]))
-        return ", ".join([*labels, *["..."] * (len(rows) > most)])
+        found = (ColumnCount(n, c[ERROR], c[DOUBT], problems[n]) for n, c in counts.items())
+        return sorted(found, key=place)
 
-    def unusual_rows(self, top: int | None, most_flagged: int) -> pd.DataFrame:
+    def first_rows(self, problem: Problem, most: int) -> str:
+        """A change is of no row in particular."""
+        labels = map(printable, self.result.source.labels(problem.rows[:most]))
+        return ", ".join([*labels, *["..."] * (len(problem.rows) > most)]) * (not problem.is_change)
+
+    def cells_to_list(self, problems: list[Problem], total: int) -> dict[str, int]:
+        """The most that each issue may show, by id, so that no large one crowds out the others."""
+        sizes = {
+            each.id: max(_CELLS_OF_A_HINT, self.top or 0)
+            if each.level == HINT
+            else len(each.found.cells)
+            for each in problems
+            if isinstance(each.found, Issue)
+        }
+        for place, size in enumerate(sorted(sizes.values())):
+            if size > (share := max(total // (len(sizes) - place), 1)):
+                return {key: min(each, share) for key, each in sizes.items()}
+            total -= size
+        return sizes
+
+    @property
+    def about_hints(self) -> str:
+        n_shown, n_hints = len(self.hints), len(self.findings) - len(self.problems)
+        some = f" These are the first {n_shown:,} of {n_hints:,}." * (n_shown < n_hints)
+        return f"Hints are only unlikely, and are mostly true data.{some}"
+
+    @property
+    def about_rules(self) -> str:
+        return f"Rules that {'this batch' if self.result.reference else 'the table'} keeps"
+
+    @property
+    def rules(self) -> list[str]:
+        whose = " of this batch" * bool(self.result.reference)
+        return [
+            f"{rule.summary} (kept by {counted(rule.n_rows, 'row')}{whose}"
+            + f", broken by {rule.n_broken:,}" * bool(rule.n_broken)
+            + ")"
+            for rule in self.result.rules.itertuples()
+        ]
+
+    def unusual_rows(self, most_flagged: int) -> pd.DataFrame:
         """By position: the flagged rows if the user set a quota, else a few that have no issue."""
-        result, ranking = self.result, self.result.ranking
+        result, ranking, top = self.result, self.result.ranking, self.top
         if ranking is None:
             return pd.DataFrame({"score": [], "reason": []})
-        among = np.ones(result.subject.n_rows, bool)
+        among = ranking.is_flagged | (top is not None)
         among[result.review.labels.index.to_numpy(int)] = False
         if ranking.quota:
-            among &= ranking.is_flagged | (top is not None)
             return ranking.explained(
                 ranking.top((ranking.count or most_flagged) if top is None else top, among)
             )
@@ -137,8 +209,12 @@ class Overview:
             among[issue.cells.row] = False
         for each in result.changed:
             among &= ~each.rows
-        among &= ranking.is_flagged | (top is not None)
-        return ranking.explained(ranking.top(_FEW_ROWS if top is None else top, among))
+        rows = ranking.explained(ranking.top(_FEW if top is None else top, among))
+        if top is None:
+            return rows[
+                ~(rows.reason.duplicated() | rows.reason.astype(str).str.endswith(_SAYS_NOTHING))
+            ]
+        return rows
 
     @property
     def n_flagged(self) -> int | None:
@@ -163,12 +239,3 @@ def percent(share: float) -> str:
     if share < 0.001:
         return "under 0.1%"
     return f"{share:.1%}" if share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
-
-
-def allowance(sizes: list[int], total: int) -> int:
-    """The most cells that each issue may show, so that no large one crowds out the others."""
-    for place, size in enumerate(sorted(sizes)):
-        if size * (len(sizes) - place) > total:
-            return max(total // (len(sizes) - place), 1)
-        total -= size
-    return max(sizes, default=1)

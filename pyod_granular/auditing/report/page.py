@@ -1,26 +1,34 @@
 """A result as one static page that needs no other file."""
 
-from itertools import zip_longest
-
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ...utils.text import counted, printable
 from ..audited import Audited
-from .cards import MOST_COLUMNS, card_of, unusual_rows
-from .markup import sentence_html
-from .overview import Overview, allowance
+from .cards import SHORT, card_of
+from .markup import cell_html, sentence_html
+from .overview import WORST, Overview
 from .plots import Illustrator
+from .rows import MOST_COLUMNS, marks_by_row, whole_rows
 
 _MOST_ISSUES, _MOST_CELLS, _CELLS_OF_AN_ISSUE, _MOST_PICTURES = 200, 10_000, 1000, 24
+_CELLS_OF_WHOLE_ROWS, _FLAGGED_ROWS = 100_000, 100  # the first bounds the file's size
 
 
 def page(result: Audited, top: int | None) -> str:
-    overview, illustrator = Overview(result), Illustrator(result)
-    ids, issues = list(result.by_id)[:_MOST_ISSUES], list(result.by_id.values())[:_MOST_ISSUES]
-    most = min(allowance([len(issue.cells) for issue in issues], _MOST_CELLS), _CELLS_OF_AN_ISSUE)
-    cards = [card_of(overview, issue_id, max(most, top or 0)) for issue_id in ids]
-    changes = result.found.changes
+    overview, illustrator = Overview(result, top), Illustrator(result)
+    problems = overview.problems[:_MOST_ISSUES]
+    shown, unusual = problems + overview.hints, overview.unusual_rows(_FLAGGED_ROWS).reason
+    room = _CELLS_OF_WHOLE_ROWS // min(result.source.cells.shape[1], MOST_COLUMNS)
+    allowed = {
+        issue_id: max(min(most, _CELLS_OF_AN_ISSUE), top or 0)
+        for issue_id, most in overview.cells_to_list(shown, min(room, _MOST_CELLS)).items()
+    }
+    listed = [result.by_id[issue_id].cells.row[:most] for issue_id, most in allowed.items()]
+    rows = np.unique(np.concatenate([*listed, unusual.index]).astype(int))
+    marks = marks_by_row(overview, rows, unusual.to_dict())
+    n_findings = {row: sum(not mark.is_change for mark in own) for row, own in marks.items()}
     environment = Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,
@@ -29,7 +37,8 @@ def page(result: Audited, top: int | None) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "text": lambda text: Markup(sentence_html(str(text))),
+        "text": lambda text, values=(): Markup(sentence_html(str(text), values)),
+        "cell": lambda text, other="": Markup(cell_html(text, other)),
         "plain": printable,
         "number": "{:,}".format,
     }
@@ -37,10 +46,18 @@ def page(result: Audited, top: int | None) -> str:
         result=result,
         source=result.source,
         overview=overview,
-        changes=list(zip_longest(changes, map(illustrator.of_change, changes[:_MOST_PICTURES]))),
-        cards=list(zip_longest(cards, map(illustrator.of_issue, issues[:_MOST_PICTURES]))),
-        numbers={issue_id: number for number, issue_id in enumerate(ids, 1)},
-        rows=unusual_rows(overview, top),
-        n_more_columns=max(result.source.cells.shape[1] - MOST_COLUMNS, 0),
+        problems=problems,
+        numbers={each.id: number for number, each in enumerate(shown, 1)},
+        cards={
+            each.id: card_of(result, each, allowed[each.id], n_findings)
+            for each in shown
+            if not each.is_change
+        },
+        pictures={each.id: illustrator.of(each.found) for each in shown[:_MOST_PICTURES]},
+        unusual=unusual,
+        rows=whole_rows(overview, marks),
+        labels=dict(zip(rows.tolist(), result.source.labels(rows), strict=True)),
         counted=counted,
+        SHORT=SHORT,
+        WORST=WORST,
     )

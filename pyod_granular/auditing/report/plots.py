@@ -12,6 +12,7 @@ from ...rules.rule import Plot
 from ...table.display import show_text
 from ...table.values import read_value
 from ..audited import Audited
+from ..changes import Difference
 from ..findings import Change, Issue
 from .markup import excerpt
 from .overview import percent
@@ -23,6 +24,8 @@ _NEIGHBOURS = 15  # on each side, in a series
 _NEAREST = 200  # rows, for a look at those that are most like the marked one
 _CLEARANCE = 0.04  # of an axis; a mark with ordinary points within this is hidden among them
 _RARE = 0.25  # of the tallest bar
+_OLD = "the reference"
+_ROLES = ("suspect", "listed here"), ("expected", "expected"), ("usual", "other values")
 
 
 class Bar(NamedTuple):
@@ -39,6 +42,7 @@ class Picture:
     caption: str
     bars: tuple[Bar, ...] = ()
     image: str = ""  # a data URL
+    key: tuple[tuple[str, str], ...] = ()  # the roles of its marks, with what they stand for
 
 
 class Illustrator:
@@ -49,6 +53,10 @@ class Illustrator:
         self.source = result.source
         self.fields = {field.name: field for field in subject.fields}
         self.old = {f.name: f for f in subject.reference.fields} if subject.reference else {}
+        self.own = "this batch" if subject.reference else "the table"
+
+    def of(self, found: Issue | Difference) -> Picture | None:
+        return self.of_issue(found) if isinstance(found, Issue) else self.of_change(found.change)
 
     def of_issue(self, issue: Issue) -> Picture | None:
         plot = issue.plot
@@ -96,7 +104,7 @@ class Illustrator:
             return None
         if before.kind == "interval":
             return None
-        caption = "The reference is grey, and this batch red"
+        caption, key = f"{now.label}, before and now", (("usual", _OLD), ("suspect", self.own))
         if before.kind == "text" or not self._is_measured(before):
             old, new = (self._counts(f, np.ones(len(f.cells), bool)) for f in (before, now))
             shares = pd.DataFrame({"usual": old / old.sum(), "suspect": new / new.sum()}).fillna(0)
@@ -111,13 +119,13 @@ class Illustrator:
                 )
                 for label, was, is_now in shares.itertuples()
             )
-            return Picture(caption, tuple(bars))
+            return Picture(caption, tuple(bars), key=key)
         from .drawing import two_histograms
 
         old, new = (_finite(_thinned(each.numbers, _MOST_VALUES)) for each in (before, now))
-        return (
-            Picture(caption, image=two_histograms(old, new, now)) if len(old) and len(new) else None
-        )
+        if not (len(old) and len(new)):
+            return None
+        return Picture(caption, image=two_histograms(old, new, now), key=key)
 
     def _is_undrawable(self, name: Hashable) -> bool:
         return name is not None and (
@@ -141,20 +149,23 @@ class Illustrator:
         states = " and ".join(excerpt(field.state(row)) for field in within)
         return peers, f" in rows with {states}" * bool(within)
 
-    def _usual(self, field: Field, peers: np.ndarray, among: str) -> np.ndarray:
-        """A batch may be too short to show what is usual, so its reference serves where it can."""
+    def _usual(self, field: Field, peers: np.ndarray, among: str) -> tuple[np.ndarray, str]:
+        """Numbers, and whose. A batch may be too short, so its reference serves where it can."""
         old = self.old.get(field.name)
-        numbers = (
-            old.numbers if old and not among and old.kind == field.kind else field.numbers[peers]
-        )
-        return _thinned(numbers, _MOST_VALUES)
+        if old and not among and old.kind == field.kind:
+            return _finite(_thinned(old.numbers, _MOST_VALUES)), _OLD
+        return _finite(_thinned(field.numbers[peers], _MOST_VALUES)), self.own
+
+    def _key(self, mark: str, expected: Any = None, whose: str = "") -> tuple[tuple[str, str], ...]:
+        key = ("usual", f"rows of {whose or self.own}"), (f"suspect {mark}", "listed here")
+        return key if np.isnan(_number(expected)) else (*key, ("expected ring", "expected"))
 
     def _values(
         self, field: Field, peers: np.ndarray, marked: np.ndarray, among: str, hours: bool = False
     ) -> Picture | None:
         from .drawing import histogram
 
-        usual, marks = _finite(self._usual(field, peers, among)), _finite(field.numbers[marked])
+        (usual, whose), marks = self._usual(field, peers, among), _finite(field.numbers[marked])
         if hours:
             usual, marks = usual / 3600 % 24, marks / 3600 % 24
         if len(usual) < _MOST_BARS or not len(marks):
@@ -167,10 +178,9 @@ class Illustrator:
         is_apart = heights <= 0.01 * len(usual)
         if not is_apart[0]:
             return None
-        caption = f"{field.label}{', by the hour' * hours}{among or ' in all rows'}"
-        return Picture(
-            caption, image=histogram(counts, edges, marks[is_apart], None if hours else field)
-        )
+        caption = f"{field.label}{', by the hour' * hours}{among}"
+        image = histogram(counts, edges, marks[is_apart], None if hours else field)
+        return Picture(caption, image=image, key=self._key("wedge", whose=whose))
 
     def _nearby(self, field: Field, other: Field, peers: np.ndarray, row: int) -> Picture | None:
         """A closer look than a scatter gives."""
@@ -203,7 +213,8 @@ class Illustrator:
         if not is_apart[0]:
             return None
         image = scatter(usual, marks[is_apart], _number(expected), other, field)
-        return Picture(f"{field.label} (up) against {other.label}{among}", image=image)
+        caption = f"{field.label} (up) against {other.label}{among}"
+        return Picture(caption, image=image, key=self._key("dot", expected))
 
     def _series(
         self,
@@ -226,7 +237,8 @@ class Illustrator:
         rows = rows[max(place - _NEIGHBOURS, 0) : place + _NEIGHBOURS + 1]
         points = np.column_stack([steps[rows], field.numbers[rows]])
         image = scatter(points, points[rows == row], _number(expected), time, field, joined=True)
-        return Picture(f"{field.label} by {time.label if time else 'row'}{among}", image=image)
+        caption = f"{field.label} by {time.label if time else 'row'}{among}"
+        return Picture(caption, image=image, key=self._key("dot", expected))
 
     def _counts(self, field: Field, rows: np.ndarray) -> pd.Series:
         """By the text to show. Numbers that are measured count as one value."""
@@ -264,7 +276,8 @@ class Illustrator:
             bars.append(
                 Bar(excerpt(label, other), role, [(count / shown.max(), role)], f"{count:,}")
             )
-        return Picture(f"{field.label}{among or ' in all rows'}", tuple(bars))
+        key = tuple(each for each in _ROLES if any(bar.role == each[0] for bar in bars))
+        return Picture(f"{field.label}{among}, counted in {self.own}", tuple(bars), key=key)
 
 
 def _thinned(values: np.ndarray, most: int) -> np.ndarray:

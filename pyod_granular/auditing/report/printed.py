@@ -6,65 +6,49 @@ from ...utils.listing import aligned
 from ...utils.text import counted, printable
 from ..audited import Audited
 from .overview import Overview
+from .problems import Problem
 
-_MOST_ISSUES, _MOST_RULES, _ROWS_NAMED, _FLAGGED_ROWS = 20, 5, 3, 10
+HEADER = ("level", "rows", "such as", "issue")
+FLAGGED_ROWS = 10
+_MOST_ISSUES, _MOST_RULES, _ROWS_NAMED = 20, 5, 3
 _FORMATS = {"score": "{:.3f}", "p_value": "{:.2g}"}
 
 
 def report_lines(result: Audited, top: int | None, said: Collection[str] = ()) -> list[str]:
     """`said` has the notes that the user has already seen."""
-    overview, file = Overview(result), result.source.file
-    notes = [f"  {note}" for note in result.notes if note not in said]
+    overview, file = Overview(result, top), result.source.file
+    problems, rules = overview.problems, overview.rules
+    most = _MOST_ISSUES + len(result.found.changes)
+    more = f"And {counted(len(problems[most:]), 'more issue')}. A report lists them."
+    rules[_MOST_RULES:] = [f"and {len(rules) - _MOST_RULES:,} more"] * (len(rules) > _MOST_RULES)
     sections = [
-        [f"{f'{file.path}: ' if file else ''}{overview.size}", *(f"  {k}" for k in overview.kinds)],
-        [f"{overview.verdict} {overview.extent}".rstrip()],
-        list(_changes(overview)),
-        list(_issues(overview)),
-        list(_rules(overview)),
-        ["Notes:", *notes] * bool(notes),
-        list(_rows(overview, top)),
+        _list(f"{f'{file.path}: ' if file else ''}{overview.size}", overview.kinds),
+        overview.headline,
+        _list("Notes:", [note for note in result.notes if note not in said]),
+        _table(overview, problems[:most]) + [more] * (len(problems) > most),
+        _list(f"{overview.about_rules}:", rules),
+        [overview.about_hints, *_table(overview, overview.hints)] * bool(overview.hints),
+        list(_rows(overview)),
     ]
     return [printable(line) for lines in sections if lines for line in (*lines, "")][:-1]
 
 
-def _changes(overview: Overview) -> Iterator[str]:
-    changes = overview.result.found.changes
-    if overview.comparison:
-        yield overview.comparison + (":" if changes else ".")
-    yield from (f"  {change.summary}" for change in changes)
+def line_of(overview: Overview, problem: Problem) -> tuple[str, str, str, str]:
+    """Under `HEADER`."""
+    n_rows = f"{len(problem.rows):,}" if len(problem.rows) else ""
+    return problem.level, n_rows, overview.first_rows(problem, _ROWS_NAMED), problem.summary
 
 
-def _issues(overview: Overview) -> Iterator[str]:
-    issues = list(overview.result.by_id.values())
-    lines = [
-        (
-            each.level,
-            f"{each.cells.row.nunique():,}",
-            overview.first_rows(each, _ROWS_NAMED),
-            overview.summary(each),
-        )
-        for each in issues[:_MOST_ISSUES]
-    ]
-    if lines:
-        yield from aligned(("level", "rows", "such as", "issue"), lines)
-    if rest := issues[_MOST_ISSUES:]:
-        cells = counted(sum(len(issue.cells) for issue in rest), "cell")
-        yield f"And {counted(len(rest), 'more issue')}, with {cells}. A report lists them."
+def _list(title: str, items: list[str]) -> list[str]:
+    return [title, *(f"  {item}" for item in items)] * bool(items)
 
 
-def _rules(overview: Overview) -> Iterator[str]:
-    if rules := overview.result.found.rules:
-        yield "Rules that the table keeps:"
-    for rule in rules[:_MOST_RULES]:
-        yield f"  {rule.summary}" + f" (but for {counted(rule.n_broken, 'row')})" * bool(
-            rule.n_broken
-        )
-    if rules[_MOST_RULES:]:
-        yield f"  and {len(rules) - _MOST_RULES:,} more"
+def _table(overview: Overview, problems: list[Problem]) -> list[str]:
+    return list(aligned(HEADER, [line_of(overview, each) for each in problems])) * bool(problems)
 
 
-def _rows(overview: Overview, top: int | None) -> Iterator[str]:
-    result, rows = overview.result, overview.unusual_rows(top, _FLAGGED_ROWS)
+def _rows(overview: Overview) -> Iterator[str]:
+    result, rows = overview.result, overview.unusual_rows(FLAGGED_ROWS)
     if len(rows) or overview.n_flagged is not None:
         yield overview.about_rows
     if len(rows):

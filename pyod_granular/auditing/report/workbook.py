@@ -10,6 +10,7 @@ from xlsxwriter.exceptions import FileCreateError
 
 from ...utils.text import counted, printable
 from ..audited import Audited
+from ..findings import HINT, Issue
 from ..review import ALL_CELLS, layout
 from ..review.entries import Entry
 from ..review.layout import (
@@ -32,7 +33,8 @@ from ..review.layout import (
 from ..review.records import records_of
 from ..source import cell_text
 from .markup import anchored, with_excerpts
-from .overview import Overview, allowance
+from .overview import WORST, Overview
+from .problems import Problem
 from .sheets import Look, Sheet
 
 _MOST_LINES, _MOST_COLUMNS, _MOST_CELLS = 5000, 500, 250_000
@@ -47,7 +49,8 @@ _HOW_TO = [
     "verdict: yes if it is really wrong, and no if it is fine. A no in Issues silences that cause, "
     "or accepts that change, in later batches too.",
     f"correction: {ACCEPT} to take the expected value, {EMPTY} to clear the cell, or the right "
-    "value, written as in the table. In Review you may also type over the table's own cells.",
+    "value, written as in the table. In Review you may also type over the table's own cells. "
+    f"Where expected is blank, a value in the reason is only a guess, and {ACCEPT} never takes it.",
     "Then pass this workbook back: --verdicts with its name, and --corrected with a name for the "
     "corrected table. In Python, that is audit(..., verdicts=...) and write_corrected.",
 ]
@@ -64,8 +67,9 @@ class Item(NamedTuple):
 
 
 def write_workbook(result: Audited, path: Path, top: int | None) -> None:
-    overview, names = Overview(result), result.source.cells.columns
-    items, n_omitted = _items(overview, top)
+    overview, names = Overview(result, top), result.source.cells.columns
+    problems = _problems(overview)
+    items, n_omitted = _items(overview, problems)
     listed = {item.column for item in items}
     shown = names[
         np.sort(np.argsort([name not in listed for name in names], kind="stable")[:_MOST_COLUMNS])
@@ -73,11 +77,13 @@ def write_workbook(result: Audited, path: Path, top: int | None) -> None:
     omitted = {
         "cell": n_omitted,
         "column": len(names) - len(shown),
-        "issue": len(result.by_id) - _MOST_ISSUES,
+        "issue": len(overview.problems) - _MOST_ISSUES,
+        "hint": sum(each.level == HINT for each in overview.findings)
+        - sum(each.level == HINT for each in problems),
     }
     book = Workbook(path)
     _write_summary(Sheet(book, layout.SUMMARY), overview, omitted)
-    _write_issues(Sheet(book, layout.ISSUES), overview)
+    _write_issues(Sheet(book, layout.ISSUES), overview, problems)
     _write_review(Sheet(book, layout.REVIEW), result, items, list(shown))
     if gone := list(result.review.gone.values()):
         headings = dict.fromkeys(
@@ -90,22 +96,28 @@ def write_workbook(result: Audited, path: Path, top: int | None) -> None:
         raise OSError(str(error)) from None
 
 
-def _items(overview: Overview, top: int | None) -> tuple[list[Item], int]:
+def _problems(overview: Overview) -> list[Problem]:
+    """A hint that was reviewed keeps its line, however far down it comes."""
+    shown = {each.id for each in (*overview.problems[:_MOST_ISSUES], *overview.hints)}
+    said = overview.result.review.on_issues
+    return [e for e in overview.findings if e.id in shown or layout.digest(e.id) in said]
+
+
+def _items(overview: Overview, problems: list[Problem]) -> tuple[list[Item], int]:
     """What is still to review comes first. Also the number of listed cells that are left out."""
     result, reviewed = overview.result, overview.result.review.on_cells
     n_columns = min(result.source.cells.shape[1], _MOST_COLUMNS)
-    room = max(min(_MOST_LINES, _MOST_CELLS // n_columns), top or 0)
-    issues = list(result.by_id.items())[:_MOST_ISSUES]
-    most, items = allowance([len(issue.cells) for _, issue in issues], room), []
+    room = max(min(_MOST_LINES, _MOST_CELLS // n_columns), overview.top or 0)
+    allowed, items = overview.cells_to_list(problems, room), []
     known: dict[Any, Item] = {}
     for issue_id, issue in result.outcome.unreviewed.items():
         for cell in issue.cells[issue.cells.row.isin([row for row, _ in reviewed])].itertuples():
             known[cell.row, cell.column] = Item(
                 cell.row, cell.column, cell.reason, issue_id, cell.expected
             )
-    n_omitted = sum(len(issue.cells) for issue in result.by_id.values())
-    for issue_id, issue in issues:
-        cells = issue.cells[: most + len(reviewed)].itertuples()
+    n_omitted = sum(len(result.by_id[issue_id].cells) for issue_id in allowed)
+    for issue_id, most in allowed.items():
+        cells = result.by_id[issue_id].cells[: most + len(reviewed)].itertuples()
         of_issue = [
             Item(cell.row, cell.column, cell.reason, issue_id, cell.expected) for cell in cells
         ]
@@ -113,7 +125,7 @@ def _items(overview: Overview, top: int | None) -> tuple[list[Item], int]:
         n_omitted -= len(fresh) + sum(item[:2] in reviewed for item in of_issue)
         items += fresh
     taken = {item.row for item in items} | {row for row, _ in reviewed}
-    unusual = overview.unusual_rows(top, _FLAGGED_ROWS).reason
+    unusual = overview.unusual_rows(_FLAGGED_ROWS).reason
     items += [
         Item(row, ALL_CELLS, f"Unusual row: {why}")
         for row, why in unusual.items()
@@ -124,33 +136,32 @@ def _items(overview: Overview, top: int | None) -> tuple[list[Item], int]:
 
 
 def _write_summary(sheet: Sheet, overview: Overview, omitted: dict[str, int]) -> None:
-    result = overview.result
     left_out = [counted(count, noun) for noun, count in omitted.items() if count > 0]
-    notes = result.notes + [
+    notes = overview.plain_notes + [
         f"Left out, to keep this short: {', '.join(left_out)}. A JSON report has every cell."
     ] * bool(left_out)
-    by_column = [
-        f"{'whole rows' if each.name is None else each.name}: "
-        + ", ".join(
-            [f"{each.n_errors:,} wrong"] * bool(each.n_errors)
-            + [f"{each.n_doubts:,} doubtful"] * bool(each.n_doubts)
-        )
-        for each in overview.by_column
+    worst = [
+        f"{each.level.capitalize()}, {each.size}: {each.summary}"
+        for each in overview.problems[:WORST]
     ]
+    by_column = [
+        f"{'whole rows' if column.name is None else column.name}: "
+        + "; ".join(f"{each.what} ({each.level})" for each in column.problems)
+        for column in overview.by_column
+    ]
+    verdict, *rest = overview.headline
     sections = {
-        overview.verdict: [f"{overview.size}. {overview.extent}"],
-        overview.comparison: [change.summary for change in result.found.changes],
-        "Notes" * bool(notes): notes,
+        verdict: [" ".join([f"{overview.size}.", *rest])],
+        "The worst problems": worst,
+        "Notes": notes,
         "How to review": _HOW_TO,
-        "Cells by column" * bool(by_column): by_column,
-        "Rules that the table keeps" * bool(result.found.rules): [
-            r.summary for r in result.found.rules
-        ],
+        "Problems by column": by_column,
+        overview.about_rules: overview.rules,
         "How the columns were read": overview.kinds,
     }
-    lines = [(result.source.name if result.source.file else "Audit of a table", "title")]
+    lines = [(overview.title, "title")]
     for title, paragraphs in sections.items():
-        if title:
+        if paragraphs:
             lines += [(title, "strong"), *((text, "prose") for text in paragraphs), ("", "plain")]
     lines = [(anchored(printable(text)), style) for text, style in lines]
     lines.append((layout.summary_seal(text for text, _ in lines), "faint"))
@@ -163,34 +174,27 @@ def _write_summary(sheet: Sheet, overview: Overview, omitted: dict[str, int]) ->
         sheet.make_room(line, (text, _SUMMARY_WIDTH))
 
 
-def _write_issues(sheet: Sheet, overview: Overview) -> None:
+def _write_issues(sheet: Sheet, overview: Overview, problems: list[Problem]) -> None:
     result, lines = overview.result, []
-    review, source = result.review, result.source
-    carried = dict(review.on_issues)
-    for each in (each for each in result.changed if each.change in result.found.changes):
-        change, key = each.change, layout.digest(each.change.id)
+    carried = dict(result.review.on_issues)
+    for number, each in enumerate(problems, 1):
+        key, found = layout.digest(each.id), each.found
+        if isinstance(found, Issue):
+            causes = found.cells.cause
+            of_cells = layout.cells_digest(result.outcome.unreviewed[each.id].cells, result.source)
+        else:
+            causes, of_cells = [found.cause], "0"
         line: dict[str, Any] = {
-            "level": change.level,
-            "what is wrong": anchored(change.summary),
-            ISSUE: change.id,
-        }
-        line[CAUSES] = layout.causes_text([each.cause], change.level)
-        entry = carried.pop(key).entry if key in carried else None
-        lines.append(_stamped(line, entry, ISSUE_FINGERPRINT, f"i{key}-0"))
-    for number, (issue_id, issue) in enumerate(list(result.by_id.items())[:_MOST_ISSUES], 1):
-        key = layout.digest(issue_id)
-        line = {
             "number": number,
-            "level": issue.level,
-            "rows": issue.cells.row.nunique(),
-            "what is wrong": anchored(overview.summary(issue)),
-            "such as": overview.first_rows(issue, _ROWS_NAMED),
-            ISSUE: issue_id,
-            CAUSES: layout.causes_text(issue.cells.cause, issue.level),
+            "level": each.level,
+            "rows": "" if each.is_change else len(each.rows),
+            "what is wrong": anchored(each.summary),
+            "such as": overview.first_rows(each, _ROWS_NAMED),
+            ISSUE: each.id,
+            CAUSES: layout.causes_text(causes, each.level),
         }
-        stamp = f"i{key}-{layout.cells_digest(result.outcome.unreviewed[issue_id].cells, source)}"
         entry = carried.pop(key).entry if key in carried else None
-        lines.append(_stamped(line, entry, ISSUE_FINGERPRINT, stamp))
+        lines.append(_stamped(line, entry, ISSUE_FINGERPRINT, f"i{key}-{of_cells}"))
     for key, (entry, of_cells, old, _) in carried.items():
         line = {name: old[name] for name in ("what is wrong", ISSUE, CAUSES) if name in old}
         lines.append(
