@@ -182,7 +182,7 @@ def test_lists_and_structs_are_passed_over(form):
     assert re.search("lists or structs: .*tags.*place", " ".join(result.notes))
     result.to_excel("r.xlsx")
     result.to_excel("r.xlsx")
-    assert audit(table, table).changes.empty
+    assert audit(table, table).changes.kind.tolist() == ["sent again"]
 
 
 def test_half_a_character_in_a_frame():

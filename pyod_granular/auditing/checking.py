@@ -42,11 +42,15 @@ def check(
     learned = [each for each in learned if each.rule.topic not in topics]
     training = (reference or subject).fields
     formulas = [rule.of_attributes(training) for rule in rules if isinstance(rule, Equation)]
-    places = {kind: place for place, kind in enumerate(RULES)}
-    learned.sort(key=lambda each: places[type(each.rule)])
+    learned.sort(key=_place)
     # What is wrong with a whole row is the cause of what else it breaks.
-    first = [each for each in learned if places[type(each.rule)] < places[Key]]
+    first = [each for each in learned if _place(each) < RULES.index(Key)]
     return [*first, *stated, *learned[len(first) :]], list(filter(None, formulas))
+
+
+def _place(finding: Finding) -> int:
+    kind = type(finding.rule)
+    return RULES.index(kind) if kind in RULES else len(RULES)
 
 
 def _beside(reference: Fields, finding: Finding) -> Finding:

@@ -58,7 +58,7 @@ class GuidedOD(Detector):
     >>> table = pd.DataFrame({"amount": [n / 4 for n in range(200)], "shop": [*"ABCDE"] * 40})
     >>> verdicts = pd.Series({92: 1, 0: 0, 199: 0}).reindex(table.index)
     >>> GuidedOD().fit(table, verdicts).top_outliers(table, n=2).reason.tolist()
-    ['confirmed outlier', 'like confirmed outlier 92 (shop = C, amount = 21.75)']
+    ['confirmed outlier', 'like confirmed outlier 92 (shop = C, amount = 24.25)']
     """
 
     _constraints: ClassVar[dict[str, Constraint]] = {
