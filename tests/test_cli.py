@@ -17,6 +17,7 @@ from pyod_granular.cli.arguments import parse
 from pyod_granular.cli.columns import model_input
 
 from .tables import people
+from .test_context import takings
 
 TABLE = people(120).drop(columns="hours").round(2).replace("cook", "pâtissier")
 TABLE["pay"] = (TABLE.age * 37.5).round(2)
@@ -433,3 +434,14 @@ def test_numeric_keeps_whole_numbers_from_being_taken_for_row_numbers():
     options = parse(["detect", "in.csv", "--numeric", "year"])
     X, _ = model_input(pd.DataFrame({"id": [1, 2], "year": [2001, 2002]}), options)
     assert [dtype.kind for dtype in X.dtypes] == ["i", "f"]
+
+
+def test_context_judges_a_row_against_its_group(capsys):
+    X = takings()
+    X.loc[3, "bill"] *= 3
+    scores = detect(write(X.to_csv(index=False)), "--context", "shop")
+    assert scores.score.idxmax() == 3
+    assert f"for shop = {X.shop[3]}" in scores.reason[3]
+    with pytest.raises(SystemExit):
+        main(["detect", "in.csv", "--context", "shop", "--method", "hkfd"])
+    assert "--context needs --method MixedOD" in capsys.readouterr().err

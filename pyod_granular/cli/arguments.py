@@ -51,6 +51,8 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     if options.keep and not options.outputs:
         parser.error("--keep needs --output")
+    if options.context and options.method != "mixedod":
+        parser.error("--context needs --method MixedOD")
     if options.corrected and not options.verdicts:
         parser.error("--corrected needs --verdicts")
     return options
@@ -64,7 +66,7 @@ def _build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=__version__)
     # Each of these is one command's.
     parser.set_defaults(new=None, reference=None, verdicts=[], corrected=None, plot=None)
-    parser.set_defaults(rules=None, write_rules=None, write_contract=None)
+    parser.set_defaults(rules=None, write_rules=None, write_contract=None, context=[])
     commands = parser.add_subparsers(dest="command", required=True)
 
     about = "say what is wrong in a table, and which rows are unusual"
@@ -83,6 +85,13 @@ def _build_parser() -> argparse.ArgumentParser:
         default=[],
         metavar="COLUMNS",
         help="columns that together must tell every row from the others",
+    )
+    detect.add_argument(
+        "--context",
+        action="append",
+        default=[],
+        metavar="COLUMNS",
+        help="judge each row against those that share these, such as a customer or a product",
     )
     detect.add_argument("--time", metavar="COLUMN", help="the column that tells the period")
     detect.add_argument("--target", metavar="COLUMN", help="a column of class labels to check")

@@ -44,6 +44,9 @@ def run(options: Namespace) -> int:
 
         keeps_format = require_correctable(file, options.corrected)
 
+    detector = getattr(pyod_granular, DETECTORS[options.method])(**declarations(training, options))
+    if options.context:
+        detector.context_features = named_columns("--context", options.context, training)
     either = training.columns.union(table.columns, sort=False)
     audited = partial(
         audit,
@@ -55,9 +58,7 @@ def run(options: Namespace) -> int:
         verdicts=options.verdicts,
         ignore=named_columns("--ignore", options.ignore, pd.DataFrame(columns=either)),
         numeric=named_columns("--numeric", options.numeric, training),
-        detector=getattr(pyod_granular, DETECTORS[options.method])(
-            **declarations(training, options)
-        ),
+        detector=detector,
         quota=options.count or options.contamination,
     )
     result = audited(source)
