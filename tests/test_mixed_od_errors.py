@@ -307,7 +307,7 @@ def test_dask_lists_the_same_cells(causes):
 
 
 @pytest.mark.parametrize("is_strange", [False, True])
-def test_a_rare_name_in_a_strange_row_is_no_slip(is_strange):
+def test_a_short_rare_name_in_a_strange_row_is_no_slip(is_strange):
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(3000, 12))).add_prefix("x")
     X.iloc[7] = 4.0 if is_strange else 0.5
@@ -316,6 +316,9 @@ def test_a_rare_name_in_a_strange_row_is_no_slip(is_strange):
     model = MixedOD().fit(X)
     for reasons in (model.top_outliers(X.loc[[7]]).reason, model.suspect_cells(X).reason):
         assert reasons.str.contains("did you mean smtp").any() != is_strange
+    X.loc[7, "service"] = "tlenetting"
+    X["service"] = X.service.replace("telnet", "telnetting")
+    assert "telnetting" in set(MixedOD().fit(X).suspect_cells(X).expected)
 
 
 def test_the_cells_that_dask_lists_can_be_saved(tmp_path):

@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
+from ...rules.edits import Speller
 from ...saving import record
 from ...table import Table
 from ..reasons import Profile
@@ -82,7 +83,7 @@ class Scorer:
 
     def _without_true_names(self, suspects: list[Suspect], table: Table) -> list[Suspect]:
         """A slip falls on an ordinary row. One that stays odd in many cells is of a rare kind."""
-        slips = [each for each in suspects if _is_respelt(each)]
+        slips = [each for each in suspects if _may_be_a_name(each)]
         if not slips or self.strange == np.inf:
             return suspects
         rows, places = np.unique([each.row for each in slips], return_inverse=True)
@@ -94,7 +95,7 @@ class Scorer:
         cells = Cells(self.encoding, mended, slice(0, len(rows)))
         terms = np.zeros((cells.n_attributes, cells.n_rows))
         strange = set(rows[self._oddness(cells, terms) - terms.max(axis=0) > self.strange].tolist())
-        return [each for each in suspects if not (each.row in strange and _is_respelt(each))]
+        return [each for each in suspects if not (each.row in strange and _may_be_a_name(each))]
 
     def _oddness(self, cells: Cells, terms: np.ndarray | None) -> np.ndarray:
         return sum((each.oddness(cells, terms) for each in self.row_checks), np.zeros(cells.n_rows))
@@ -113,9 +114,10 @@ class Scorer:
         return scores
 
 
-def _is_respelt(suspect: Suspect) -> bool:
-    """Whether other letters are proposed, and not just another case or spacing."""
+def _may_be_a_name(suspect: Suspect) -> bool:
+    """Whether it is one letter from so short a word that the likeness could be an accident."""
     if suspect.check != Spelling.name or suspect.expected is None:
         return False
-    found, expected = ("".join(text.lower().split()) for text in (suspect.value, suspect.expected))
-    return found != expected
+    speller = Speller()
+    slips = speller.slips([suspect.value], [suspect.expected])
+    return slips.edits[0] == 1 and slips.accidents[0] > speller.least_accident
