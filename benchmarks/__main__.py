@@ -8,7 +8,6 @@ from pathlib import Path
 from . import (
     audit_speed,
     audits,
-    changes,
     classifiers,
     cluster,
     detectors,
@@ -47,7 +46,7 @@ BENCHMARKS = {
     "rule_breaks": rule_breaks.rule_breaks,
     "audit_speed": audit_speed.audit_speed,
     "fresh": audits.fresh_rows,
-    "changes": changes.broken_batches,
+    "changes": periods.periods_and_splits,
     "periods": periods.real_periods,
     "drafts": stated_rules.drafts,
     "contracts": stated_rules.contracts,

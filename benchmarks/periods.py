@@ -8,7 +8,7 @@ import pandas as pd
 
 from pyod_granular import audit
 
-from .changes import FAULTS, candidates
+from .changes import FAULTS, broken_batches, candidates
 from .real_tables import load
 from .run import Run, with_mean
 
@@ -94,3 +94,9 @@ def real_periods(run: Run) -> None:
         results = pd.DataFrame(rows).set_index(["table", "periods"]).astype(float)
         run.table("periods_by_table", results.groupby("table").mean(), show=False)
         run.table("periods", with_mean(results.groupby("periods").mean()).T)
+
+
+def periods_and_splits(run: Run) -> None:
+    """Whether fair batches pass and broken ones fail: real periods, and then random splits."""
+    real_periods(run)
+    broken_batches(run)
