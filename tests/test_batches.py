@@ -145,6 +145,17 @@ def test_time_moves_on(name, first):
     assert result.scores.label.mean() < 0.25
 
 
+def test_a_column_that_tells_the_period_can_still_break():
+    old, new = (
+        X.assign(day=X.seen.dt.day) for X in (visits(60, per_day=20), visits(30, 60, 20, 1))
+    )
+    old, new = (X.assign(years=2025 + X.seen.dt.day_of_year / 365) for X in (old, new))
+    assert audit(new, old).ok
+    for name, cells in {"day": new.day * 100, "years": new.years[300]}.items():
+        changes = audit(new.assign(**{name: cells}), old).changes
+        assert changes.query("level == 'error'").column.tolist() == [name]
+
+
 def test_a_period_can_be_named():
     old = OLD.drop(columns=["seen", "visit_id"]).assign(wave=np.resize([17, 3, 90], len(OLD)))
     new = today().drop(columns=["seen", "visit_id"]).assign(wave=55)

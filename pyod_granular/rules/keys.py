@@ -75,7 +75,7 @@ class Key(Rule):
             ),
             default=None,
         )
-        if best and (best.strength is LAW or best.columns[1:]):
+        if best and best.strength is LAW:
             strength = TENDENCY if best.columns[1:] else LAW
             yield from (Required((name,), True, strength=strength) for name in best.columns)
 

@@ -12,7 +12,7 @@ _CALENDAR = re.compile(
 )
 _YEARS, _MOST_YEARS = (1800, 2200), 15
 _LIKE_STEP = 3
-MANY_VALUES = 20
+MANY_VALUES, DAYS_IN_YEAR = 20, 366
 
 
 def is_calendar_name(name: Hashable) -> bool:
@@ -29,7 +29,8 @@ def moves_on(name: Hashable, old: np.ndarray, new: np.ndarray, is_even: bool = F
     is_whole, middle = not ((old % 1).any() or (new % 1).any()), new[len(new) // 2]
     if is_whole and len(old) == len(new) == 1:
         return bool(
-            0 < new[0] - old[0] <= _LIKE_STEP or (is_calendar_name(name) and 0 < new[0] <= 366)
+            0 < new[0] - old[0] <= _LIKE_STEP
+            or (is_calendar_name(name) and 0 < new[0] <= DAYS_IN_YEAR)
         )
     if (year := packed_year_of(old)) and year == packed_year_of(new):
         return bool(middle >= old[-1])
@@ -39,7 +40,7 @@ def moves_on(name: Hashable, old: np.ndarray, new: np.ndarray, is_even: bool = F
             and middle >= old[-1]
             and (len(new) < 5 or np.ptp(new) <= 2 * np.ptp(old) + 1)
         )
-    if is_whole and is_calendar_name(name) and 0 <= new[0] <= new[-1] <= 366:
+    if is_whole and is_calendar_name(name) and 0 <= new[0] <= new[-1] <= DAYS_IN_YEAR:
         return True
     if new[0] < old[-1] or middle <= old[-1] or not (is_whole or is_even):
         return False

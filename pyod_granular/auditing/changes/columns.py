@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...rules.field import present
+from ...rules.periods import MANY_VALUES
 from . import measures
 from .measures import BREAKAGE, FEWEST_ROWS, Effect, Measure
 from .periods import Progress
@@ -40,10 +41,10 @@ class Comparison:
         if is_text and (found := self._of_marks(pair, "junk", pair.junk, BREAKAGE)):
             return found
         # A period may fill the batch, unless it never had so many rows.
-        longest = np.unique(present(old), return_counts=True)[1].max() / len(old)
+        sizes = np.unique(present(old), return_counts=True)[1]
         may_stick = not tells_time or (
-            5 * longest < self.progress.share
-            and np.isin(new, old).any() | (pair.kind == "date") | (longest < 0.01)
+            5 * sizes.max() / len(old) < self.progress.share
+            and (np.isin(new, old).any() or pair.kind == "date" or len(sizes) > MANY_VALUES)
         )
         stuck = self._tested(measures.stuck, old, new) if may_stick else None
         if stuck and (stuck.rank == BREAKAGE or not is_text):

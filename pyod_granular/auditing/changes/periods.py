@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...rules.field import present
-from ...rules.periods import MANY_VALUES, is_calendar_name, moves_on
+from ...rules.periods import DAYS_IN_YEAR, MANY_VALUES, is_calendar_name, moves_on
 from ...rules.significance import shuffled
 from ...rules.timeline import TIME_NAME
 from .measures import BREAKAGE, DRIFT, FEWEST_ROWS, Effect, Measure
@@ -88,12 +88,10 @@ def _is_clock(pair: Pair) -> bool:
 def _labels_move_on(pair: Pair, order: np.ndarray | None) -> bool:
     """Whether values name weeks, orders or loads: each has its own run of the rows in time."""
     old, new = present(pair.old if order is None else pair.old[order]), present(pair.new)
-    if (
-        order is not None
-        and is_calendar_name(pair.name)
-        and (pair.kind == "text" or pair.before.is_whole)
-    ):
-        return True
+    if order is not None and is_calendar_name(pair.name):
+        is_in_reach = np.median(new) <= max(DAYS_IN_YEAR, 2 * old.max())
+        if pair.kind == "text" or (pair.before.is_whole and is_in_reach):
+            return True
     n_old, n_new = len(np.unique(old)), len(np.unique(new))
     n_runs = 1 + np.count_nonzero(np.diff(old))
     if pair.kind == "text" and n_old > MANY_VALUES:  # rows of one moment may be in any order
