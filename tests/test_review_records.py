@@ -6,6 +6,7 @@ import pickle
 import re
 import sys
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ import pytest
 
 from pyod_granular import audit
 from pyod_granular.auditing.report import workbook
+from pyod_granular.auditing.review.grids import read_grids
+from pyod_granular.auditing.review.layout import Percentage
 from pyod_granular.cli import main
 
 from .formats import FORMATS, KINDS, in_scratch_folder, save  # noqa: F401
@@ -182,6 +185,20 @@ def test_a_typed_percentage(shares, heading, value, form, expected):
         result = audit(shares, verdicts="r.xlsx")
         assert result.corrected()[heading][21] == expected
         result.to_excel("r.xlsx")
+
+
+def test_equal_percentages_side_by_side_in_ods():
+    """LibreOffice saves them as one repeated cell."""
+    cells = (
+        '<table:table-cell table:number-columns-repeated="2" office:value-type="percentage" '
+        'office:value="0.12"/><table:table-cell office:value-type="float" office:value="0.12"/>'
+    )
+    first_row = re.compile(rb"(<table:table-row[^>]*>).*?(</table:table-row>)", re.DOTALL)
+    with ZipFile(Path(__file__).parent / "files/shops.ods") as old, ZipFile("r.ods", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, first_row.sub(rf"\1{cells}\2".encode(), old.read(name), count=1))
+    grid, *_ = read_grids(Path("r.ods"))[0].values()
+    assert list(map(type, grid[0, :3])) == [Percentage, Percentage, float]
 
 
 @pytest.mark.parametrize("heading", ["level", "correction"])

@@ -75,17 +75,17 @@ class Package:
         return cells_at(unsaved[True] + unsaved[False] * are_stand_ins)
 
     def ods_cells(self) -> Iterator[tuple[str, Range, Element]]:
-        """Each cell's sheet, and the cells that it is merged with or repeated in."""
+        """Each cell's sheet, and the cells that it is merged with. A repeated one comes once."""
         for table in self.parse("content.xml").iter(f"{_TABLE}table"):
             line = 1
             for row in table.iter(f"{_TABLE}table-row"):
                 place = 0
                 for cell in row:
-                    down, across = _count(cell, "rows-spanned"), _count(cell, "columns-spanned")
+                    down, across = count_of(cell, "rows-spanned"), count_of(cell, "columns-spanned")
                     span = line, line + down - 1, place, place + across - 1
                     yield table.get(f"{_TABLE}name"), span, cell
-                    place += _count(cell, "columns-repeated")
-                line += _count(row, "rows-repeated")
+                    place += count_of(cell, "columns-repeated")
+                line += count_of(row, "rows-repeated")
 
 
 def is_percentage(number_format: str) -> bool:
@@ -93,7 +93,7 @@ def is_percentage(number_format: str) -> bool:
     return "%" in re.sub(r'"[^"]*"|\\.', "", number_format)
 
 
-def _count(element: Element, name: str) -> int:
+def count_of(element: Element, name: str) -> int:
     return int(element.get(f"{_TABLE}number-{name}", 1))
 
 

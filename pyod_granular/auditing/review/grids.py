@@ -6,7 +6,7 @@ import numpy as np
 
 from ...reading.formats import WORKBOOKS, unpack
 from ...reading.options import Origin
-from ...reading.sheet_xml import Package, cells_of, is_percentage
+from ...reading.sheet_xml import Package, cells_of, count_of, is_percentage
 from ...reading.workbook import open_sheets, sheet_cells
 from .layout import UNSAVED, Percentage
 
@@ -23,10 +23,10 @@ def read_grids(path: Path) -> tuple[dict[str, np.ndarray], bool]:
     grids = {name: sheet_cells(sheet, origin) for name, sheet in sheets.items()}
     percentages = []
     if origin.format == "ods":
-        cells = Package(content).ods_cells()
-        percentages = [
-            (n, s[0], s[2]) for n, s, cell in cells if cell.get(_ODS_TYPE) == "percentage"
-        ]
+        for name, (line, _, first, _), cell in Package(content).ods_cells():
+            if cell.get(_ODS_TYPE) == "percentage":
+                n_equal = count_of(cell, "columns-repeated")
+                percentages += [(name, line, first + step) for step in range(n_equal)]
     elif origin.format == "xlsx":
         package = Package(content)
         styles = {style for style, form in package.number_formats.items() if is_percentage(form)}
