@@ -227,6 +227,8 @@ def zipped():
         ("% Weights\n\n@RELATION w\n@attribute a real\n@data\n1\n", "is an ARFF file"),
         (pd.DataFrame(CLEAN).to_json(), "is JSON, but not one list of records"),
         ('{"a": 1}\n{"a": 2}\n{"a": }\n', "not valid JSON: .* line 3"),
+        ('{"a": 1}\n\n\n{"a": 2}\n{"a": }\n', "not valid JSON: .* line 5"),
+        (r'[{"city": "Bergen\ud83d"}, {"city": "Oslo"}]', "in.csv has half a character.*Bergen"),
         ('// sales\n[\n{"a": 1},\n{"a": 2}\n]', "not valid JSON: .* line 1"),
         (b"$FL2@(#) IBM SPSS" + bytes(99), "is an SPSS file"),
         (b"SQLite format 3" + bytes(99), "sqlite"),

@@ -145,7 +145,15 @@ class Reader:
     ) -> InputFile:
         """If `strict`, what is ambiguous is an error; otherwise it gets a note."""
         path = Path(path).expanduser()
-        origin = Origin(path, strict, stamp_of(path))
+        try:
+            return self._read(Origin(path, strict, stamp_of(path)), left_as_text)
+        except UnicodeEncodeError as error:  # JSON's escapes can spell what no encoding holds
+            text = error.object[max(error.start - 30, 0) : error.end]
+            raise ValueError(
+                f"{path} has half a character, as a cut emoji leaves: {text!r}. Remove it."
+            ) from None
+
+    def _read(self, origin: Origin, left_as_text: Collection[str]) -> InputFile:
         content, origin.format = unpack(origin)
         cells = self.grid(content, origin)
         del content
@@ -154,7 +162,7 @@ class Reader:
         if origin.format in TYPED:
             lines, values = None, cells.reset_index(drop=True)
             if index := [name for name in cells.index.names if name and name not in cells]:
-                origin.notes.append(f"Left out the index of {path}: {index}.")
+                origin.notes.append(f"Left out the index of {origin.path}: {index}.")
             cells = cells.reset_index(index).reset_index(drop=True)
         else:
             lines = None if origin.format == "json" else cells.index.to_numpy()
@@ -165,7 +173,7 @@ class Reader:
         words = {name for name, column in values.items() if _holds_words(column)}
         self.word_columns |= words - set(origin.unchecked)
         found = origin.notes, lines, origin.sheet, origin.unchecked, origin.ragged
-        return InputFile(path, cells, values, *found, origin, self)
+        return InputFile(origin.path, cells, values, *found, origin, self)
 
     def grid(self, content: bytes, origin: Origin) -> pd.DataFrame:
         """Every cell as it is stored, with any titles and notes around the table."""

@@ -33,7 +33,9 @@ def json_records(text: str, origin: Origin) -> list[dict[str, Any]]:
     try:
         found = decoder.decode("[" + ",\n".join(lines) + "]" if is_lined and lines[1:] else text)
     except json.JSONDecodeError as error:
-        raise ValueError(f"{path} is not valid JSON: {error.msg} on line {error.lineno}.") from None
+        filled = [number for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+        number = filled[error.lineno - 1] if is_lined and lines[1:] else error.lineno
+        raise ValueError(f"{path} is not valid JSON: {error.msg} on line {number}.") from None
     except RecursionError:
         raise _too_deep() from None
     lists = found.values() if isinstance(found, dict) else [found]
