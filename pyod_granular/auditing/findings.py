@@ -1,6 +1,6 @@
 """What an audit finds: issues, rules, changes and notes."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -77,10 +77,6 @@ class Observed(Rule):
     @property
     def context(self) -> tuple[Hashable, ...]:
         return self.predictors
-
-    @classmethod
-    def find(cls, fields: Fields) -> Iterator[Rule]:
-        return iter(())
 
     def violations(self, fields: Fields) -> Violations:
         return self.found

@@ -24,14 +24,11 @@ class DistinctRows(Rule):
     serial: Hashable = None  # a column in which a copy would have got a value of its own
 
     fault: ClassVar[str] = "copied row"
+    text: ClassVar[str] = "No row is a copy"
 
     @property
     def kind(self) -> str:  # type: ignore[override]
         return "distinct rows" * (self.serial is None and self.is_strict)
-
-    @property
-    def text(self) -> str:
-        return "No row is a copy"
 
     @property
     def tolerated(self) -> float:

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -87,10 +87,6 @@ class Comparison(Rule):
     @property
     def topic(self) -> Hashable:
         return Equation, frozenset(self.columns)
-
-    @classmethod
-    def find(cls, fields: Fields) -> Iterator[Rule]:
-        return iter(())
 
     def slack(self, fields: Fields) -> float:
         if self.tolerance is not None or self.sign != "=":

@@ -115,9 +115,9 @@ class Rule(ABC):
     knows_values: ClassVar[bool] = False  # whether it goes by the values that it was learned from
 
     @classmethod
-    @abstractmethod
     def find(cls, fields: Fields) -> Iterator["Rule"]:
         """The rules of this kind that the table may keep. `is_kept` has the last word."""
+        return iter(())  # a kind that is only stated, or that comes with another
 
     @abstractmethod
     def violations(self, fields: Fields) -> Violations: ...

@@ -116,10 +116,6 @@ class UpToDate(SeriesRule):
     fault: ClassVar[str] = "stalled total"
     tolerated: ClassVar[float] = _FEW / 2
 
-    @classmethod
-    def find(cls, fields: Fields) -> Iterator[Rule]:
-        return iter(())  # it comes with each `RunningTotal`
-
     def violations(self, fields: Fields) -> Violations:
         series = self.series(fields)
         places = np.flatnonzero(series.steps == 0)

@@ -6,7 +6,6 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..utils.text import printable
 from .equations import rounded
 from .field import Field
 from .fields import Fields
@@ -42,7 +41,7 @@ class Step(Rule):
 
     @property
     def text(self) -> str:
-        total, *terms = map(printable, self.columns)
+        total, *terms = self.labels
         change = " ".join(
             f"{'+-'[s < 0]} {name}" for name, s in zip(terms, self.signs, strict=True)
         )

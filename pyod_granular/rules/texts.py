@@ -3,7 +3,7 @@
 import re
 from abc import abstractmethod
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,8 @@ class Fault(NamedTuple):
 
 
 class TextRule(Rule):
+    is_plotted: ClassVar[bool] = True
+
     @abstractmethod
     def faults(self, field: Field) -> Iterable[Fault]:
         """Worst first. Only the first of a text counts."""
@@ -52,10 +54,6 @@ class TextRule(Rule):
             [fault.detail for fault in faults],
             Plot("values", field.name) if self.is_plotted else None,
         )
-
-    @property
-    def is_plotted(self) -> bool:
-        return True
 
 
 def matching(field: Field, pattern: re.Pattern[str]) -> list[int]:
