@@ -7,6 +7,7 @@ import zlib
 from io import BytesIO
 from typing import IO, Any
 
+from ..utils.files import PARQUET
 from .options import Origin
 
 # By their first bytes, since a suffix often lies. The first match counts.
@@ -26,7 +27,6 @@ _SIGNATURES = {
 }
 _WORKBOOK_PARTS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "content.xml": "ods"}
 _DOCUMENTS = {"word/": "a Word document", "ppt/": "a presentation", "index/": "a Numbers file"}
-_BY_SUFFIX = {".xlsx": "xlsx", ".xlsm": "xlsx", ".parquet": "parquet", ".pq": "parquet"}
 WORKBOOKS = ("xlsx", "xlsb", "xls", "ods")
 TYPED = ("parquet", "feather", "stata")
 ADVICE = "Give the table as CSV, a workbook, Parquet, Feather, Stata or JSON records."
@@ -48,7 +48,7 @@ def unpack(origin: Origin) -> tuple[bytes, str]:
         raise ValueError(f"{path} cannot be unpacked here. {error}. Unpack it first.") from None
     if form not in ("text", *WORKBOOKS, *TYPED):
         raise ValueError(f"{path} is {form}. {ADVICE}")
-    if form == "text" and path.suffix.lower() in _BY_SUFFIX:
+    if form == "text" and path.suffix.lower() in (".xlsx", ".xlsm", *PARQUET):
         raise ValueError(f"{path} is damaged, or is not a {path.suffix} file.")
     return content, form
 

@@ -30,8 +30,6 @@ class Source:
 
 
 def open_source(X: Any) -> Source:
-    if isinstance(X, Source):
-        return X
     source = _open(X)
     n_rows, n_columns = source.shape
     if n_rows == 0:
