@@ -139,7 +139,7 @@ class OneSpelling(TextRule):
         slips = {w: usual for w, usual in slips.items() if not usual.isupper()}
         slips = {w: usual for w, usual in slips.items() if n_rows[usual] > LEAST_RATIO * n_rows[w]}
         for code, text in enumerate(field.texts if slips else ()):
-            for word in slips.keys() & _words(text):
+            for word in filter(slips.__contains__, _words(text)):
                 usual, repair = slips[word], _WORD.sub(lambda w: slips.get(w[0], w[0]), text)
                 yield _variant(
                     code,
