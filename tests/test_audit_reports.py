@@ -29,7 +29,7 @@ def test_python_prints_what_the_command_prints(detect):
     result = audit("in.csv")
     assert detect().out.replace("--categorical", "categorical=") == f"{result}\n"
     assert set(result.cells.row) == DIRTY_ROWS
-    assert "7 of 400 rows (1.8%) have an error, and 2 more (0.5%) are in doubt" in str(result)
+    assert "6 of 400 rows (1.5%) have an error, and 3 more (0.8%) are in doubt" in str(result)
     assert all(summary in str(result) for summary in result.issues.summary)
 
 
@@ -122,7 +122,7 @@ def test_a_column_that_could_not_be_read(detect):
 
 def test_the_quota_shows_only_if_it_was_set(detect):
     assert "flagged" not in detect("-o r.xlsx -o r.html").out + Path("r.html").read_text()
-    assert len(sheet()) == 15
+    assert len(sheet()) == len(DIRTY_ROWS) + 1  # the other unusual rows name the same column
     assert "flagged 30 of 400 rows" in detect("--count 30 -o r.xlsx -o r.html").out
     assert sheet().index.nunique() == Path("r.html").read_text().count('class="at">Row ') == 30
     assert audit("in.csv", quota=0.05).scores.label.sum() == 20

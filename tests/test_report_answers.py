@@ -29,11 +29,11 @@ def views(result):
 
 
 def with_hints(n_columns=8):
-    """Each added column has one value in its far tail."""
+    """Each added column has one value that is far enough out for a hint, and not for a doubt."""
     table, rng = orders(), np.random.default_rng(1)
     for place in range(n_columns):
         table[f"size {place}"] = rng.normal(100, 5, len(table)).round(1)
-        table.loc[200 + place, f"size {place}"] = 140
+        table.loc[200 + place, f"size {place}"] = 144
     return table
 
 
@@ -65,7 +65,7 @@ def test_a_broken_column_comes_first_and_is_among_the_columns():
     batch.loc[3, "city"] = "Utrehct"
     result = audit(batch, orders(seed=1))
     for view in views(result):
-        assert view.index("price is about 1/") < view.index("did you mean Utrecht")
+        assert view.index("price is about 1/60 of") < view.index("did you mean Utrecht")
     columns = text_of(result.to_html()).split("Problems by column")[1]
     assert re.search(r"What\s+price\s+400\s+changed: on another scale\s+city\s+1\s+miss", columns)
 
@@ -83,9 +83,10 @@ def test_hints_are_few_and_last_unless_more_are_asked_for():
     table = with_hints()
     table.loc[10, "city"] = "Utrehct"
     result = audit(table)
+    assert result.issues.level.tolist() == ["error", *["hint"] * 8]
     for view in views(result):
-        assert len(set(re.findall(r"size \d = 140", view))) == 5
-        assert view.index("Utrehct") < view.index("= 140")
+        assert len(set(re.findall(r"size \d = 144", view))) == 5
+        assert view.index("Utrehct") < view.index("= 144")
     assert "first 5 of 8" in str(result)
     assert "short: 3 hints" in sheet("Summary").to_csv()
     assert result.to_text(top=8).count("\n hint ") == 8
@@ -180,6 +181,63 @@ def test_the_page_names_no_flags(detect):
         assert not re.search(r"--\w|\w=", page)
 
 
+def test_the_workbook_names_no_flags():
+    assert not re.search(r"--\w|\w=", views(audit(dirty()))[-1])
+
+
+@pytest.mark.parametrize(
+    ("factor", "words"),
+    [(1 / 59, "1/60 of"), (1020, "1000 times"), (1 / 24, "1/24 of"), (2.54, "2.5 times")],
+)
+def test_a_factor_near_a_round_number_is_given_as_that(factor, words):
+    changes = audit(orders().assign(price=lambda X: X.price * factor), orders()).changes
+    assert changes.summary[0].startswith(f"price is about {words} what it was")
+
+
+def test_a_break_of_a_stated_rule_claims_nothing_of_the_other_rows():
+    result = audit(orders(), rules={"columns": {"price": {"min": 50}}})
+    for view in views(result):
+        assert "below 50, unlike rows that keep the stated rules" in view
+
+
+def shops():
+    """Each of 30 shops has a town and a postcode, and sells each of 20 goods."""
+    rng = np.random.default_rng(0)
+
+    def names(count, letters):
+        return np.array(["".join(rng.choice(list(letters), 8)) for _ in range(count)], object)
+
+    shop, good = np.divmod(np.arange(600), 20)
+    columns = {"shop": names(30, "abcdefgh")[shop], "town": names(30, "klmnopqr")[shop]}
+    return pd.DataFrame(columns | {"good": names(20, "stuvwxyz")[good]})
+
+
+def test_a_worse_slip_is_the_same_issue_as_a_mild_one():
+    table = shops()
+    right = table.town[[5, 105, 205]].tolist()
+    for row, town, n_lost in zip([5, 105, 205], right, [1, 3, 5], strict=True):
+        table.loc[row, "town"] = town[:2] + "?" * n_lost + town[2 + n_lost :]
+    result = audit(table)
+    assert result.issues.level.to_dict() == {"misspelt: town": "error"}
+    assert result.cells.sort_values("row").expected.tolist() == right
+
+
+def test_a_group_with_its_own_spelling_is_no_error_beside_true_slips():
+    table = shops().assign(code=lambda X: "de-" + X.good)
+    table.loc[:7, "code"] = "dk-" + table.good[:8]  # all in one shop
+    slips = list(range(30, 600, 47))
+    table.loc[slips, "code"] = table.code[slips].str[:-1] + "j"
+    result = audit(table)
+    assert sorted(result.cells.join(result.issues, "issue").query("level != 'hint'").row) == slips
+
+
+def test_a_repair_is_not_offered_where_another_rule_knows_the_whole_value():
+    table = shops()
+    right = table.town[5]
+    table.loc[5, "town"] = f"{right[:2]}??{right[4:7]}? "
+    assert audit(table).cells[["row", "expected"]].to_numpy().tolist() == [[5, right]]
+
+
 def test_a_summary_does_not_say_its_kind_twice():
     cells = cell_list([1, 2], None, ["a total among the rows: 5", "a total among the rows: 9"])
     summary = Issue("a total among the rows", ERROR, (), cells).summary
@@ -188,14 +246,19 @@ def test_a_summary_does_not_say_its_kind_twice():
 
 def test_an_unusual_row_has_something_to_say(monkeypatch):
     result = audit(orders())
-    reasons = ["price = 20; typical 36 to 64"] * 2 + ["unusual, though no cell stands out"] * 3
+    reasons = [
+        "price = 20; typical 36 to 64",
+        "unusual as a whole | price = 21; typical 36 to 64",
+        "price = 22; typical 36 to 64 | city is missing; rare",
+        *["unusual, though no cell stands out"] * 2,
+    ]
     monkeypatch.setattr(
         type(result.ranking),
         "explained",
         lambda _, rows: pd.DataFrame({"score": 1.0, "reason": reasons}, rows),
     )
-    assert (str(result).count("price = 20"), "stands out" in str(result)) == (1, False)
-    assert result.to_text(top=5).count("stands out") == 3
+    assert re.findall(r"price = \d+|stands out", str(result)) == ["price = 20", "price = 22"]
+    assert result.to_text(top=5).count("stands out") == 2
 
 
 def test_numbers_in_reasons_are_short():

@@ -238,7 +238,7 @@ REFUSED = {
     "maybe": (lambda: fill_in({11: "maybe"}), AGAIN, "'maybe' on line"),
     "no idea": (lambda: fill_in({11: "no idea"}), AGAIN, "neither yes nor no"),
     "fine but corrected": (judged(lambda: fill_in({31: 4}, "correction")), AGAIN, "Clear one"),
-    "nothing to accept": (put(16, 3, "accept"), AGAIN, "no single cell"),
+    "nothing to accept": (put(12, 3, "accept"), AGAIN, "no single cell"),
     "no fingerprints": (judged(lambda: edit(lambda s: s.delete_cols(15))), AGAIN, "no sheet with"),
     "nor --verdicts": (judged(lambda: edit(lambda s: s.delete_cols(15))), ANEW, "would lose"),
     "half sorted": (judged(lambda: edit(lambda s: s.move_range("O2:O70", 1))), AGAIN, "sorted"),

@@ -60,6 +60,5 @@ def coverage_notes(
 def _holds_numbers(field: Field) -> bool:
     """As a frame does that was read without parsing, or a column that is mostly junk."""
     some = spread(field.texts, 200) if field.kind == "text" else []
-    return len(some) > 10 and 4 * sum(bool(_QUANTITY.fullmatch(text[:50])) for text in some) > len(
-        some
-    )
+    n_quantities = sum(bool(_QUANTITY.fullmatch(text[:50])) for text in some)
+    return len(some) > 10 and 4 * n_quantities > len(some)

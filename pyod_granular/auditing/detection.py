@@ -191,11 +191,8 @@ def as_detector(detector: Any) -> Detector:
 
 def swamped(changed: list[Difference]) -> list[Hashable]:
     """The columns whose cells cannot be judged by the reference."""
-    return list(
-        dict.fromkeys(
-            c.column for c, rows, _ in changed if c.column is not None and rows.mean() > _MOST
-        )
-    )
+    names = (change.column for change, rows, _ in changed if rows.mean() > _MOST)
+    return [name for name in dict.fromkeys(names) if name is not None]
 
 
 def _apart_from(changed: list[Difference], suspects: pd.DataFrame) -> pd.DataFrame:

@@ -104,10 +104,9 @@ def _issues(kind: str, group: list[tuple[Part, pd.DataFrame]]) -> Iterator[tuple
         columns = blamed if kind in _TABLE_WIDE or kind != rule.fault else rule.columns
         name = id_of(kind, () if kind in _TABLE_WIDE and columns[1:] else columns)
         name = own.cause.iloc[0] if own.cause.nunique() == 1 else name
-        names.add(name := name + _LESS_SURE[rank] if name in names else name)
+        if name in names:
+            name += _LESS_SURE[rank]
+        names.add(name)
         related = tuple(dict.fromkeys((*rule.columns, *rule.context)))
-        own = own.reset_index(drop=True)
-        yield (
-            name,
-            Issue(kind, LEVELS[2 - rank], columns, own, part.finding.violations.plot, related),
-        )
+        own, plot = own.reset_index(drop=True), part.finding.violations.plot
+        yield name, Issue(kind, LEVELS[2 - rank], columns, own, plot, related)

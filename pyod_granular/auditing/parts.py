@@ -48,7 +48,7 @@ class Part:
             reason = finding.violations.describe(Case(at, row, name, finding.basis))
             if name is not None and not isinstance(finding.rule, Observed):
                 reason = f"{fields[name].state(row)}; {reason}"
-            yield reason + "; nothing shows which of these cells is wrong" * (not is_sure)
+            yield reason if is_sure else f"{reason}; nothing shows which of these cells is wrong"
 
 
 def parts_of(findings: list[Finding], fields: Fields) -> Iterator[Part]:
@@ -65,31 +65,34 @@ class Mender:
 
     def __init__(self, parts: list[Part], fields: Fields) -> None:
         self.fields = fields
-        self.offers: dict[tuple[Hashable, Any], list[Any]] = defaultdict(list)
+        self.offers: dict[tuple[Hashable, int], list[Any]] = defaultdict(list)  # by column and row
+        self.malformed: set[tuple[Hashable, str]] = set()
         for part in parts:
             if part.rank and part.column is not None and fields[part.column].kind == "text":
                 field = fields[part.column]
-                for code, repair in zip(field.codes[part.rows].tolist(), part.repairs, strict=True):
-                    if code >= 0 and part.finding.rule.strength is FORM:
-                        self.offers[part.column, field.texts[code]].append(repair)
+                for row, repair in zip(part.rows.tolist(), part.repairs, strict=True):
+                    self.offers[part.column, row].append(repair)
+                    if part.finding.rule.strength is FORM and field.codes[row] >= 0:
+                        self.malformed.add((part.column, field.texts[field.codes[row]]))
 
     def expected(self, part: Part) -> list[Any]:
         if part.column is None:
             return part.repairs
         field = self.fields[part.column]
-        pairs = zip(field.cells.iloc[part.rows].tolist(), part.repairs, strict=True)
+        values = field.cells.iloc[part.rows].tolist()
         if field.kind != "text":
             return [
                 None if pd.isna(value) is False and repair == value else repair
-                for value, repair in pairs
+                for value, repair in zip(values, part.repairs, strict=True)
             ]
-        known = set(field.texts)
-        return [self._whole(part.column, value, repair, known) for value, repair in pairs]
+        known, cells = set(field.texts), zip(part.rows.tolist(), values, part.repairs, strict=True)
+        return [self._whole(part.column, *cell, known) for cell in cells]
 
-    def _whole(self, name: Hashable, value: Any, repair: Any, known: set[str]) -> Any:
+    def _whole(self, name: Hashable, row: int, value: Any, repair: Any, known: set[str]) -> Any:
         offers = [
-            each for each in (repair, *self.offers.get((name, value), ())) if each is not None
+            each
+            for each in (repair, *self.offers.get((name, row), ()))
+            if each not in (None, str(value)) and (name, each) not in self.malformed
         ]
-        offers = [each for each in offers if (name, each) not in self.offers and each != str(value)]
         existing = [each for each in offers if each in known]
         return existing[0] if existing else offers[0] if len(set(offers)) == 1 else None

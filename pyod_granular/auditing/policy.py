@@ -49,11 +49,9 @@ class Finding:
     @property
     def basis(self) -> Basis:
         if self.stated:
-            return Basis("every row, as stated", "")
-        whose, found = (
-            " of the reference" * bool(self.in_reference),
-            self.in_reference or self.violations,
-        )
+            return Basis("rows that keep the stated rules", "")
+        whose = " of the reference" if self.in_reference else ""
+        found = self.in_reference or self.violations
         rows = counted(found.support + len(found.rows), "row")
         return Basis(f"{found.support:,} of {rows}{whose}", whose)
 
@@ -74,7 +72,10 @@ def ranks_of(finding: Finding, fields: Fields) -> np.ndarray:
     if before:
         return ranks.clip(max=1)
     is_rare = _are_rare(found) and found.support >= _SHORT
-    ranks = ranks - _are_explained(fields, found.rows, (*rule.columns, *rule.context))
+    is_explained = _are_explained(fields, found.rows, (*rule.columns, *rule.context))
+    ranks = ranks - is_explained
+    if isinstance(rule, Dependency):  # the category is a second column that decides the value
+        ranks[is_explained] = ranks[is_explained].clip(max=0)
     if rule.strength is TENDENCY:
         ranks[_recur(fields, found.rows)] = -1
     return ranks.clip(max=1 + (is_rare and finding.usual_share is None))

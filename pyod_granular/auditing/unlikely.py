@@ -51,7 +51,7 @@ def by_the_reference(reason: str) -> str:
         return reason.removesuffix("training") + "the reference"
     if reason.endswith((" rows)?", " row)?")):
         return reason.removesuffix(")?") + " of the reference)?"
-    return reason + " in the reference" * bool(_LEARNED.search(reason))
+    return f"{reason} in the reference" if _LEARNED.search(reason) else reason
 
 
 def _with_own_counts(
@@ -128,9 +128,8 @@ def _are_remote(field: Field, usual: Field, rows: np.ndarray) -> np.ndarray:
     middle, is_remote = np.median(others), np.zeros(len(rows), bool)
     others = others[~np.isin(others, values)]
     scales = [(np.abs(values - middle), np.abs(others - middle).max(initial=0))]
-    if (
-        not field.is_label and 0 < others.min(initial=np.inf) > others.max(initial=0) / 1000
-    ):  # in too large a unit
+    # A value may also be in too large a unit.
+    if not field.is_label and 0 < others.min(initial=np.inf) > others.max(initial=0) / 1000:
         scales.append((1 / np.where(values > 0, values, np.inf), 10 / others.min()))
     for sizes, reach in scales:
         ladder = np.unique(np.append(sizes[sizes > reach], reach))

@@ -25,13 +25,14 @@ class Slips(NamedTuple):
 
 def is_near(text: str, other: str) -> bool:
     """Whether a few slips could have made the one of the other."""
+    if len(other) < 2 or _DIGITS.sub("0", text) == _DIGITS.sub("0", other):  # another code
+        return False
     most = max(len(other) // 3, 1)
-    is_code = _DIGITS.sub("0", text) == _DIGITS.sub("0", other)
-    return (
-        len(other) > 1
-        and not is_code
-        and OSA.distance(plain(text), plain(other), score_cutoff=most) <= most
-    )
+    # One character in place of several, as "?" is for lost letters, is one slip made again.
+    strays = {own for own, right in zip(text, other, strict=False) if own != right}
+    if len(text) == len(other) and len(strays) == 1:
+        most = max(len(other) - 2, 1)
+    return OSA.distance(plain(text), plain(other), score_cutoff=most) <= most
 
 
 def plain(text: str) -> str:

@@ -19,7 +19,7 @@ from .measures import BREAKAGE, Effect
 
 _MOST_NAMED = 3
 _DECILES = np.linspace(0.1, 0.9, 9)
-_CLEAR_FACTOR = 1.2
+_CLEAR_FACTOR, _NOISE = 1.2, 0.04  # the second: of a factor that is estimated
 
 
 class Difference(NamedTuple):
@@ -116,18 +116,14 @@ class Pair:
 
     def stuck(self, effect: Effect) -> Difference:
         was, rows = (each == effect.values[0] for each in self.whole)
-        is_stuck, value = (
-            np.mean(present(self.new) == effect.values[0]) >= 0.9,
-            self._named(effect.values),
-        )
-        phrase = f"is {'stuck at ' * bool(is_stuck)}{value} in {self._against(rows, was)}"
-        return self._of("stuck" if is_stuck else "share", effect, phrase, rows, value)
+        is_stuck = np.mean(present(self.new) == effect.values[0]) >= 0.9
+        kind, verb = ("stuck", "is stuck at") if is_stuck else ("share", "is")
+        value = self._named(effect.values)
+        return self._of(kind, effect, f"{verb} {value} in {self._against(rows, was)}", rows, value)
 
     def mix(self, effect: Effect) -> Difference:
-        (was, rows), value = (
-            (each == effect.values[0] for each in self.whole),
-            self._named(effect.values),
-        )
+        was, rows = (each == effect.values[0] for each in self.whole)
+        value = self._named(effect.values)
         return self._of("share", effect, f"is {value} in {self._against(rows, was)}", False, value)
 
     def gone(self, effect: Effect) -> Difference:
@@ -137,8 +133,8 @@ class Pair:
 
     def arrived(self, effect: Effect) -> Difference:
         rows, values = np.isin(self.whole[1], effect.values), self._named(effect.values)
-        phrase = f"has the new value{'s' * (len(effect.values) > 1)} {values} in {share_of(rows)}"
-        return self._of("new", effect, phrase, rows, values)
+        what = "the new values" if len(effect.values) > 1 else "the new value"
+        return self._of("new", effect, f"has {what} {values} in {share_of(rows)}", rows, values)
 
     def replaced(self, gone: Effect, arrived: Effect) -> Difference:
         rows = np.isin(self.whole[1], arrived.values)
@@ -154,17 +150,8 @@ class Pair:
         ranges = f"mostly {self._range(now)}, against {self._range(was)} in the reference"
         rows, way = ~np.isnan(self.whole[1]), "up" if now.mean() > was.mean() else "down"
         if self.kind not in ("date", "time") and (factor := _factor(was, now)):
-            size = np.format_float_positional(
-                max(factor, 1 / factor), 2, fractional=False, trim="-"
-            )
-            times = (
-                f"1/{size} of"
-                if factor < 0.5
-                else f"{size if factor > 1 else round(factor, 2)} times"
-            )
-            return self._of(
-                "rescaled", effect, f"is about {times} what it was: {ranges}", rows, way
-            )
+            phrase = f"is about {_times(factor)} what it was: {ranges}"
+            return self._of("rescaled", effect, phrase, rows, way)
         return self._of("shifted", effect, f"has shifted: {ranges}", rows, way)
 
     def decimals(self, effect: Effect) -> Difference:
@@ -182,9 +169,8 @@ class Pair:
     def _marked(self, marks: str, kind: str, effect: Effect, what: str) -> Difference:
         was, rows = self.marks(marks)
         example = self.now.show(int(rows.argmax()))
-        return self._of(
-            kind, effect, f"holds {what}, such as {example}, in {self._against(rows, was)}", rows
-        )
+        phrase = f"holds {what}, such as {example}, in {self._against(rows, was)}"
+        return self._of(kind, effect, phrase, rows)
 
     def _of(
         self, kind: str, effect: Effect, phrase: str, rows: np.ndarray | bool, detail: str = ""
@@ -204,12 +190,11 @@ class Pair:
     @staticmethod
     def _against(now: np.ndarray, was: np.ndarray) -> str:
         def percent(rows: np.ndarray) -> str:
-            digits = 1 if min(rows.mean(), 1 - rows.mean()) < 0.01 else 0
-            return (
-                f"{rows.mean():.{digits}%}" if 0 < rows.mean() < 1 else "all" if rows[0] else "none"
-            )
+            if rows.all() or not rows.any():
+                return "all" if rows[0] else "none"
+            return f"{rows.mean():.0%}" if 0.01 <= rows.mean() <= 0.99 else f"{rows.mean():.1%}"
 
-        share = share_of(now) + f" ({percent(now)})" * (not now.all())
+        share = share_of(now) if now.all() else f"{share_of(now)} ({percent(now)})"
         return f"{share}, against {percent(was)} in the reference"
 
 
@@ -222,6 +207,14 @@ def _factor(was: np.ndarray, now: np.ndarray) -> float | None:
     is_wider_alike = abs(np.log(spread / factor)) < abs(np.log(spread))
     fits = np.abs(now - factor * was).sum() <= 0.25 * np.abs(now).sum()
     return factor if fits and is_wider_alike else None
+
+
+def _times(factor: float) -> str:
+    """An estimate that is near a round number, such as 59, is given as that number."""
+    size = 1 / factor if factor < 0.5 else factor
+    digits = 1 if abs(float(f"{size:.1g}") / size - 1) < _NOISE else 2
+    text = np.format_float_positional(size, digits, fractional=False, trim="-")
+    return f"1/{text} of" if factor < 0.5 else f"{text} times"
 
 
 def share_of(rows: np.ndarray) -> str:

@@ -53,7 +53,7 @@ def card_of(result: Audited, problem: Problem, most: int, n_findings: Mapping[in
     expected = list(map(source.written, cells.column, cells.expected))
     reasons = list(map(with_excerpts, cells.reason, values, expected))
     marked = [
-        _cell(value, "marked" * (name is not None), right)
+        _cell(value, "" if name is None else "marked", right)
         for value, right, name in zip(values, expected, cells.column, strict=True)
     ]
     first, last = [], []
@@ -96,12 +96,12 @@ def _sentence(text: str, *values: str) -> Cell:
 
 
 def _others(count: int) -> Cell:
-    return _cell(f"+{count:,} in row" * bool(count), "more")
+    return _cell(f"+{count:,} in row" if count else "", "more")
 
 
 def _if_any(heading: str, cells: Iterable[Cell]) -> list[tuple[str, list[Cell]]]:
     listed = list(cells)
-    return [(heading, listed)] * any(cell.length for cell in listed)
+    return [(heading, listed)] if any(cell.length for cell in listed) else []
 
 
 def _width(heading: str, cells: list[Cell], most: int) -> int:

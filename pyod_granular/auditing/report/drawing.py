@@ -51,14 +51,8 @@ def histogram(
     """Without a field, of the hours of the day."""
     ax = _flat_axes()
     ax.stairs(counts, edges, fill=True, color=_USUAL)
-    ax.scatter(
-        marks,
-        np.full(len(marks), 0.08),
-        50,
-        _SUSPECT,
-        marker="v",
-        transform=ax.get_xaxis_transform(),
-    )
+    heights = np.full(len(marks), 0.08)  # of the picture
+    ax.scatter(marks, heights, 50, _SUSPECT, marker="v", transform=ax.get_xaxis_transform())
     if field:
         _label(ax.xaxis, field)
     else:
@@ -68,11 +62,8 @@ def histogram(
 
 @_as_image
 def two_histograms(old: np.ndarray, new: np.ndarray, field: Field) -> Axes:
-    ax, ends = (
-        _flat_axes(),
-        np.percentile(old, [1, 99]).tolist() + np.percentile(new, [1, 99]).tolist(),
-    )
-    edges = np.linspace(min(ends), max(ends), 41)
+    ax, ends = _flat_axes(), [np.percentile(values, [1, 99]) for values in (old, new)]
+    edges = np.linspace(np.min(ends), np.max(ends), 41)
     shares = [np.histogram(values, edges)[0] for values in (old, new)]
     ax.stairs(shares[0] / max(shares[0].max(), 1), edges, fill=True, color=_USUAL)
     ax.stairs(shares[1] / max(shares[1].max(), 1), edges, color=_SUSPECT, linewidth=1.5)
@@ -91,13 +82,8 @@ def scatter(
 ) -> Axes:
     """The points are rows of x and y. `expected` is the y that the first mark should have."""
     ax = _axes()
-    ax.plot(
-        *usual.T,
-        ".-" if joined else ".",
-        color=_USUAL,
-        markersize=4 if joined else 3,
-        rasterized=not joined,
-    )
+    form, size = (".-", 4) if joined else (".", 3)
+    ax.plot(*usual.T, form, color=_USUAL, markersize=size, rasterized=not joined)
     ax.plot([marks[0, 0]] * 2, [marks[0, 1], expected], ":", color=_EXPECTED)
     ax.plot(marks[0, 0], expected, "o", color=_EXPECTED, fillstyle="none")
     ax.plot(*marks.T, "o", color=_SUSPECT, markersize=5)

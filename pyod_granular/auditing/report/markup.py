@@ -31,11 +31,8 @@ def isolated(text: str, as_html: Callable[[str], str], values: Iterable[str] = (
 
 def anchored(text: str) -> str:
     """The same for plain text, by a left-to-right mark after each such name."""
-    return (
-        text
-        if text.isascii()
-        else "\u200e" * bool(_RIGHT_TO_LEFT.match(text)) + _RIGHT_TO_LEFT.sub("\\g<0>\u200e", text)
-    )
+    marked = _RIGHT_TO_LEFT.sub("\\g<0>\u200e", text)
+    return f"\u200e{marked}" if _RIGHT_TO_LEFT.match(text) else marked
 
 
 def sentence_html(text: str, values: Iterable[str] = ()) -> str:
@@ -44,20 +41,17 @@ def sentence_html(text: str, values: Iterable[str] = ()) -> str:
 
 def cell_html(text: str, other: str = "") -> str:
     """A cell's text. Where it nearly equals `other`, the part that differs is underlined."""
-    start, stop = _differing(text, other)
-    before, after = _cut(text, start, stop)
-    parts = [escape(printable(part)) for part in (before, text[start:stop][:_LONGEST], after)]
-    if (before and after) or len(before + after) > 3:
-        parts[1] = f"<u>{parts[1]}</u>" * bool(parts[1])
+    before, differing, after = _cut(text, other)
+    parts = [escape(printable(part)) for part in (before, differing, after)]
+    if differing and ((before and after) or len(before + after) > 3):
+        parts[1] = f"<u>{parts[1]}</u>"
     html = _with_spaces_shown("".join(parts))
     return html if html.isascii() else f"<bdi>{html}</bdi>"
 
 
 def excerpt(text: str, other: str = "") -> str:
     """Of a long text, the stretch in which it differs from `other`, or else its two ends."""
-    start, stop = _differing(text, other)
-    before, after = _cut(text, start, stop)
-    return before + text[start:stop][:_LONGEST] + after
+    return "".join(_cut(text, other))
 
 
 def with_excerpts(sentence: str, value: str, expected: str) -> str:
@@ -72,25 +66,18 @@ def with_excerpts(sentence: str, value: str, expected: str) -> str:
     return sentence
 
 
-def _differing(text: str, other: str) -> tuple[int, int]:
-    """The stretch between what two texts share at their ends. It is empty if they share little."""
+def _cut(text: str, other: str) -> tuple[str, str, str]:
+    """What to show before, of and after the stretch in which a text differs from a like one."""
     start = Prefix.similarity(text, other)
-    n_last = Postfix.similarity(text[start:], other[start:])
-    is_words = any(character.isalpha() for character in other)
-    if is_words and text != other and 2 * (start + n_last) > len(text):
-        return start, len(text) - n_last
-    return 0, 0
-
-
-def _cut(text: str, start: int, stop: int) -> tuple[str, str]:
-    """What to show before and after a stretch."""
-    before, after = text[:start], text[stop:]
+    stop = len(text) - Postfix.similarity(text[start:], other[start:])
+    is_like = text != other and 2 * (stop - start) < len(text) and any(map(str.isalpha, other))
     if len(text) <= _LONGEST:
-        return before, after
-    if not stop:
-        return "", f"{after[: 2 * _AROUND].rstrip()} ... {after[-_AROUND:].lstrip()}"
-    before = "..." * (len(before) > _AROUND) + before[-_AROUND:]
-    return before, after[:_AROUND] + "..." * (len(after) > _AROUND)
+        return (text[:start], text[start:stop], text[stop:]) if is_like else ("", "", text)
+    if not is_like:
+        return "", "", f"{text[: 2 * _AROUND].rstrip()} ... {text[-_AROUND:].lstrip()}"
+    before = f"...{text[start - _AROUND : start]}" if start > _AROUND else text[:start]
+    after = f"{text[stop : stop + _AROUND]}..." if len(text) - stop > _AROUND else text[stop:]
+    return before, text[start:stop][:_LONGEST], after
 
 
 def _with_spaces_shown(html: str) -> str:

@@ -19,17 +19,19 @@ def notebook_view(result: Audited) -> str:
     overview = Overview(result)
     verdict, *rest = map(_text, overview.headline)
     most, rows = _MOST_ISSUES + len(result.found.changes), overview.unusual_rows(FLAGGED_ROWS)
-    n_more = len(overview.problems[most:])
-    parts = [
-        f"<p><b>{verdict}</b> {' '.join(rest)} {overview.size}.</p>",
-        _list("Notes", result.notes),
-        _table(overview, overview.problems[:most]),
-        f"<p>And {counted(n_more, 'more issue')}, in .issues.</p>" * bool(n_more),
-        _folded(overview.about_rules, overview.rules) * bool(overview.rules),
-        f"<p>{overview.about_hints}</p>" * bool(overview.hints),
-        _table(overview, overview.hints),
-        _list(overview.about_rows, _by_row(result, rows.index, rows.reason)),
-    ]
+    parts = [f"<p><b>{verdict}</b> {' '.join(rest)} {overview.size}.</p>"]
+    if result.notes:
+        parts += ["<p>Notes</p>", _list(result.notes)]
+    if overview.problems:
+        parts.append(_table(overview, overview.problems[:most]))
+    if more := overview.problems[most:]:
+        parts.append(f"<p>And {counted(len(more), 'more issue')}, in .issues.</p>")
+    if overview.rules:
+        parts.append(_folded(overview.about_rules, overview.rules))
+    if overview.hints:
+        parts += [f"<p>{overview.about_hints}</p>", _table(overview, overview.hints)]
+    if len(rows):
+        parts += [f"<p>{overview.about_rows}</p>", _list(_by_row(result, rows.index, rows.reason))]
     # The classes keep two dollar signs in a reason from being set as a formula.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
@@ -38,13 +40,12 @@ def _text(text: str) -> str:
     return isolated(printable(text), escape)
 
 
-def _list(title: str, items: Iterable[str]) -> str:
-    lines = "".join(f"<li {_CELL}>{_text(item)}</li>" for item in items)
-    return (f"<p>{_text(title)}</p>" * bool(title) + f"<ul>{lines}</ul>") * bool(lines)
+def _list(items: Iterable[str]) -> str:
+    return f"<ul>{''.join(f'<li {_CELL}>{_text(item)}</li>' for item in items)}</ul>"
 
 
 def _folded(title: str, items: list[str]) -> str:
-    return f"<details><summary>{_text(title)}</summary>{_list('', items)}</details>"
+    return f"<details><summary>{_text(title)}</summary>{_list(items)}</details>"
 
 
 def _by_row(result: Audited, rows: Iterable[int], reasons: Iterable[str]) -> list[str]:
@@ -60,10 +61,11 @@ def _table(overview: Overview, problems: list[Problem]) -> str:
         line = list(map(_text, line_of(overview, problem)))
         if isinstance(problem.found, Issue) and (n_cells := len(problem.found.cells)) > 1:
             cells = problem.found.cells[:_MOST_CELLS]
-            more = [f"and {n_cells - len(cells):,} more, in .cells"] * (n_cells > len(cells))
             reasons = _by_row(overview.result, cells.row, cells.reason)
-            line[-1] = _folded(problem.summary, reasons + more)
+            if n_cells > len(cells):
+                reasons.append(f"and {n_cells - len(cells):,} more, in .cells")
+            line[-1] = _folded(problem.summary, reasons)
         return line
 
     body = "".join(row("td", cells_of(each)) for each in problems)
-    return f"<table><thead>{row('th', HEADER)}</thead><tbody>{body}</tbody></table>" * bool(body)
+    return f"<table><thead>{row('th', HEADER)}</thead><tbody>{body}</tbody></table>"

@@ -1,5 +1,6 @@
 """What every view says of a result, in the same words."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ from .problems import Problem, problems_of
 WORST = 5  # problems are named right after the verdict
 _FEW, _CELLS_OF_A_HINT = 5, 10  # the first: hints, and unusual rows
 _STATES = {ERROR: ("has an error", "have an error"), DOUBT: ("is in doubt", "are in doubt")}
-_SAYS_NOTHING = "though no cell stands out"
+_NAMED = re.compile(r"(?:^| \| )([^|]+?)(?: = | is missing)")  # the columns in a row's reason
 
 
 class ColumnCount(NamedTuple):
@@ -83,7 +84,7 @@ class Overview:
         if unchecked := result.source.unchecked:
             columns = counted(len(unchecked), "column")
             return f"{columns} could not be checked. No error was found in the rest."
-        notes = ", but see the notes on what was left out or guessed" * bool(result.notes)
+        notes = ", but see the notes on what was left out or guessed" if result.notes else ""
         if result.found.changes:
             return "This batch has changed. Look at how, before you use it."
         if is_batch:
@@ -105,8 +106,8 @@ class Overview:
                 among = "more" if parts else f"of {counted(n_rows, 'row')}"
                 state = one if count == 1 else several
                 parts.append(f"{count:,} {among} ({percent(count / n_rows)}) {state}")
-        apart = "Apart from the changes, " * bool(self.result.found.changes)
-        return f"{apart}{', and '.join(parts)}." * bool(parts)
+        apart = "Apart from the changes, " if self.result.found.changes else ""
+        return f"{apart}{', and '.join(parts)}." if parts else ""
 
     @property
     def comparison(self) -> str:
@@ -115,10 +116,11 @@ class Overview:
         if reference is None:
             return ""
         n_columns = len({change.column for change in changes} - {None})
-        parts = [counted(n_columns, "column")] * bool(n_columns)
-        parts += ["the batch as a whole"] * any(change.column is None for change in changes)
+        parts = [counted(n_columns, "column")] if n_columns else []
+        if any(change.column is None for change in changes):
+            parts.append("the batch as a whole")
         what = f"{' and '.join(parts).capitalize()} changed" if changes else "No change"
-        name = f" of {printable(reference.name)}" * bool(reference.file)
+        name = f" of {printable(reference.name)}" if reference.file else ""
         return f"{what} against the reference, {counted(len(reference.frame), 'row')}{name}."
 
     @property
@@ -156,8 +158,9 @@ class Overview:
 
     def first_rows(self, problem: Problem, most: int) -> str:
         """A change is of no row in particular."""
-        labels = map(printable, self.result.source.labels(problem.rows[:most]))
-        return ", ".join([*labels, *["..."] * (len(problem.rows) > most)]) * (not problem.is_change)
+        rows = problem.rows[:0] if problem.is_change else problem.rows
+        labels = ", ".join(map(printable, self.result.source.labels(rows[:most])))
+        return f"{labels}, ..." if len(rows) > most else labels
 
     def cells_to_list(self, problems: list[Problem], total: int) -> dict[str, int]:
         """The most that each issue may show, by id, so that no large one crowds out the others."""
@@ -177,7 +180,7 @@ class Overview:
     @property
     def about_hints(self) -> str:
         n_shown, n_hints = len(self.hints), len(self.findings) - len(self.problems)
-        some = f" These are the first {n_shown:,} of {n_hints:,}." * (n_shown < n_hints)
+        some = f" These are the first {n_shown:,} of {n_hints:,}." if n_shown < n_hints else ""
         return f"Hints are only unlikely, and are mostly true data.{some}"
 
     @property
@@ -186,13 +189,11 @@ class Overview:
 
     @property
     def rules(self) -> list[str]:
-        whose = " of this batch" * bool(self.result.reference)
-        return [
-            f"{rule.summary} (kept by {counted(rule.n_rows, 'row')}{whose}"
-            + f", broken by {rule.n_broken:,}" * bool(rule.n_broken)
-            + ")"
-            for rule in self.result.rules.itertuples()
-        ]
+        whose, lines = " of this batch" if self.result.reference else "", []
+        for rule in self.result.rules.itertuples():
+            broken = f", broken by {rule.n_broken:,}" if rule.n_broken else ""
+            lines.append(f"{rule.summary} (kept by {counted(rule.n_rows, 'row')}{whose}{broken})")
+        return lines
 
     def unusual_rows(self, most_flagged: int) -> pd.DataFrame:
         """By position: the flagged rows if the user set a quota, else a few that have no issue."""
@@ -210,11 +211,11 @@ class Overview:
         for each in result.changed:
             among &= ~each.rows
         rows = ranking.explained(ranking.top(_FEW if top is None else top, among))
-        if top is None:
-            return rows[
-                ~(rows.reason.duplicated() | rows.reason.astype(str).str.endswith(_SAYS_NOTHING))
-            ]
-        return rows
+        if top is not None:
+            return rows
+        # A row must name a cell, and not just the columns that a row above it names.
+        names = pd.Series([frozenset(_NAMED.findall(each)) for each in rows.reason], rows.index)
+        return rows[names.astype(bool) & ~names.duplicated()]
 
     @property
     def n_flagged(self) -> int | None:
@@ -226,7 +227,7 @@ class Overview:
     def about_rows(self) -> str:
         result = self.result
         if self.n_flagged is None:
-            about = "These rows are unusual" + ", though in no issue" * bool(result.by_id)
+            about = "These rows are unusual" + (", though in no issue" if result.by_id else "")
         else:
             rows = counted(result.subject.n_rows, "row")
             about = f"As asked, flagged {self.n_flagged:,} of {rows} as the most unusual"
@@ -237,5 +238,5 @@ class Overview:
 
 def percent(share: float) -> str:
     if share < 0.001:
-        return "under 0.1%"
+        return "under 0.1%" if share else "0"
     return f"{share:.1%}" if share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"

@@ -37,8 +37,8 @@ def page(result: Audited, top: int | None) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "text": lambda text, values=(): Markup(sentence_html(str(text), values)),
-        "cell": lambda text, other="": Markup(cell_html(text, other)),
+        "text": lambda text, *values: Markup(sentence_html(str(text), values)),
+        "cell": lambda *texts: Markup(cell_html(*texts)),
         "plain": printable,
         "number": "{:,}".format,
     }

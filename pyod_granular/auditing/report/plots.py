@@ -1,6 +1,5 @@
 """Small pictures of why a cell stands out. One that would not show it is left out."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -52,6 +51,7 @@ class Illustrator:
         subject = self.subject = result.subject
         self.source = result.source
         self.fields = {field.name: field for field in subject.fields}
+        self.drawable = {field.name for field in subject.fields if field.kind != "interval"}
         self.old = {f.name: f for f in subject.reference.fields} if subject.reference else {}
         self.own = "this batch" if subject.reference else "the table"
 
@@ -60,9 +60,7 @@ class Illustrator:
 
     def of_issue(self, issue: Issue) -> Picture | None:
         plot = issue.plot
-        if plot is None or any(
-            self._is_undrawable(n) for n in (plot.column, plot.against, *plot.within)
-        ):
+        if plot is None or not self.drawable >= {plot.column, plot.against, *plot.within} - {None}:
             return None
         field, other = self.fields[plot.column], self.fields.get(plot.against)
         cells = issue.cells[issue.cells.column == plot.column]
@@ -74,9 +72,7 @@ class Illustrator:
         peers, among = self._peers(plot, rows[0])
         marked = rows[peers[rows]][:_MOST_MARKS]
         if plot.form == "series":
-            return (
-                self._series(field, other, peers, rows[0], among, expected) if is_number else None
-            )
+            return self._series(field, other, peers, rows[0], among, expected)
         is_measured = is_number and (self._is_measured(field) or not (other or plot.within))
         if not (other or is_measured):
             return self._bars(field, peers, marked, expected, among)
@@ -96,16 +92,12 @@ class Illustrator:
 
     def of_change(self, change: Change) -> Picture | None:
         before, now = self.old.get(change.column), self.fields.get(change.column)
-        if (
-            not (before and now)
-            or before.kind != now.kind
-            or change.kind in ("gaps", "filled", "type")
-        ):
+        if not (before and now and before.kind == now.kind != "interval"):
             return None
-        if before.kind == "interval":
+        if change.kind in ("gaps", "filled", "type"):
             return None
         caption, key = f"{now.label}, before and now", (("usual", _OLD), ("suspect", self.own))
-        if before.kind == "text" or not self._is_measured(before):
+        if not self._is_measured(before):
             old, new = (self._counts(f, np.ones(len(f.cells), bool)) for f in (before, now))
             shares = pd.DataFrame({"usual": old / old.sum(), "suspect": new / new.sum()}).fillna(0)
             shares = shares.loc[(shares.usual - shares.suspect).abs().nlargest(_MOST_BARS).index]
@@ -115,27 +107,20 @@ class Illustrator:
                     excerpt(label),
                     "",
                     [(was / widest, "usual"), (is_now / widest, "suspect")],
-                    f"{_share(was)} \u2192 {_share(is_now)}",
+                    f"{percent(was)} \u2192 {percent(is_now)}",
                 )
                 for label, was, is_now in shares.itertuples()
             )
             return Picture(caption, tuple(bars), key=key)
         from .drawing import two_histograms
 
-        old, new = (_finite(_thinned(each.numbers, _MOST_VALUES)) for each in (before, now))
+        old, new = (_sample(each.numbers) for each in (before, now))
         if not (len(old) and len(new)):
             return None
         return Picture(caption, image=two_histograms(old, new, now), key=key)
 
-    def _is_undrawable(self, name: Hashable) -> bool:
-        return name is not None and (
-            name not in self.fields or self.fields[name].kind == "interval"
-        )
-
     def _is_measured(self, field: Field) -> bool:
-        if field.kind == "text":
-            return False
-        return len(np.unique(_finite(_thinned(field.numbers, _MOST_VALUES)))) > _FEW_VALUES
+        return len(np.unique(_sample(field.numbers))) > _FEW_VALUES
 
     def _is_placed(self, field: Field, row: int) -> bool:
         """Whether a row has a place on that column's axis."""
@@ -147,14 +132,14 @@ class Illustrator:
         for field in within:
             peers &= field.codes == field.codes[row]
         states = " and ".join(excerpt(field.state(row)) for field in within)
-        return peers, f" in rows with {states}" * bool(within)
+        return peers, f" in rows with {states}" if within else ""
 
     def _usual(self, field: Field, peers: np.ndarray, among: str) -> tuple[np.ndarray, str]:
         """Numbers, and whose. A batch may be too short, so its reference serves where it can."""
         old = self.old.get(field.name)
         if old and not among and old.kind == field.kind:
-            return _finite(_thinned(old.numbers, _MOST_VALUES)), _OLD
-        return _finite(_thinned(field.numbers[peers], _MOST_VALUES)), self.own
+            return _sample(old.numbers), _OLD
+        return _sample(field.numbers[peers]), self.own
 
     def _key(self, mark: str, expected: Any = None, whose: str = "") -> tuple[tuple[str, str], ...]:
         key = ("usual", f"rows of {whose or self.own}"), (f"suspect {mark}", "listed here")
@@ -178,7 +163,7 @@ class Illustrator:
         is_apart = heights <= 0.01 * len(usual)
         if not is_apart[0]:
             return None
-        caption = f"{field.label}{', by the hour' * hours}{among}"
+        caption = f"{field.label}, by the hour{among}" if hours else f"{field.label}{among}"
         image = histogram(counts, edges, marks[is_apart], None if hours else field)
         return Picture(caption, image=image, key=self._key("wedge", whose=whose))
 
@@ -286,13 +271,13 @@ def _thinned(values: np.ndarray, most: int) -> np.ndarray:
     return values[np.random.default_rng(0).choice(len(values), most, replace=False)]
 
 
+def _sample(numbers: np.ndarray) -> np.ndarray:
+    return _finite(_thinned(numbers, _MOST_VALUES))
+
+
 def _finite(numbers: np.ndarray) -> np.ndarray:
     return numbers[np.isfinite(numbers)]
 
 
 def _number(value: Any) -> float:
     return np.nan if pd.isna(value) else read_value(value).low
-
-
-def _share(share: float) -> str:
-    return percent(share) if share else "0"

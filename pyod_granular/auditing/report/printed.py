@@ -17,17 +17,20 @@ _FORMATS = {"score": "{:.3f}", "p_value": "{:.2g}"}
 def report_lines(result: Audited, top: int | None, said: Collection[str] = ()) -> list[str]:
     """`said` has the notes that the user has already seen."""
     overview, file = Overview(result, top), result.source.file
-    problems, rules = overview.problems, overview.rules
+    rules, title = overview.rules, f"{file.path}: {overview.size}" if file else overview.size
+    if len(rules) > _MOST_RULES:
+        rules[_MOST_RULES:] = [f"and {len(rules) - _MOST_RULES:,} more"]
     most = _MOST_ISSUES + len(result.found.changes)
-    more = f"And {counted(len(problems[most:]), 'more issue')}. A report lists them."
-    rules[_MOST_RULES:] = [f"and {len(rules) - _MOST_RULES:,} more"] * (len(rules) > _MOST_RULES)
+    problems = _table(overview, overview.problems[:most])
+    if more := overview.problems[most:]:
+        problems.append(f"And {counted(len(more), 'more issue')}. A report lists them.")
     sections = [
-        _list(f"{f'{file.path}: ' if file else ''}{overview.size}", overview.kinds),
+        _list(title, overview.kinds),
         overview.headline,
         _list("Notes:", [note for note in result.notes if note not in said]),
-        _table(overview, problems[:most]) + [more] * (len(problems) > most),
+        problems,
         _list(f"{overview.about_rules}:", rules),
-        [overview.about_hints, *_table(overview, overview.hints)] * bool(overview.hints),
+        [overview.about_hints, *_table(overview, overview.hints)] if overview.hints else [],
         list(_rows(overview)),
     ]
     return [printable(line) for lines in sections if lines for line in (*lines, "")][:-1]
@@ -40,11 +43,11 @@ def line_of(overview: Overview, problem: Problem) -> tuple[str, str, str, str]:
 
 
 def _list(title: str, items: list[str]) -> list[str]:
-    return [title, *(f"  {item}" for item in items)] * bool(items)
+    return [title, *(f"  {item}" for item in items)] if items else []
 
 
 def _table(overview: Overview, problems: list[Problem]) -> list[str]:
-    return list(aligned(HEADER, [line_of(overview, each) for each in problems])) * bool(problems)
+    return list(aligned(HEADER, [line_of(overview, each) for each in problems])) if problems else []
 
 
 def _rows(overview: Overview) -> Iterator[str]:

@@ -53,9 +53,8 @@ class Sheet:
         at, look = (line, place), self.text_styles[style]
         is_long = isinstance(value, Integral) and len(str(value)) > 15  # a number would be rounded
         if isinstance(value, Real) and not isinstance(value, bool) and not is_long:
-            self.native.write_number(
-                *at, value, self.styles["percentage" if isinstance(value, Percentage) else style]
-            )
+            style = "percentage" if isinstance(value, Percentage) else style
+            self.native.write_number(*at, value, self.styles[style])
         elif not (text := fitted(_SURROGATE.sub("", cell_text(value)))):
             self.native.write_blank(*at, None, look)
         elif text.startswith("<r>"):  # XlsxWriter would write it unescaped
@@ -77,12 +76,8 @@ class Sheet:
             self.native.set_column(place, place, width)
             self.put(0, place, heading, "heading")
             for at, line in enumerate(lines):
-                self.put(
-                    at + 1,
-                    place,
-                    line.get(heading, ""),
-                    "suspect" if (at, heading) in marked else style,
-                )
+                own_style = "suspect" if (at, heading) in marked else style
+                self.put(at + 1, place, line.get(heading, ""), own_style)
         wrapped = {name: look.width or 1 for name, look in looks.items() if look.style == "prose"}
         for at, line in enumerate(lines, 1):
             self.make_room(
@@ -93,7 +88,7 @@ class Sheet:
         self.native.set_landscape()
         self.native.repeat_rows(0)
 
-    def offer(self, place: int, n_lines: int, choices: list[str], prompt: str) -> None:
+    def offer(self, place: int, choices: list[str], prompt: str) -> None:
         """A list to choose from in one column. Anything else may still be typed."""
         rule = {"validate": "list", "source": choices, "show_error": False, "input_message": prompt}
-        self.native.data_validation(1, place, max(n_lines, 1), place, rule)
+        self.native.data_validation(1, place, max(self.native.dim_rowmax, 1), place, rule)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
@@ -51,8 +52,8 @@ _HOW_TO = [
     f"correction: {ACCEPT} to take the expected value, {EMPTY} to clear the cell, or the right "
     "value, written as in the table. In Review you may also type over the table's own cells. "
     f"Where expected is blank, a value in the reason is only a guess, and {ACCEPT} never takes it.",
-    "Then pass this workbook back: --verdicts with its name, and --corrected with a name for the "
-    "corrected table. In Python, that is audit(..., verdicts=...) and write_corrected.",
+    "Then save this workbook and return it to whoever ran the audit. Given to the next audit as "
+    "its verdicts, it makes a corrected copy of the table.",
 ]
 
 
@@ -70,7 +71,7 @@ def write_workbook(result: Audited, path: Path, top: int | None) -> None:
     overview, names = Overview(result, top), result.source.cells.columns
     problems = _problems(overview)
     items, n_omitted = _items(overview, problems)
-    listed = {item.column for item in items}
+    ids, listed = {each.id for each in problems}, {item.column for item in items}
     shown = names[
         np.sort(np.argsort([name not in listed for name in names], kind="stable")[:_MOST_COLUMNS])
     ]
@@ -78,18 +79,15 @@ def write_workbook(result: Audited, path: Path, top: int | None) -> None:
         "cell": n_omitted,
         "column": len(names) - len(shown),
         "issue": len(overview.problems) - _MOST_ISSUES,
-        "hint": sum(each.level == HINT for each in overview.findings)
-        - sum(each.level == HINT for each in problems),
+        "hint": sum(each.level == HINT and each.id not in ids for each in overview.findings),
     }
     book = Workbook(path)
     _write_summary(Sheet(book, layout.SUMMARY), overview, omitted)
     _write_issues(Sheet(book, layout.ISSUES), overview, problems)
     _write_review(Sheet(book, layout.REVIEW), result, items, list(shown))
     if gone := list(result.review.gone.values()):
-        headings = dict.fromkeys(
-            [ROW, *_TYPED, *(heading for line in gone for heading in line)], Look()
-        )
-        Sheet(book, layout.EARLIER).put_table(headings | _TYPED, gone)
+        headings = [ROW, *_TYPED, *(heading for line in gone for heading in line)]
+        Sheet(book, layout.EARLIER).put_table(dict.fromkeys(headings, Look()) | _TYPED, gone)
     try:
         book.close()
     except FileCreateError as error:
@@ -109,22 +107,17 @@ def _items(overview: Overview, problems: list[Problem]) -> tuple[list[Item], int
     n_columns = min(result.source.cells.shape[1], _MOST_COLUMNS)
     room = max(min(_MOST_LINES, _MOST_CELLS // n_columns), overview.top or 0)
     allowed, items = overview.cells_to_list(problems, room), []
-    known: dict[Any, Item] = {}
+    reviewed_rows, known = [row for row, _ in reviewed], dict[Any, Item]()
     for issue_id, issue in result.outcome.unreviewed.items():
-        for cell in issue.cells[issue.cells.row.isin([row for row, _ in reviewed])].itertuples():
-            known[cell.row, cell.column] = Item(
-                cell.row, cell.column, cell.reason, issue_id, cell.expected
-            )
+        cells = issue.cells[issue.cells.row.isin(reviewed_rows)]
+        known |= {item[:2]: item for item in _items_of(issue_id, cells)}
     n_omitted = sum(len(result.by_id[issue_id].cells) for issue_id in allowed)
     for issue_id, most in allowed.items():
-        cells = result.by_id[issue_id].cells[: most + len(reviewed)].itertuples()
-        of_issue = [
-            Item(cell.row, cell.column, cell.reason, issue_id, cell.expected) for cell in cells
-        ]
+        of_issue = _items_of(issue_id, result.by_id[issue_id].cells[: most + len(reviewed)])
         fresh = [item for item in of_issue if item[:2] not in reviewed][:most]
         n_omitted -= len(fresh) + sum(item[:2] in reviewed for item in of_issue)
         items += fresh
-    taken = {item.row for item in items} | {row for row, _ in reviewed}
+    taken = {item.row for item in items} | set(reviewed_rows)
     unusual = overview.unusual_rows(_FLAGGED_ROWS).reason
     items += [
         Item(row, ALL_CELLS, f"Unusual row: {why}")
@@ -135,11 +128,14 @@ def _items(overview: Overview, problems: list[Problem]) -> tuple[list[Item], int
     return items + [known.get(place, Item(*place)) for place in reviewed], n_omitted
 
 
+def _items_of(issue_id: str, cells: pd.DataFrame) -> list[Item]:
+    return [Item(c.row, c.column, c.reason, issue_id, c.expected) for c in cells.itertuples()]
+
+
 def _write_summary(sheet: Sheet, overview: Overview, omitted: dict[str, int]) -> None:
-    left_out = [counted(count, noun) for noun, count in omitted.items() if count > 0]
-    notes = overview.plain_notes + [
-        f"Left out, to keep this short: {', '.join(left_out)}. A JSON report has every cell."
-    ] * bool(left_out)
+    notes = overview.plain_notes
+    if left_out := ", ".join(counted(n, noun) for noun, n in omitted.items() if n > 0):
+        notes.append(f"Left out, to keep this short: {left_out}. A JSON report has every cell.")
     worst = [
         f"{each.level.capitalize()}, {each.size}: {each.summary}"
         for each in overview.problems[:WORST]
@@ -187,7 +183,7 @@ def _write_issues(sheet: Sheet, overview: Overview, problems: list[Problem]) -> 
         line: dict[str, Any] = {
             "number": number,
             "level": each.level,
-            "rows": "" if each.is_change else len(each.rows),
+            "rows": len(each.rows) or "",
             "what is wrong": anchored(each.summary),
             "such as": overview.first_rows(each, _ROWS_NAMED),
             ISSUE: each.id,
@@ -195,41 +191,26 @@ def _write_issues(sheet: Sheet, overview: Overview, problems: list[Problem]) -> 
         }
         entry = carried.pop(key).entry if key in carried else None
         lines.append(_stamped(line, entry, ISSUE_FINGERPRINT, f"i{key}-{of_cells}"))
-    for key, (entry, of_cells, old, _) in carried.items():
+    for key, (entry, of_old_cells, old, _) in carried.items():
         line = {name: old[name] for name in ("what is wrong", ISSUE, CAUSES) if name in old}
-        lines.append(
-            _stamped(
-                line | {"level": "not listed"}, entry, ISSUE_FINGERPRINT, f"i{key}-{of_cells or 0}"
-            )
-        )
+        line["level"] = "not listed"
+        lines.append(_stamped(line, entry, ISSUE_FINGERPRINT, f"i{key}-{of_old_cells or 0}"))
     looks = {
         "number": Look("centred", 10),
         **_TYPED,
         "level": Look("plain", 10),
         "rows": Look("centred", 8),
-    }
-    looks |= {
         "what is wrong": Look("prose", 70),
         "such as": Look("prose", 24),
         NOTE: Look("typed", 20),
+        ISSUE: Look("faint"),
+        CAUSES: Look("faint", 12),
+        ISSUE_FINGERPRINT: Look("faint", 42),
     }
-    sheet.put_table(
-        looks
-        | {ISSUE: Look("faint"), CAUSES: Look("faint", 12), ISSUE_FINGERPRINT: Look("faint", 42)},
-        lines,
-    )
-    sheet.offer(
-        1,
-        len(lines),
-        ["yes", "no"],
-        "yes: these are really wrong\nno: do not list this cause again",
-    )
-    sheet.offer(
-        2,
-        len(lines),
-        [ACCEPT, EMPTY],
-        f"{ACCEPT}: take every expected value\nOr type one value for all its cells.",
-    )
+    sheet.put_table(looks, lines)
+    sheet.offer(1, ["yes", "no"], "yes: these are really wrong\nno: do not list this cause again")
+    prompt = f"{ACCEPT}: take every expected value\nOr type one value for all its cells."
+    sheet.offer(2, [ACCEPT, EMPTY], prompt)
 
 
 def _write_review(sheet: Sheet, result: Audited, items: list[Item], names: list[Hashable]) -> None:
@@ -246,10 +227,8 @@ def _write_review(sheet: Sheet, result: Audited, items: list[Item], names: list[
         line = {heading: cells[at] for heading, cells in contents.items()}
         value = expected = ""
         if item.column in headings:
-            value, expected = (
-                cell_text(source.cells[item.column].iloc[item.row]),
-                source.written(item.column, item.expected),
-            )
+            value = cell_text(source.cells[item.column].iloc[item.row])
+            expected = source.written(item.column, item.expected)
         line |= {
             ROW: label,
             COLUMN: _COLUMN_TEXTS.get(item.column, str(item.column)),
@@ -261,17 +240,15 @@ def _write_review(sheet: Sheet, result: Audited, items: list[Item], names: list[
         if source.lines is not None:
             line[source.line_heading] = int(source.lines[item.row])
         entry = result.review.on_cells.get(item[:2])
-        copies = f"x{record.n_copies}" * (record.n_copies > 1)
-        lines.append(
-            _stamped(line, entry, FINGERPRINT, f"r{record.number}{copies}-{record.fingerprint}")
-        )
+        copies = f"x{record.n_copies}" if record.n_copies > 1 else ""
+        stamp = f"r{record.number}{copies}-{record.fingerprint}"
+        lines.append(_stamped(line, entry, FINGERPRINT, stamp))
     looks = {ROW: Look("centred", 9), **_TYPED, COLUMN: Look(), VALUE: Look(), EXPECTED: Look()}
     looks |= {REASON: Look("prose", 60), NOTE: Look("typed", 14)}
-    looks |= {source.line_heading: Look("centred", 11)} if source.lines is not None else {}
-    looks |= dict.fromkeys(contents, Look()) | {
-        ISSUE: Look("faint"),
-        FINGERPRINT: Look("faint", 38),
-    }
+    if source.lines is not None:
+        looks[source.line_heading] = Look("centred", 11)
+    looks |= dict.fromkeys(contents, Look())
+    looks |= {ISSUE: Look("faint"), FINGERPRINT: Look("faint", 38)}
     marked = {
         (at, h)
         for at, item in enumerate(items)
@@ -279,10 +256,8 @@ def _write_review(sheet: Sheet, result: Audited, items: list[Item], names: list[
         for h in (VALUE, headings[item.column])
     }
     sheet.put_table(looks, lines, marked)
-    sheet.offer(1, len(lines), ["yes", "no"], "yes: it is really wrong\nno: it is fine")
-    sheet.offer(
-        2, len(lines), [ACCEPT, EMPTY], f"{ACCEPT}: take the expected value\nOr type the right one."
-    )
+    sheet.offer(1, ["yes", "no"], "yes: it is really wrong\nno: it is fine")
+    sheet.offer(2, [ACCEPT, EMPTY], f"{ACCEPT}: take the expected value\nOr type the right one.")
 
 
 def _stamped(line: dict[str, Any], entry: Entry | None, heading: str, stamp: str) -> Line:
