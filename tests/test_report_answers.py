@@ -238,6 +238,13 @@ def test_a_repair_is_not_offered_where_another_rule_knows_the_whole_value():
     assert audit(table).cells[["row", "expected"]].to_numpy().tolist() == [[5, right]]
 
 
+def test_the_plainest_of_several_slips_in_a_cell_is_named():
+    table = orders().assign(firm=["Acme Steel Works Ltd", "Bolt Brothers Ltd"] * 200)
+    table.loc[4, "firm"] = "ACME STEEL WORKS LTD branch"
+    reason = audit(table).cells.query("column == 'firm'").reason.item()
+    assert reason.endswith("written Ltd in 399 rows")
+
+
 def test_a_summary_does_not_say_its_kind_twice():
     cells = cell_list([1, 2], None, ["a total among the rows: 5", "a total among the rows: 9"])
     summary = Issue("a total among the rows", ERROR, (), cells).summary

@@ -138,17 +138,13 @@ class OneSpelling(TextRule):
         slips = {w: usual for w in n_rows if w[1:] != (usual := commonest[w.lower()])[1:]}
         slips = {w: usual for w, usual in slips.items() if not usual.isupper()}
         slips = {w: usual for w, usual in slips.items() if n_rows[usual] > LEAST_RATIO * n_rows[w]}
+        ratios = {word: n_rows[usual] / n_rows[word] for word, usual in slips.items()}
         for code, text in enumerate(field.texts if slips else ()):
-            for word in slips.keys() & _words(text):
+            if wrong := [word for word in _words(text) if word in slips]:
+                word = max(wrong, key=ratios.__getitem__)  # the plainest slip sets the level
                 usual, repair = slips[word], _WORD.sub(lambda w: slips.get(w[0], w[0]), text)
-                yield _variant(
-                    code,
-                    word,
-                    usual,
-                    n_rows[usual],
-                    repair,
-                    n_rows[usual] / n_rows[word] / len(slips) / 4,
-                )
+                odds = ratios[word] / len(slips) / 4
+                yield _variant(code, word, usual, n_rows[usual], repair, odds)
 
     @staticmethod
     def _of_values(field: Field) -> Iterator[Fault]:
