@@ -239,7 +239,7 @@ def zipped():
         (bz2.compress(CSV.encode()), "is not text, but .*bzip2"),
         (pd.DataFrame(CLEAN).to_parquet()[:-9], "is damaged"),
         (bytes(50), "in.csv"),
-        (gzip.compress(CSV.encode())[:-20], "incomplete gzip"),
+        (gzip.compress(CSV.encode(), mtime=0)[:-20], "incomplete gzip"),
         ("a   b   c\n1   2   3\n4       6\n7   8   9\n", "too few cells, first on line 3"),
     ],
     ids=lambda value: str(value)[:20],

@@ -293,3 +293,12 @@ def test_numbers_stay_with_their_right_to_left_words():
     assert sentence_html("a = 12 רחוב (3 rows)") == "a = <bdi>12 רחוב</bdi> (3 rows)"
     assert sentence_html("a = דירה 5B; b", ["דירה 5B"]) == "a = <bdi>דירה 5B</bdi>; b"
     assert anchored("a = רחוב 12; b") == "a = רחוב 12\u200e; b"
+
+
+def test_slips_of_a_short_code_are_told_from_a_rare_true_one():
+    table = shops().assign(state="al")
+    table.loc[:19, "state"] = "ak"  # one whole shop
+    slips = list(range(30, 600, 37))
+    table.loc[slips, "state"] = "xl"
+    cells = audit(table).cells
+    assert (sorted(cells.row), set(cells.expected)) == (slips, {"al"})

@@ -1,7 +1,9 @@
 """MixedOD's suspect cells, as violations."""
 
 import re
+from collections import Counter
 from collections.abc import Hashable, Iterator
+from functools import partial
 from numbers import Real
 
 import numpy as np
@@ -14,12 +16,14 @@ from ..rules.rule import FORM, SLIP, TENDENCY, UNCLEAR, Plot, Suspect, Violation
 from .findings import Observed
 
 _SLIPPED, _CLOSE = "wrong by its sign or a power of ten", 0.03  # of the predicted value
+_BY_CHANCE = 0.25  # of a column's suspect cells; up to so many may fit that way by accident
 _REMOTE = 3  # times as far from the median as any other value, or as small
 _LEARNED = re.compile(r"; (typical|about |only |rare, |in \d|an odd |not an? |\d[\d,]* of )")
 
 
 def observations(suspects: pd.DataFrame, fields: Fields, usual: Fields) -> Iterator[Observed]:
     """From `suspect_cells(causes=True)` by position. It was fitted on the `usual` rows."""
+    n_suspects = Counter(suspects.column)
     for (name, check, context), cells in suspects.groupby(
         ["column", "check", "context"], sort=False
     ):
@@ -37,7 +41,9 @@ def observations(suspects: pd.DataFrame, fields: Fields, usual: Fields) -> Itera
         if check == "Far":
             looks[_are_remote(field, usual[name], cells.row.to_numpy(int))] = SLIP
         if check in ("Far", "NumberContext") and not field.is_named_as_key:
-            mended[:] = list(map(_with_point_moved, cells.value, cells.expected))
+            mended[:] = list(map(partial(_with_point_moved, field), cells.value, cells.expected))
+            if mended.count() < _BY_CHANCE * n_suspects[name]:
+                mended[looks != SLIP] = None
             slips = mended.notna().to_numpy()
             yield _observed(
                 field, _SLIPPED, context, cells.assign(expected=mended)[slips], looks[slips]
@@ -110,12 +116,13 @@ def _observed(
     )
 
 
-def _with_point_moved(value: object, predicted: object) -> float | None:
+def _with_point_moved(field: Field, value: object, predicted: object) -> float | None:
     """What a far value's row predicts, if the two differ only by a sign or a power of ten."""
     if not (isinstance(value, Real) and isinstance(predicted, Real) and predicted):
         return None
     low, high = sorted(float(predicted) * (1 + side * _CLOSE) for side in (-1, 1))
-    return number_between(float(value), low, high)
+    mended = number_between(float(value), low, high)
+    return None if mended and field.is_whole and mended % 1 else mended
 
 
 def _are_remote(field: Field, usual: Field, rows: np.ndarray) -> np.ndarray:

@@ -137,8 +137,20 @@ def _candidates(fields: list[Field], n_rows: int) -> Iterator[tuple[float, int, 
             n_expected = np.minimum(n_expected, changes.mean(axis=1) * same.sum())
         for target in np.flatnonzero(n_changes <= 2 * np.maximum(most * same.sum(), 2)).tolist():
             n_found, n_by_chance = n_changes[target], n_expected[target]
-            if target != source and beats_chance(n_found, n_by_chance, len(fields) ** 2, odds=3):
+            if target != source and (
+                beats_chance(n_found, n_by_chance, len(fields) ** 2, odds=3)
+                or _rare_texts_go_together(fields[target], later[target], earlier[target])
+            ):
                 yield n_by_chance / (n_found + 1), source, target
+
+
+def _rare_texts_go_together(target: Field, later: np.ndarray, earlier: np.ndarray) -> bool:
+    """Where one text fills nearly all rows, its slips are most of the changes, by chance or not."""
+    if target.kind != "text" or not len(target.counts):
+        return False
+    is_rare = (later != MISSING) & (later != target.counts.argmax())
+    n_alike, n_by_chance = (np.sum(is_rare & (later == e)) for e in (earlier, shuffled(earlier)))
+    return n_alike >= _MANY_GROUPS * max(n_by_chance, 1)
 
 
 def _norms(source: Field, target: Field) -> pd.DataFrame:
@@ -173,6 +185,7 @@ def _mixed_groups(source: Field, target: Field, norms: pd.DataFrame) -> int | No
         len(odd) <= min(max(_MOST_BROKEN * n_rows, 2), n_varied / 10)
         and n_mixed <= max(_MOST_MIXED * is_group.sum(), 1)
         and is_group.sum() >= fewest
+        and norms.value[is_group].nunique() > 1  # or else it decides nothing
     )
     return int(n_mixed) if holds else None
 
