@@ -212,7 +212,7 @@ def _synthetic_cases() -> Iterator[Case]:
     yield case("MREOD", "sampled fit", _fit_beside_forest, numbers, _MILLION, 10)
     for make, *shape in [(categories, 25_000, 12), (numbers, 50_000, 20), (numbers, 25_000, 150)]:
         yield case("HFSC", "fit and predict", _fit, make, *shape)
-    yield Case("AdaptiveHFSC", "fit and predict, 1,500 classes", _many_classes)
+    yield Case("AdaptiveHFSC", "fit and predict, 1,500 classes of flights", _many_classes)
 
 
 def _many_classes() -> dict:

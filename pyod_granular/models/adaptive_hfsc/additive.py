@@ -163,7 +163,9 @@ class _Problem:
         coefficients = np.zeros((len(self.basis.centre) + 1, len(self.log_shares)))
         own = self.sample.labels, np.arange(len(self.folds))
         least, best = np.inf, _PENALTIES[0]
-        for penalty in _PENALTIES:
+        # With under a row for each class, held-out rows cannot speak for a weaker one.
+        can_tune = len(self.folds) >= self.examples.voters.n_classes
+        for penalty in _PENALTIES if can_tune else _PENALTIES[:1]:
             solution = self.solve(penalty, coefficients)
             right = self.held_out(solution)[own]
             loss = -(self.sample.weights * np.log(right + _HOPELESS)).sum()
