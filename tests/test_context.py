@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.base import clone
 
-from pyod_granular import GuidedOD, MixedOD, audit, distributed
+from pyod_granular import GuidedOD, MixedEnsemble, MixedOD, audit, distributed
 from pyod_granular.models.mixed_od.context.categories import GroupCounts
 
 from . import test_promises as promises
@@ -163,6 +163,14 @@ def test_dask_agrees_with_a_local_fit(context):
     X, model = takings(120_000, 3000), MixedOD(context_features=context)
     cluster = distributed.fit(clone(model), dd.from_pandas(X, 3))
     assert_allclose(cluster.decision_function(X), model.fit(X).decision_scores_, rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("context", [["shop"], [3]])
+def test_a_bag_keeps_its_members_context(context):
+    X = takings().iloc[:, ::-1]
+    model = MixedEnsemble([MixedOD(context_features=context)] * 4, max_features=1).fit(X)
+    assert all(bag[1:] == ["shop"] for bag in model.detector_features_)
+    assert all(member.context_features == ["shop"] for member in model.detectors_)
 
 
 def test_verdicts_and_audits_take_a_context():

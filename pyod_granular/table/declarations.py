@@ -29,9 +29,13 @@ class Declaration(NamedTuple):
 
     def ignored_positions(self, names: list[Hashable]) -> set[int]:
         """An ensemble also ignores what all of its members do."""
-        own = set(_locate("ignore_features", self.ignored, _positions(names)))
+        own = named_positions("ignore_features", self.ignored, names)
         by_member = [member.ignored_positions(names) for member in self.members]
         return own | set.intersection(*by_member) if by_member else own
+
+
+def named_positions(parameter: str, keys: Any, names: list[Hashable]) -> set[int]:
+    return set(_locate(parameter, keys, _positions(names)))
 
 
 def declared_columns(names: list[Hashable], declaration: Declaration) -> list[Column]:

@@ -150,7 +150,8 @@ class MixedEnsemble(Detector):
         self.detectors_ = [self._prepared(member, rng) for member in self.detectors]
         schema, declarations = table.schema, self.declaration().members
         ignored = [declaration.ignored_positions(schema.names) for declaration in declarations]
-        bags = [draw_columns(schema, positions, self.max_features, rng) for positions in ignored]
+        pairs = zip(self.detectors, ignored, strict=True)
+        bags = [draw_columns(schema, *pair, self.max_features, rng) for pair in pairs]
         self.detector_features_ = [[schema.names[position] for position in bag] for bag in bags]
         self._dates = summary.dates
         self._members = fit_members(self.detectors_, bags, table, self._dates, self.n_jobs)

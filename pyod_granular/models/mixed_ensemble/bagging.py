@@ -1,17 +1,21 @@
 """Choose the columns that a member gets."""
 
 from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 
 from ...table import Schema
+from ...table.declarations import named_positions
 from ...utils.checks import is_integer, require
 
 
 def draw_columns(
-    schema: Schema, ignored: set[int], max_features: float, rng: np.random.Generator
+    schema: Schema, member: Any, ignored: set[int], max_features: float, rng: np.random.Generator
 ) -> tuple[int, ...]:
-    """The positions of one member's columns. An interval with an ignored end is left out."""
+    """Their positions. An interval with an ignored end is left out, and a context never is."""
+    named = getattr(member, "context_features", None)
+    context = named_positions("context_features", named, schema.names) - ignored
     halved = {schema.columns[p].pair for p in ignored if schema.columns[p].end is not None}
     allowed = [
         position
@@ -20,7 +24,7 @@ def draw_columns(
     ]
     units: dict[Hashable, list[int]] = {}
     for position in allowed:
-        if (column := schema.columns[position]).kind != "ignored":
+        if (column := schema.columns[position]).kind != "ignored" and position not in context:
             unit = position if column.end is None else (column.pair,)
             units.setdefault(unit, []).append(position)
     if not units:
@@ -32,4 +36,4 @@ def draw_columns(
     expected = f"at most the {len(groups)} usable columns"
     require(size <= len(groups), "max_features", expected, max_features)
     chosen = rng.permutation(len(groups))[: int(size)]
-    return tuple(sorted(position for unit in chosen for position in groups[unit]))
+    return tuple(sorted(context.union(*(groups[unit] for unit in chosen))))

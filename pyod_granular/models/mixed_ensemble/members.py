@@ -10,6 +10,7 @@ import numpy as np
 from ...saving import record
 from ...table import Table
 from ...table.dates import PlausibleDates
+from ...table.declarations import named_positions
 from ..detector import Detector
 from ..mixed_encoder import MixedEncoder
 
@@ -57,7 +58,7 @@ def fit_members(
 
     def fitted(detector: Any, columns: tuple[int, ...]) -> Member:
         if isinstance(detector, Detector):
-            _ignore_by_name(detector, schema.names, columns)
+            _restate_by_name(detector, schema.names, columns)
             return Member(detector.fit_table(table.select(columns), quiet=True), columns)
         encoder, matrix = encoded(columns)
         # A stock model would find every later row unusual, so it gets no dates.
@@ -92,11 +93,12 @@ def score_members(members: list[Member], table: Table) -> np.ndarray:
     return np.array([member.checked(score(member)) for member in members])
 
 
-def _ignore_by_name(member: Detector, names: list[Hashable], columns: tuple[int, ...]) -> None:
-    """Restate `ignore_features` for a member that gets only those columns, at other positions."""
-    if member.ignore_features is not None:
-        ignored = member.declaration().ignored_positions(names)
-        member.ignore_features = [names[position] for position in columns if position in ignored]
+def _restate_by_name(member: Detector, names: list[Hashable], columns: tuple[int, ...]) -> None:
+    """For a member that gets only those columns, at other positions."""
+    for parameter in ("ignore_features", "context_features"):
+        if getattr(member, parameter, None) is not None:
+            named = named_positions(parameter, getattr(member, parameter), names)
+            setattr(member, parameter, [names[at] for at in columns if at in named])
     for inner in getattr(member, "detectors", [getattr(member, "detector", None)]):
         if isinstance(inner, Detector):
-            _ignore_by_name(inner, names, columns)
+            _restate_by_name(inner, names, columns)

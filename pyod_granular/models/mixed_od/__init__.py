@@ -10,7 +10,7 @@ import pandas as pd
 from ...rules.formulas import SearchedTable
 from ...saving.state import pack
 from ...table import Schema, Table
-from ...table.declarations import Declaration
+from ...table.declarations import named_positions
 from ...table.sampling import draw_sample, sample_rows, sample_size
 from ...utils.blas import one_blas_thread
 from ...utils.checks import FLAG, Constraint
@@ -143,10 +143,7 @@ class MixedOD(Detector):
         return table.take(rows[sample_rows(len(rows), _size_of_sample(table.schema), seed)])
 
     def _context_attributes(self, schema: Schema) -> np.ndarray | None:
-        try:
-            positions = Declaration(ignored=self.context_features).ignored_positions(schema.names)
-        except ValueError as error:  # the columns are named in the same ways
-            raise ValueError(str(error).replace("ignore_features", "context_features")) from None
+        positions = named_positions("context_features", self.context_features, schema.names)
         is_context = np.isin(schema.attribute_columns, list(positions))
         if is_context.all():
             raise ValueError("context_features names every column in use. Leave one to judge.")

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from ....saving import record
+from ....table.dates import DAY
 from ...reasons import show_cells
 from ..cells import Cells
 from ..phrases import attribute_name, level_condition, listed
 
 _ROWS_PER_VALUE = 4  # whole numbers that repeat so often are codes, as of customers
-_HOUR, _DAY = 3600, 86_400
+_HOUR = 3600
 
 
 @record("grouping")
@@ -63,7 +64,7 @@ class Grouping:
             position = cells.table.schema.attribute_columns[attribute]
             return show_cells(cells.table, cells.rows.start + rows, position, "missing", 15)
         name, seconds = attribute_name(cells, attribute), cells.numbers[attribute, rows]
-        times = pd.to_datetime(cells.column(attribute).local(seconds) % (7 * _DAY), unit="s")
+        times = pd.to_datetime(cells.column(attribute).local(seconds) % (7 * DAY), unit="s")
         form = " on a %A" * ("weekday" in own) + " in the hour from %H:00" * ("hour" in own)
         return [name + (" missing" if pd.isna(time) else time.strftime(form)) for time in times]
 
@@ -74,7 +75,7 @@ def _readings(cells: Cells, attribute: int) -> list[str]:
     column, values = cells.column(attribute), cells.numbers[attribute]
     values = values[~np.isnan(values)]
     if column.unit == "date":
-        has_hours = len(np.unique(column.local(values) % _DAY // _HOUR)) > 1
+        has_hours = len(np.unique(column.local(values) % DAY // _HOUR)) > 1
         return ["weekday", "hour"] if has_hours else ["weekday"]
     if column.unit == "time":
         return ["hour"]
@@ -97,5 +98,5 @@ def _key(cells: Cells, attribute: int, reading: str) -> np.ndarray:
     values = cells.numbers[attribute]
     if reading != "value":
         seconds = cells.column(attribute).local(values)
-        values = seconds // _HOUR % 24 if reading == "hour" else seconds // _DAY % 7
+        values = seconds // _HOUR % 24 if reading == "hour" else seconds // DAY % 7
     return np.where(np.isnan(values), np.inf, values + 0.0)
