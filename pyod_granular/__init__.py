@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .models.mreod import MREOD
     from .reading import read_table
 
-__version__ = "0.4.0.dev0"
+__version__ = "0.4.0"
 __all__ = [
     "HFSC",
     "HKFD",

@@ -89,6 +89,7 @@ def main(folder):
         "MREOD-sampled": pg.MREOD(max_samples=150),
         "MixedOD": pg.MixedOD(),
         "MixedOD-clean": pg.MixedOD(assume_clean=True),
+        "MixedOD-context": pg.MixedOD(context_features=["city"]),
         "MixedEnsemble": pg.MixedEnsemble([pg.HKFD(), pg.MixedOD()], "maximum", max_features=0.7),
         "GuidedOD": pg.GuidedOD(),
         "MixedEncoder": pg.MixedEncoder(max_categories=4),
