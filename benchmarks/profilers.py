@@ -34,7 +34,7 @@ def _ydata(X: pd.DataFrame) -> str:
 def _skrub(X: pd.DataFrame) -> str:
     from skrub import TableReport
 
-    return TableReport(X, verbose=0).html()
+    return TableReport(X, verbose=0, plot_distributions=True).html()  # also beyond 30 columns
 
 
 PROFILERS = {
@@ -75,7 +75,7 @@ def _judged(name: str, error: dict, path: Path) -> dict[str, float]:
         with tempfile.TemporaryDirectory() as folder:
             result.to_html(Path(folder, "report.html"))
         return {"seconds": time.perf_counter() - start, "shown": bool(rank_of(error, result))}
-    X = pd.read_csv(path, encoding_errors="replace")
+    X = pd.read_csv(path, sep=None, engine="python", encoding_errors="replace")
     page = PROFILERS[name].page(X)
     seconds = time.perf_counter() - start
     return {"seconds": seconds, "shown": shows(error, X, page, PROFILERS[name].columns)}
