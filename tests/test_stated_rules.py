@@ -186,7 +186,7 @@ def test_a_draft_has_what_the_table_keeps_and_no_mere_extremes():
     assert (drafted["version"], drafted["time"], drafted["key"]) == (1, "placed", ["order_id"])
     columns = drafted["columns"]
     assert sorted(columns["region"]["values"]) == ["01", "1e3", "NO", "north"]
-    assert columns["price"] == {"required": True, "min": 0}
+    assert columns["price"] == {"required": True, "type": "number", "min": 0}
     assert columns["sku"]["pattern"] == r"[A-Z]{2}-\d{4}"
     assert "values" not in columns["zip"]
     assert {each.get(end, 0) for each in columns.values() for end in ("min", "max")} == {0}
@@ -285,3 +285,30 @@ def test_the_command_drafts_and_enforces(tmp_path, monkeypatch, capsys):
     capsys.readouterr()
     assert main(drafting) != 0
     assert "r.yaml exists" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [
+        ("balance", [f"x#{'abc'[each % 3]}" for each in range(50)]),
+        ("balance", pd.date_range("2025-01-01", periods=50)),
+        ("paid", "soon"),
+        ("paid", range(50)),
+    ],
+)
+def test_a_draft_fails_a_column_that_is_of_another_type_throughout(column, values):
+    def ledger(n_rows, seed):
+        balance = np.random.default_rng(seed).normal(0, 50, n_rows).round(2)
+        return orders(n_rows, seed=seed)[["paid", "region"]].assign(balance=balance)
+
+    draft, batch = yaml.safe_load(audit(ledger(600, 0)).to_rules()), ledger(50, 1)
+    assert audit(batch, rules=draft).ok
+    assert audit(batch[:1], rules=draft).ok
+    result = audit(batch.assign(**{column: values}), rules=draft)
+    assert not result.ok
+    assert column in {*result.cells.column, *result.changes.column}
+
+
+def test_a_type_is_number_or_date():
+    with pytest.raises(ValueError, match="the type is number or date"):
+        audit(orders(), rules={"columns": {"qty": {"type": "integer"}}})

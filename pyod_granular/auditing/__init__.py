@@ -17,7 +17,7 @@ from .opening import Columns, listed, open_sources, subject_of
 from .policy import Finding, summary_of, worth_showing
 from .result import AuditResult
 from .review import outcome_of, read_review
-from .stated.enforcing import absent_columns, enforce, without_ignored
+from .stated.enforcing import enforce, unfit_columns, without_ignored
 from .stated.parsing import read_rules
 from .unlikely import observations
 
@@ -121,7 +121,7 @@ def audit(
         detection = Detection(subject, detector, quota)
         as_reference = subject.read_as(detection.table) if old else subject.fields
         changed, periods, notes = compare(subject, as_reference, detection.retyped, stated.time)
-        changed += absent_columns(stated, source.frame, changed)
+        changed += unfit_columns(stated, subject, changed)
         findings, formulas = check(subject, as_reference, periods, enforce(stated, subject))
         ranking, suspects = detection.run(changed, review.labels, formulas, periods)
         observed = list(wrong_labels(subject, found.notes))

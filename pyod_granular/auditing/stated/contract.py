@@ -16,6 +16,7 @@ from ...rules.lists import ValueList
 from ...rules.orders import Order
 from ...rules.patterns import Pattern
 from ...rules.rule import Rule
+from ...rules.types import OneType
 from ...table.values import read_value
 from ..findings import ERROR
 from .parsing import RuleSet
@@ -28,6 +29,7 @@ _PORTABLE: dict[type, set[str]] = {
     Comparison: {"number"},
     Order: {"number", "timestamp"},
     Bound: {"number", "timestamp"},
+    OneType: {"number", "timestamp"},
     Pattern: {"string"},
 }
 
@@ -56,9 +58,9 @@ def contract(rules: RuleSet, fields: Fields, name: str) -> tuple[str, list[str]]
         if (
             types - _PORTABLE.get(type(rule), types)
             or any(map(_PLACEHOLDER.search, texts))
-            or (isinstance(rule, Pattern) and not has_properties)
+            or (isinstance(rule, Pattern | OneType) and not has_properties)
         ):
-            left_out.append(rule.text)
+            left_out.append(rule.text or f"the type of {rule.columns[0]}")
         elif isinstance(rule, Required) and is_plain:
             own["required"] = True
         elif isinstance(rule, Key) and is_plain:
@@ -75,7 +77,7 @@ def contract(rules: RuleSet, fields: Fields, name: str) -> tuple[str, list[str]]
             )
             measure = {"metric": "invalidValues", "arguments": valid}
             own.setdefault("quality", []).append(_check(rule.text, level, measure))
-        else:
+        elif not isinstance(rule, OneType):  # which the property's own type states
             checks.append(_check(rule.text, level, _counted(_breaks(rule, values, fields))))
     table = re.sub(r"\W+", "_", name, flags=re.ASCII)
     properties = [columns[each] for each in usable] * has_properties
@@ -90,7 +92,7 @@ def _property(name: Hashable, rules: RuleSet, fields: Fields) -> dict[str, Any]:
     """With the type that the column is stored as, or that its rules take it for."""
     stored = fields[name].cells.infer_objects().dtype.kind if name in fields else "f"
     kinds = {type(rule) for rule, _ in rules.rules if name in rule.columns}
-    if stored == "O" and kinds & {Bound, Order, Comparison}:
+    if stored == "O" and kinds & {Bound, Order, Comparison, OneType}:
         stored = {"number": "f", "date": "M"}.get(fields[name].kind, stored)
     return {"name": str(name), "logicalType": _TYPES.get(stored, "string")}
 

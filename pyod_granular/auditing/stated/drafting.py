@@ -20,12 +20,14 @@ from ...rules.orders import Order
 from ...rules.patterns import Pattern
 from ...rules.periods import is_calendar_name
 from ...rules.rule import FORM, LAW, TENDENCY
+from ...rules.types import OneType
 from ...utils.text import counted, printable
 from ..findings import DOUBT, ERROR
 from ..policy import Finding, is_certain, worth_showing
-from .parsing import VERSION
+from .parsing import TYPES, VERSION
 
 _MOST_VALUES, _LEAST_ROWS, _MOST_RULES = 12, 10, 10  # of a list, of each value, and of one kind
+_FIRST = {"required": -2, "type": -1}
 _HEAD = """\
 # Drafted by pyod-granular from {rows}. Edit it: a rule that stays is enforced on every row.
 # A break is an error, unless a level says doubt or hint. Comments count the rows that kept a rule.
@@ -56,7 +58,7 @@ def draft(findings: list[Finding], fields: Fields, time: Hashable) -> str:
             by_column[each.rule.columns[0]].append((*part, each))
     lines.append("columns:")
     for field in sorted(fields, key=lambda field: field.position):
-        parts = sorted(by_column[field.name], key=lambda part: part[0] != "required")
+        parts = sorted(by_column[field.name], key=lambda part: _FIRST.get(part[0], 0))
         entry = {key: value for key, value, _ in parts}
         doubts = {key: DOUBT for key, _, each in parts if _level(each, fields) == DOUBT}
         entry |= {"level": DOUBT if len(doubts) == len(entry) else doubts} if doubts else {}
@@ -105,6 +107,10 @@ def _of_column(finding: Finding, fields: Fields, time: Hashable) -> tuple[str, A
     rule = finding.rule
     if isinstance(rule, Required) and not rule.is_key:
         return "required", True
+    if isinstance(rule, OneType) and rule.unit in TYPES:
+        field = fields[rule.columns[0]]
+        # A short batch does not show that 20240131 is a date.
+        return None if field.words[1] or field.is_compact_date else ("type", rule.unit)
     if (
         isinstance(rule, Bound)
         and fields[rule.columns[0]].kind == "number"

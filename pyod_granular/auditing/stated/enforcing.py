@@ -39,6 +39,9 @@ def enforce(rules: RuleSet, subject: Subject) -> list[Finding]:
             for field in members:
                 if not (field.kind == "text" and isinstance(rule, Comparison) and is_term(field)):
                     units[field.name] = unit if field.kind == "text" else field.kind, level
+    for rule, level in rules.rules:
+        if isinstance(rule, OneType) and (name := rule.columns[0]) in fields:
+            units[name] = rule.unit if fields[name].kind == "text" else fields[name].kind, level
     # A short batch, or one of junk, does not show that its column holds numbers.
     columns = [
         Column(n, "numeric", empty=False, unit=unit)
@@ -53,32 +56,40 @@ def enforce(rules: RuleSet, subject: Subject) -> list[Finding]:
     typed = [
         (OneType((name,), unit, strength=FORM), level) for name, (unit, level) in units.items()
     ]
+    others = [each for each in rules.rules if not isinstance(each.rule, OneType)]
     return [
         Finding(*each, stated=level)
-        for rule, level in [*rules.rules, *typed]
+        for rule, level in [*others, *typed]
         for each in run(
             [rule], numeric if isinstance(rule, Bound | Order | Comparison | OneType) else fields
         )
     ]
 
 
-def absent_columns(
-    rules: RuleSet, frame: pd.DataFrame, changed: list[Difference]
-) -> list[Difference]:
-    """Those that a comparison with the reference has not named already."""
-    lacking = rules.places.keys() - set(frame) - {each.change.column for each in changed}
+def unfit_columns(rules: RuleSet, subject: Subject, changed: list[Difference]) -> list[Difference]:
+    """Absent or of another type, unless a comparison with the reference has named them already."""
+    faults = {
+        name: ("absent", "is absent", ERROR) for name in rules.places if name not in subject.frame
+    }
+    for rule, level in rules.rules:
+        if isinstance(rule, OneType) and (name := rule.columns[0]) in subject.fields:
+            field = subject.fields[name]
+            fits = field.kind in ("text", rule.unit) or field.is_compact_date
+            if field.n_present and not fits:
+                faults[name] = "type", f"holds {field.kind}s, not {rule.unit}s", level
+    named = {(each.change.column, each.change.kind) for each in changed}
     changes = (
         Change(
             name,
-            "absent",
-            f"The column {name} is absent; see {place}",
-            ERROR,
-            id_of("absent", [name]),
+            kind,
+            f"The column {name} {fault}; see {rules.places[name]}",
+            level,
+            id_of(kind, [name]),
         )
-        for name, place in rules.places.items()
-        if name in lacking
+        for name, (kind, fault, level) in faults.items()
+        if (name, kind) not in named
     )
-    return [Difference(change, np.zeros(len(frame), bool)) for change in changes]
+    return [Difference(change, np.zeros(len(subject.frame), bool)) for change in changes]
 
 
 def without_ignored(

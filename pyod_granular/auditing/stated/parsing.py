@@ -19,13 +19,15 @@ from ...rules.keys import Key
 from ...rules.lists import ValueList
 from ...rules.orders import Order
 from ...rules.patterns import Pattern
-from ...rules.rule import Rule
+from ...rules.rule import FORM, Rule
+from ...rules.types import OneType
 from ...table.values import category_name, read_value
 from ..findings import ERROR, LEVELS
 
 VERSION = 1
+TYPES = "number", "date"
 _SECTIONS = "version", "time", "key", "columns", "rules", "ignore"
-_OF_A_COLUMN = "required", "values", "min", "max", "pattern", "level"
+_OF_A_COLUMN = "required", "type", "values", "min", "max", "pattern", "level"
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -205,6 +207,10 @@ class _Parser:
 
 
 def _of_a_column(names: tuple[Hashable], key: str, value: Any) -> Rule | None:
+    if key == "type":
+        if value not in TYPES:
+            raise ValueError(f"the type is {' or '.join(TYPES)}")
+        return OneType(names, str(value), strength=FORM)
     if key == "values":
         return ValueList(names, tuple(map(category_name, _listed(value))))
     if key == "pattern":
