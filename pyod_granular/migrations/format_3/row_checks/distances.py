@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ....models.mixed_od.cells import Cells
-from ....models.mixed_od.rows.search import Groups, Nearest, coordinates
+from ....models.mixed_od.rows.search import Groups, coordinates
 from ....saving import record
 
 
@@ -28,7 +28,7 @@ class Distances:
     def measure(self, cells: Cells, terms: np.ndarray | None = None) -> np.ndarray:
         queries = coordinates(cells.filled_points, cells.codes, self.steps_per_unit)
         own = np.array([self._source_of.get(query.tobytes(), -1) for query in queries.T])
-        nearest = Nearest(self._groups.in_order(queries, own).packed[:, : self.n_nearest])
+        nearest = self._groups.in_order(queries, own).first(self.n_nearest)
         share = 1 / (self.n_nearest * self.steps_per_unit)
         if terms is not None:
             terms += share * self._groups.by_attribute(queries, nearest.members, len(cells.codes))

@@ -59,12 +59,13 @@ class _Search:
 
     def mean(self, k: int | None = None) -> Measure:
         """The mean distance to the first k."""
-        steps, members = self.found.steps[:, :k], self.found.members[:, :k]
+        steps = self.found.first(k).steps
         values = steps.sum(axis=1) * self.stretch / (steps.shape[1] * self.groups.steps_per_unit)
-        return Measure(values, partial(self._parts, members))
+        return Measure(values, partial(self._parts, k))
 
-    def _parts(self, members: np.ndarray) -> np.ndarray:
+    def _parts(self, k: int | None) -> np.ndarray:
         """A gap lies at its column's centre, but takes the part of an average cell."""
+        members = self.found.first(k).members
         parts = self.groups.by_attribute(self.queries, members, len(self.cells.codes)).astype(float)
         parts[: self.cells.n_numbers] += self.cells.gaps * total(parts) / len(parts)
         return parts
@@ -185,7 +186,7 @@ class Measures:
         reference, groups = self.reference, self.reference.ordinary
         search = _Search(groups, self.white, self)
         if len(rows := np.flatnonzero(reference.is_ordinary[self.own])):
-            others = groups.members.take(search.found.members[rows, 0], axis=1)
+            others = groups.members.take(search.found.first(1).members[rows, 0], axis=1)
             search.stretch = np.ones(len(self.own))
             search.stretch[rows] = reference.whitening.stretch(
                 search.queries.take(rows, axis=1), others, groups.steps_per_unit

@@ -44,6 +44,9 @@ class Nearest(NamedTuple):
 
     packed: np.ndarray
 
+    def first(self, k: int | None) -> "Nearest":
+        return Nearest(self.packed[:, :k])
+
     @property
     def steps(self) -> np.ndarray:
         return self.packed >> _MEMBER_BITS
@@ -76,13 +79,15 @@ class Groups:
         """Each group's nearest member. A query leaves out the source that `own` names."""
         members, _, sources = self._arrays
         layout = self.n_groups, (len(sources) // self.n_groups - 1).bit_length(), *self._metric
+        found = np.zeros((len(own), self.n_groups), np.int64)
 
-        def of_rows(rows: slice) -> np.ndarray:
+        def of_rows(rows: slice) -> None:
             part, itself = queries[:, rows].copy(), own[rows].astype(np.int32)
-            return np.sort(_search(part, members, sources, itself, *layout))
+            _search(part, members, sources, itself, *layout, found[rows])
+            found[rows].sort()
 
-        blocks = spans(len(own), _STEPS_PER_TASK // self.members.size + 1)
-        return Nearest(np.vstack(list(workers.map(of_rows, blocks))))
+        workers.run(of_rows, spans(len(own), _STEPS_PER_TASK // self.members.size + 1))
+        return Nearest(found)
 
     def by_attribute(self, queries: np.ndarray, members: np.ndarray, n_codes: int) -> np.ndarray:
         """Attributes by rows: the steps from each query to all of its `members` together."""
@@ -136,11 +141,11 @@ def _search(
     slot_bits: int,
     n_numeric: int,
     unit: np.uint16,
-) -> np.ndarray:
-    """Rows by groups: a distance, then 1 + its member in the low bits."""
+    found: np.ndarray,
+) -> None:
+    """Fills rows by groups: a distance, then 1 + its member in the low bits."""
     (width, n_rows), size = queries.shape, len(sources)
-    found, sums = np.zeros((n_rows, n_groups), np.int64), np.zeros(size, np.uint16)
-    block = np.empty((_ROWS_AT_ONCE, size), np.int32)
+    sums, block = np.zeros(size, np.uint16), np.empty((_ROWS_AT_ONCE, size), np.int32)
     least = np.empty(n_groups, np.int32)  # a distance, then its member's slot in the group
     absent = np.int32(1 << _KEY_BITS - slot_bits)
     for top in range(0, n_rows, _ROWS_AT_ONCE):
@@ -170,7 +175,6 @@ def _search(
                 distance, slot = least[group] >> slot_bits, least[group] & (1 << slot_bits) - 1
                 if distance < absent:
                     found[top + row, group] = distance << _MEMBER_BITS | slot * n_groups + group + 1
-    return found
 
 
 @kernel
