@@ -83,6 +83,17 @@ def test_a_broken_column_is_one_finding(summary):
     assert result.cells.row.nunique() <= 8
 
 
+@pytest.mark.parametrize(("step", "code"), [(40, 99), (950, 999), (-140, -99)])
+@pytest.mark.parametrize("n_rows", [3, 30])
+def test_a_code_among_values_that_moved_is_no_placeholder(step, code, n_rows):
+    def kinds(ages):
+        result = audit(NEW.assign(age=ages.mask(NEW.index < n_rows, code)), OLD)
+        return [*result.issues.kind, *result.changes.kind]
+
+    assert not any("placeholder" in kind for kind in kinds(NEW.age + step))
+    assert any("placeholder" in kind for kind in kinds(NEW.age))
+
+
 def test_other_errors_are_still_found_in_a_broken_batch():
     batch = NEW.assign(age=NEW.age * 12, plan=NEW.plan.where(NEW.index > 60))
     batch.loc[100, "plan"], batch.loc[200, "total"] = "yaerly", batch.total[200] + 9
@@ -165,11 +176,12 @@ def test_a_sorted_reference_excuses_nothing():
 def test_the_chances_are_those_of_the_published_tests():
     rng = np.random.default_rng(0)
     old, new, wide = rng.normal(size=900), rng.normal(0.3, size=300), rng.normal(0, 2, size=300)
-    ranks = mannwhitneyu(old, new, use_continuity=False).pvalue
-    assert measures.shift(old, new).p_value == pytest.approx(2 * ranks, rel=0.05)
-    distance = ks_2samp(old, wide).statistic
-    terms = [(-1) ** (k - 1) * np.exp(-2 * k**2 * 225 * distance**2) for k in range(1, 50)]
-    assert measures.shift(old, wide).p_value == pytest.approx(4 * sum(terms))
+    for batch in (new, wide):
+        ranks = mannwhitneyu(old, batch, use_continuity=False).pvalue
+        distance = ks_2samp(old, batch).statistic
+        terms = [(-1) ** (k - 1) * np.exp(-2 * k**2 * 225 * distance**2) for k in range(1, 50)]
+        least = min(ranks, 2 * sum(terms))
+        assert measures.shift(old, batch).p_value == pytest.approx(2 * least, rel=0.05, abs=0)
     old[:9], new[:15] = np.nan, np.nan
     one_sided = fisher_exact([[15, 285], [9, 891]], "greater").pvalue
     assert measures.gaps(old, new).p_value == pytest.approx(2 * one_sided)

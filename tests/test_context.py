@@ -176,7 +176,8 @@ def test_a_bag_keeps_its_members_context(context):
 def test_verdicts_and_audits_take_a_context():
     old, X = takings(seed=1), takings()
     X.loc[[3, 4], "bill"] *= 5
-    verdicts = pd.Series({3: 1, 9: 0}).reindex(X.index)
+    elsewhere = (X.currency != X.currency[4])[5:].idxmax()  # a "no" lowers the rows like it
+    verdicts = pd.Series({3: 1, elsewhere: 0}).reindex(X.index)
     for reference in (None, old):
         assert top(
             GuidedOD(BY_SHOP).fit(X, verdicts, reference=reference).decision_function(X), 2

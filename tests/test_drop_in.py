@@ -87,7 +87,7 @@ def test_explain_outlier_refuses_what_it_cannot_draw():
 def test_shap(estimator):
     shap = pytest.importorskip("shap")
     X = noise(300, 3)
-    X.loc[0, "x1"] = 9
+    X.loc[0] = 0, 9, 0
     is_detector = hasattr(estimator, "contamination")
     model = clone(estimator).fit(X, None if is_detector else X.x1 > 0)
     method = model.decision_function if is_detector else model.predict_proba

@@ -59,7 +59,13 @@ class NoPlaceholder(Rule):
         is_foreign = (numbers < 0) & (self.low >= 0 and field.kind == "number")
         is_foreign &= (numbers < -9) | (beyond > self.margin)  # -9 may be a cold day
         is_zero = (numbers == 0) & self.is_size
-        is_listed = np.isin(numbers.round(2), _codes(field)) & (is_foreign | (beyond > self.margin))
+        is_code = np.isin(numbers.round(2), _codes(field))
+        # A batch's values may have moved to where a code lies among them.
+        moved = np.unique(numbers[~is_code])
+        n_near = moved.searchsorted(numbers + self.margin) - moved.searchsorted(
+            numbers - self.margin
+        )
+        is_listed = is_code & (is_foreign | (beyond > self.margin)) & (n_near < _FEWEST_OTHERS)
         looks = np.where(is_foreign | is_zero | (beyond > max(span, self.margin)), SLIP, UNCLEAR)
         rows, numbers, looks = (each[is_listed | is_zero] for each in (rows, numbers, looks))
 
