@@ -46,12 +46,22 @@ def test_a_copy_has_just_the_corrections(form, seed):
     assert as_columns(read_table(copied(path, changes, "alone.csv"))) == columns
 
 
-@pytest.mark.parametrize("slip", ["another cell", "no change", "a row less"])
+@pytest.mark.parametrize("form", ["csv", "json", "parquet", "feather"])
+@pytest.mark.parametrize("amount", ["912345678901234.12", "67692829604143168.00"])
+def test_an_amount_that_looks_like_a_printed_float_keeps_its_cents(form, amount):
+    amounts = [Decimal(amount), Decimal("12345678901234567.89"), Decimal("1.50")]
+    path = save({"key": ["a", "b", "c"], "amount": amounts}, form)
+    for copy in (None, "alone.csv"):
+        found = read_table(copied(path, {(2, "amount"): amount}, copy)).amount
+        assert [Decimal(str(cell)) for cell in found] == [*amounts[:2], amounts[0]]
+
+
+@pytest.mark.parametrize("slip", ["another cell", "no change", "a gap", "a row less"])
 @pytest.mark.parametrize("form", FORMATS)
 def test_a_writer_that_slips_is_caught(form, slip, monkeypatch):
     columns = random_columns(np.random.default_rng(0), ["count", "code"])
     path = save(columns, form)
-    columns["count"][3] = columns["count"][3] if slip == "no change" else 1234
+    columns["count"][3] = {"no change": 5, "a gap": None}.get(slip, 1234)
     columns["key"][7] += "x" * (slip == "another cell")
     other = save(
         {n: cells[: 40 - (slip == "a row less")] for n, cells in columns.items()}, form, "other"
@@ -62,7 +72,8 @@ def test_a_writer_that_slips_is_caught(form, slip, monkeypatch):
     )
     other.unlink()
     monkeypatch.setitem(corrected._WRITERS, name, (lambda *_: faulty, ()))
-    require_refusal(path, {(3, "count"): 1234}, "read back as" if slip == "no change" else "differ")
+    message = "read back as" if slip in ("no change", "a gap") else "differ"
+    require_refusal(path, {(3, "count"): 1234}, message)
 
 
 def formatted(form, first):

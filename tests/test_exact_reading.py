@@ -47,9 +47,10 @@ def test_one_long_number_among_floats(form, odd):
 
 
 @pytest.mark.parametrize("form", ["{!r}", "{:.17g}", "{:.18e}"])
-def test_printed_floats_stay_floats(form):
+@pytest.mark.parametrize(("head", "line"), [("x,y\n", "%s,a\n"), ("", '{"x": %s, "y": "a"}\n')])
+def test_printed_floats_stay_floats(form, head, line):
     cells = np.random.default_rng(0).lognormal(0, 5, 300).tolist()
-    table = from_text("x,y\n" + "".join(form.format(cell) + ",a\n" for cell in cells))
+    table = from_text(head + "".join(line % form.format(cell) for cell in cells))
     assert (table.x.dtype, table.x.tolist()) == (float, cells)
 
 

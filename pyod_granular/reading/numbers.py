@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..table.literals import exact_number
+from ..table.literals import could_be_float, exact_number
 from ..utils.messages import refusal
 from . import plain
 from .options import TEXT, Origin
@@ -194,8 +194,7 @@ def _as_numbers(cells: pd.Series) -> pd.Series:
     if len(rows) > _PROBES:  # a program that printed floats printed them all
         ranks = (np.argpartition(-abs(by[rows]), _PROBES) for by in (lengths, numbers))
         rows = rows[np.concatenate([each[:_PROBES] for each in ranks])]
-    probes = map(exact_number, text.take(rows).to_pylist())
-    if all(type(n) is float or (type(n) is int and abs(n) < 2**53) for n in probes):
+    if all(could_be_float(exact_number(probe)) for probe in text.take(rows).to_pylist()):
         return pd.Series(numbers, copy=False)
     cells = cells.mask(np.isnan(numbers))
     exact = Decimal if cells.str.contains("[.eE]").any() else int

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ import pyarrow as pa
 from pandas.api.types import infer_dtype
 
 from ..table.cells import narrowest
+from ..table.literals import could_be_float
 from ..table.values import read_value
 from ..utils.files import stamp_of
 from ..utils.messages import Message
@@ -256,6 +258,10 @@ def _merged(parsed: pd.Series | None, cells: pd.Series) -> pd.Series:
         cells = cells.mask(infinite.notna(), infinite)
     if (kind := infer_dtype(cells)) in _DTYPES:
         return pd.Series(cells.to_numpy(na_value=None).astype(object), dtype=_DTYPES[kind])
+    if kind in ("decimal", "mixed", "mixed-integer"):
+        long = cells[cells.map(type) == Decimal]
+        if len(long) and all(map(could_be_float, long)):
+            cells = cells.mask(cells.index.isin(long.index), long.map(float).astype(object))
     return narrowest(cells) if cells.count() else pd.Series(np.nan, cells.index)
 
 

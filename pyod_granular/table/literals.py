@@ -15,10 +15,17 @@ def exact_number(text: str) -> int | float | Decimal:
         return int(text)
     if repr(number := float(text)) == text:
         return number
-    exact = Decimal(text)
-    n_decimals = len(exact.as_tuple().digits) - 1
-    is_held = Decimal(repr(number)) == exact or Decimal(f"{number:.{n_decimals}e}") == exact
-    return number if is_held else exact
+    return number if Decimal(repr(number)) == (exact := Decimal(text)) else exact
+
+
+def could_be_float(number: int | float | Decimal) -> bool:
+    """Also a float printed at length, as 0.10000000000000001 is.
+
+    A long amount passes by chance, so only a whole column of such numbers shows that they are.
+    """
+    if not isinstance(number, Decimal):
+        return type(number) is float or abs(number) < 2**53
+    return Decimal(f"{float(number):.{len(number.as_tuple().digits) - 1}e}") == number
 
 
 def literal(text: str) -> Any:

@@ -57,6 +57,8 @@ def require_same(before: pd.DataFrame, after: pd.DataFrame, file: InputFile, ski
 def _holds(found: Any, value: Any) -> bool:
     if value is None or value == "":
         return pd.isna(found) is True or found == ""
+    if found is pd.NA:
+        return False
     if isinstance(found, np.floating) and type(value) is float:  # to the column's precision
         return bool(np.isfinite(found) and found == type(found)(value))
     return bool((found.item() if isinstance(found, np.number) else found) == value)
