@@ -189,7 +189,7 @@ def test_gaps_do_not_count_against_a_closed_list():
 
 def test_right_arithmetic_is_not_blamed_and_wrong_arithmetic_is():
     X = invoices()
-    for table in (X, X[["net"]].assign(log_net=np.log(X.net))):
+    for table in (X, *(pd.DataFrame({"x": x, "log_x": np.log(x)}) for x in (X.net, X.net**1.5))):
         assert set(suspects(table).fault) <= {"far out"}
     X.loc[:99, "net"] = X.net[100:200].to_numpy()
     found, misses = suspects(X), (X.net - X.qty * X.price).abs()

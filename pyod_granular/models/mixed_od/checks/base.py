@@ -49,22 +49,18 @@ class Training:
         return f"{n_rows:,} {'rows' if n_rows == self.summary.n_rows else 'sampled rows'}"
 
     @cached_property
-    def screen(self) -> Screen:
-        return Screen(self.sample, self.outlines, self.formulas)
-
-    @cached_property
     def screens(self) -> list[Screen]:
         """For regressions: a plain one, and one in logarithms if there are skewed amounts."""
-        screen, n_rows = self.screen, self.sample.n_rows
+        screen, n_rows = Screen(self.sample, self.outlines, self.formulas), self.sample.n_rows
         is_thin = _ROWS_PER_GROUP * self.sample.encoding.n_categories.max(initial=0) > n_rows
         if n_rows < self.summary.n_rows and (
             self.has_context or (is_thin and screen.is_target.any())
         ):
-            screen = Screen(self.larger_sample(), self.outlines, screen.formulas)
+            screen = Screen(self.larger_sample(), self.outlines, screen.found)
         if not any(self.outlines[at].is_skewed for at in np.flatnonzero(screen.is_target)):
             return [screen]
         logs = Logarithms.fit(screen.sample, self.outlines)
-        return [screen, Screen(screen.sample, self.outlines, screen.formulas, logs)]
+        return [screen, Screen(screen.sample, self.outlines, screen.found, logs)]
 
     def text_columns(self) -> Iterator[tuple[int, list[str], np.ndarray]]:
         """Each attribute that came as text, but for prose, with its texts and their counts."""

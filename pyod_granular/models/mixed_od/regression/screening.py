@@ -54,14 +54,15 @@ class Screen:
         self.is_discrete = np.append(encoding.levels.discrete, np.ones(len(sample.codes), bool))
         self.partners: dict[int, np.ndarray] = {}
         self.by_numbers = self._shares_by_numbers()
-        self.formulas = self._find_formulas() if known is None else known
+        self.found = self._find_formulas() if known is None else known
+        self.formulas = self.found or []
 
-    def _find_formulas(self) -> list[Formula]:
-        """Sought only among the numbers that others go some way to predict."""
+    def _find_formulas(self) -> list[Formula] | None:
+        """Sought only among the numbers that others go some way to predict. None if not sought."""
         chosen = np.argsort(-self.by_numbers, kind="stable")[:_MOST_MEMBERS]
         chosen = np.sort(chosen[self.by_numbers[chosen] > _LEAST_FOR_FORMULA])
         if not len(chosen) or self.by_numbers.max() < _LEAST_SHARE:
-            return []
+            return None
         found = find_formulas(self.sample.numbers[chosen, :_SCREENED_ROWS])
         return [replace(each, members=chosen[each.members]) for each in found]
 
