@@ -98,6 +98,12 @@ def test_a_clean_table_is_ok(table, size):
         assert result.cells.row.nunique() <= 2
 
 
+def test_a_count_whose_ranges_tell_groups_apart_decides_nothing():
+    for seed in range(6):
+        rules = audit(gauges(300, seed)[["river", "flow"]]).rules
+        assert "Rows with the same flow have the same river" not in set(rules.summary)
+
+
 def test_the_rules_are_listed_with_their_counts():
     rules = audit(spoilt(deliveries(), "gross", lambda gross: gross + 2)).rules.set_index("summary")
     assert rules.loc["gross = load + tare", ["n_rows", "n_broken"]].tolist() == [599, 1]

@@ -134,7 +134,8 @@ def _candidates(fields: list[Field], n_rows: int) -> Iterator[tuple[float, int, 
         )
         if is_number and not same.all():  # a number also agrees with the values next to it
             changes = codes[:, order[1:][~same]] != codes[:, order[:-1][~same]]
-            n_expected = np.minimum(n_expected, changes.mean(axis=1) * same.sum())
+            n_pairs = np.bincount(np.cumsum(~same), same, np.sum(~same) + 1)  # of each value
+            n_expected = np.minimum(n_expected, changes @ ((n_pairs[:-1] + n_pairs[1:]) / 2))
         for target in np.flatnonzero(n_changes <= 2 * np.maximum(most * same.sum(), 2)).tolist():
             n_found, n_by_chance = n_changes[target], n_expected[target]
             if target != source and (
