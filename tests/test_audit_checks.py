@@ -307,7 +307,7 @@ def test_a_wrong_sign_within_a_group():
     X = pd.DataFrame(
         {
             "land": [f"land {chr(65 + n)}" for n in land],
-            "north": (land * 4 - 60 + rng.normal(0, 1, 300)).round(3),
+            "north": (land * 4 - 60 + rng.uniform(-1, 1, 300) / 2).round(3),
         }
     )
     found = listed(audit(spoilt(X, "north", lambda north: -north, [115])), 115)

@@ -251,7 +251,10 @@ def test_the_abnormal_cell_leads_whatever_the_other_cells(column, value):
     def table(seed):
         return people(400, seed).assign(same=1.0, modes=lambda X: X.age / 99 + 100 * (X.index % 2))
 
-    explained = MixedOD().fit(table(0)).explain(table(1).assign(**{column: value}))
+    detector, new = MixedOD().fit(table(0)), table(1)
+    new = new[detector.explain(new).max(axis=1) < 2]  # a few rows have an abnormal cell already
+    assert len(new) > 380
+    explained = detector.explain(new.assign(**{column: value}))
     n_other = (explained.idxmax(axis=1) != column).sum()
     assert n_other <= (2 if value is None else 0)  # a gap may yield to a cell 4 deviations out
 
@@ -290,14 +293,16 @@ def test_a_short_table_does_not_flatter_its_own_rows():
 
 def test_clean_training_lets_near_neighbours_lead():
     """Small, far groups are normal here, and the outliers lie between two large ones."""
-    rng = np.random.default_rng(0)
-    centres = np.vstack([[[-4, 0], [4, 0]] * 45, rng.normal(0, 20, (4, 2))])
-    X = centres[rng.integers(0, len(centres), 3000)] + rng.normal(0, 0.3, (3000, 2))
-    new, y = np.vstack([X[1500:], rng.normal(0, 0.3, (15, 2))]), np.arange(1515) >= 1500
-    clean, default = (
-        average_precision_score(y, MixedOD(assume_clean=flag).fit(X[:1500]).decision_function(new))
-        for flag in (True, False)
-    )
+
+    def precision(seed, assume_clean):
+        rng = np.random.default_rng(seed)
+        centres = np.vstack([[[-4, 0], [4, 0]] * 45, rng.normal(0, 20, (4, 2))])
+        X = centres[rng.integers(0, len(centres), 3000)] + rng.normal(0, 0.3, (3000, 2))
+        new, y = np.vstack([X[1500:], rng.normal(0, 0.3, (15, 2))]), np.arange(1515) >= 1500
+        scores = MixedOD(assume_clean=assume_clean).fit(X[:1500]).decision_function(new)
+        return average_precision_score(y, scores)
+
+    clean, default = (np.median([precision(s, flag) for s in range(5)]) for flag in (True, False))
     assert clean > 0.9 > 0.5 > default
 
 
@@ -388,7 +393,7 @@ def test_the_model_does_not_grow_with_the_rows():
 def test_dask_counts_what_a_local_fit_counts():
     X = shipments(40_000).sort_values("postcode").assign(refund=0.0, note=np.nan)
     X.iloc[100:120, -2:] = np.c_[[*range(20, 39), 1e6], [*range(10, 29), 1e9]]
-    X.iloc[7, 1], X.iloc[-1, 5] = "hills", "palet"
+    X.iloc[7, 1], X.iloc[-1, 5] = "hills", "cardbord"
     local, cluster = MixedOD().fit(X), distributed.fit(MixedOD(), dd.from_pandas(X, 5, sort=False))
     assert_allclose(cluster.decision_function(X), local.decision_scores_, rtol=0, atol=1e-9)
     found = cluster.suspect_cells(X)

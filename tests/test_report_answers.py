@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import norm
 
 from pyod_granular import audit
 from pyod_granular.auditing.findings import ERROR, Issue, cell_list
@@ -31,9 +32,9 @@ def views(result):
 def with_hints(n_columns=8):
     """Each added column has one value that is far enough out for a hint, and not for a doubt."""
     table, rng = orders(), np.random.default_rng(1)
+    sizes = norm.ppf(np.arange(1, len(table)) / len(table), 100, 5.6).round(1)
     for place in range(n_columns):
-        table[f"size {place}"] = rng.normal(100, 5, len(table)).round(1)
-        table.loc[200 + place, f"size {place}"] = 144
+        table[f"size {place}"] = np.insert(rng.permutation(sizes), 200 + place, 144)
     return table
 
 
@@ -102,12 +103,12 @@ def test_a_reviewed_hint_keeps_its_line_in_a_shorter_workbook():
 
 def test_every_listed_row_can_be_opened(monkeypatch):
     monkeypatch.setattr("pyod_granular.auditing.report.page._CELLS_OF_WHOLE_ROWS", 4 * 30)
-    table = dirty()
-    table.loc[100:159, "weight"] = -999
+    table = orders()
+    table.loc[10:12, "city"], table.loc[100:159, "weight"] = "Utrehct", -999
     page = audit(table).to_html()
     opened = set(re.findall(r'popovertarget="(.*?)" title', page))
     assert opened == set(re.findall(r'<aside popover id="(.*?)"', page))
-    assert 20 < len(opened) <= 30 + 5  # with the unusual rows
+    assert 30 <= len(opened) <= 30 + 5  # with the unusual rows
     assert ", ".join(map(str, range(100, 160))) in page
 
 

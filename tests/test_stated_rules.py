@@ -205,9 +205,9 @@ def test_a_draft_passes_its_table_and_the_next_period(tmp_path, seed):
 
 
 def test_a_rule_with_exceptions_is_drafted_as_a_doubt():
-    X = with_cell(with_cell(orders(), "total", 812.37), "gross", "T", row=9)
+    X = with_cell(with_cell(orders(), "total", 812.37), "price", "T", row=9)
     text = audit(X).to_rules()
-    assert "{rule: total = qty * price, level: doubt}  # 599 of 600" in text
+    assert "{rule: total = qty * price, level: doubt}  # 598 of 599" in text
     result = audit(X, rules=yaml.safe_load(text))
     assert errors(result) == []
 
