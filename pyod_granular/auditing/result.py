@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..utils.files import replacing
+from ..utils.files import replacing, require_new
 from .audited import Audited
 from .detection import Ranking
 
@@ -140,22 +140,24 @@ class AuditResult(Audited):
 
         Without a path the text is returned. A file that exists is not overwritten.
         """
-        from .stated.writing import write_rules
+        from .stated.writing import draft_text
 
-        return write_rules(self.subject, self.stated, path)
+        return self._write(draft_text(self.subject, self.stated), path, is_new=True)
 
     def to_contract(self, path: PathLike | None = None) -> str | None:
         """Write the `rules` that were given, or else the draft, as an ODCS v3 data contract.
 
         A warning names those that have no counterpart. The path is as in `to_rules`.
         """
-        from .stated.writing import write_contract
+        from .stated.writing import contract_text
 
-        return write_contract(self.subject, self.stated, path)
+        return self._write(contract_text(self.subject, self.stated), path, is_new=True)
 
-    def _write(self, text: str, path: PathLike | None) -> str | None:
+    def _write(self, text: str, path: PathLike | None, is_new: bool = False) -> str | None:
         if path is None:
             return text
+        if is_new:
+            require_new(Path(path).expanduser())
         with replacing(self._output(path)) as draft:
             draft.write_text(text, encoding="utf-8", errors="backslashreplace")
         return None
