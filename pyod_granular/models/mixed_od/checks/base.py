@@ -56,11 +56,11 @@ class Training:
         if n_rows < self.summary.n_rows and (
             self.has_context or (is_thin and screen.is_target.any())
         ):
-            screen = Screen(self.larger_sample(), self.outlines, screen.found)
+            screen = Screen(self.larger_sample(), self.outlines, screen.formulas)
         if not any(self.outlines[at].is_skewed for at in np.flatnonzero(screen.is_target)):
             return [screen]
         logs = Logarithms.fit(screen.sample, self.outlines)
-        return [screen, Screen(screen.sample, self.outlines, screen.found, logs)]
+        return [screen, Screen(screen.sample, self.outlines, screen.formulas, logs)]
 
     def text_columns(self) -> Iterator[tuple[int, list[str], np.ndarray]]:
         """Each attribute that came as text, but for prose, with its texts and their counts."""

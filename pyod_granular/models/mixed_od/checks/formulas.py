@@ -89,7 +89,7 @@ class Formulas(CellCheck):
         is_packed = np.array([bool(each.packed_year) for each in training.outlines], bool)
         is_date = training.schema.is_date | is_packed
         found = training.screens[-1].formulas  # a long tail may hide a relation but in logarithms
-        lasting = [each for each in found if each.outlasts_its_period(is_date)]
+        lasting = [each for each in found or () if each.outlasts_its_period(is_date)]
         kept = list(filter(None, (Kept.of(each, training) for each in lasting)))
         attributes = sorted({a for each in kept for a in each.formula.members.tolist()})
         outlines = [training.outlines[attribute] for attribute in attributes]

@@ -54,8 +54,7 @@ class Screen:
         self.is_discrete = np.append(encoding.levels.discrete, np.ones(len(sample.codes), bool))
         self.partners: dict[int, np.ndarray] = {}
         self.by_numbers = self._shares_by_numbers()
-        self.found = self._find_formulas() if known is None else known
-        self.formulas = self.found or []
+        self.formulas = self._find_formulas() if known is None else known
 
     def _find_formulas(self) -> list[Formula] | None:
         """Sought only among the numbers that others go some way to predict. None if not sought."""
@@ -128,7 +127,7 @@ class Screen:
 
     def _untied(self, target: int, others: np.ndarray) -> np.ndarray:
         """What a formula ties to the target is wrong with it or breaks the formula."""
-        tied = [each.members for each in self.formulas if target in each.members]
+        tied = [each.members for each in self.formulas or () if target in each.members]
         return others[~np.isin(others, np.concatenate(tied))] if tied else others
 
     def _discrete(self, target: int) -> np.ndarray:
