@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..table.dates import DAY
+from ..utils.notation import MONTHS
 from .field import Field, present
 from .fields import Fields
 from .rule import Case, Rule, Suspect, Violations
@@ -16,7 +17,7 @@ _MOST_DATES, _SEARCHED_ROWS, _FEWEST_ROWS = 20, 100, 20
 _ZONE = 14 * 3600  # seconds
 _RANGES = {"year": (1000, 3000), "month": (1, 12), "day": (1, 31), "quarter": (1, 4)}
 NAMES = {
-    "month": "_ Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(),  # noqa: SIM905
+    "month": ["_", *(name[:3] for name in MONTHS)],
     "weekday": ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"],
 }
 

@@ -14,7 +14,7 @@ from ..table.cells import as_coded, unwrap
 from ..table.columns import encode_column
 from ..table.dates import FIRST_DATE, LAST_DATE, packed_year_of, unpacked_days
 from ..table.display import shortened, show_number, show_text, unpadded
-from ..table.precision import Rounding, rounding_of
+from ..table.precision import LARGEST_EXACT, Rounding, rounding_of
 from ..table.values import LARGEST_NUMBER, category_name
 from ..utils.text import printable
 
@@ -103,7 +103,7 @@ class Field:
     def is_long(self) -> bool:
         """Whether `numbers` may be equal where the cells are not. `codes` tell those apart."""
         is_exact = self.kind == "number" and self.cells.dtype.kind != "f"
-        return is_exact and bool((np.abs(self.numbers) >= 2**53).any())
+        return is_exact and bool((np.abs(self.numbers) >= LARGEST_EXACT).any())
 
     @cached_property
     def rounding(self) -> Rounding:

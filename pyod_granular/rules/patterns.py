@@ -67,20 +67,13 @@ class Pattern(TextRule):
         shapes = shapes_of([field.texts[code] for code in odd], _CASED) if odd else []
         n_alike = Counter(shapes)
         for code, shape in zip(odd, shapes, strict=True):
-            # Many values in one other form are a second kind of code.
-            look = (
-                SLIP
-                if n_alike[shape] < max(3, len(odd) / 2)
-                else UNCLEAR
-                if self.strength is FORM
-                else INNOCENT
-            )
             if self.is_of_dates:
-                look = (
-                    SLIP
-                    if len(field.texts[code]) < min(len(self.example), _SHORTEST_DATE)
-                    else INNOCENT
-                )
+                is_cut = len(field.texts[code]) < min(len(self.example), _SHORTEST_DATE)
+                look = SLIP if is_cut else INNOCENT
+            elif n_alike[shape] < max(3, len(odd) / 2):
+                look = SLIP
+            else:  # many values in one other form are a second kind of code
+                look = UNCLEAR if self.strength is FORM else INNOCENT
             yield Fault(code, f"unlike the form in {{kept}}{like}", None, look)
 
 

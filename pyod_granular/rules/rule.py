@@ -76,31 +76,24 @@ class Violations:
 
     def only(self, is_kept: np.ndarray) -> "Violations":
         """Some of them."""
+        if is_kept.all():
+            return self
         places = np.flatnonzero(is_kept)
 
         def some(items: Any) -> Any:
-            return (
-                [items[at] for at in places]
-                if isinstance(items, list)
-                else items[places]
-                if np.ndim(items)
-                else items
-            )
+            if isinstance(items, list):
+                return [items[at] for at in places]
+            return items[places] if np.ndim(items) else items
 
-        return (
-            self
-            if is_kept.all()
-            else replace(
-                self,
-                rows=self.rows[places],
-                describe=lambda case: self.describe(case._replace(at=places[case.at])),
-                suspects=[
-                    Suspect(name, some(repairs), some(hints))
-                    for name, repairs, hints in self.suspects
-                ],
-                looks=some(self.looks),
-                details=some(self.details),
-            )
+        return replace(
+            self,
+            rows=self.rows[places],
+            describe=lambda case: self.describe(case._replace(at=places[case.at])),
+            suspects=[
+                Suspect(name, some(repairs), some(hints)) for name, repairs, hints in self.suspects
+            ],
+            looks=some(self.looks),
+            details=some(self.details),
         )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from .precision import LARGEST_EXACT
 from .values import read_value
 
 
@@ -24,7 +25,7 @@ def could_be_float(number: int | float | Decimal) -> bool:
     A long amount passes by chance, so only a whole column of such numbers shows that they are.
     """
     if not isinstance(number, Decimal):
-        return type(number) is float or abs(number) < 2**53
+        return type(number) is float or abs(number) < LARGEST_EXACT
     return Decimal(f"{float(number):.{len(number.as_tuple().digits) - 1}e}") == number
 
 
