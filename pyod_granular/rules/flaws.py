@@ -103,11 +103,9 @@ class Flawless(TextRule):
     def find(cls, fields: Fields) -> Iterator[Rule]:
         for field in fields:
             is_text, n_texts = field.kind == "text", len(field.texts) if field.kind == "text" else 0
-            probe = (
-                Field(pd.Series(spread(field.texts, _PROBED_TEXTS), dtype=object))
-                if is_text
-                else None
-            )
+            probe = None
+            if n_texts > _PROBED_TEXTS:
+                probe = Field(pd.Series(spread(field.texts, _PROBED_TEXTS), dtype=object))
             for reason, flaw in _FLAWS.items():
                 rule = cls(
                     (field.name,), reason, strength=TENDENCY if flaw.fault == _MISTYPED else FORM
@@ -117,7 +115,7 @@ class Flawless(TextRule):
                     continue
                 if flaw.fault == _MISTYPED and not _FEWEST_TEXTS <= n_texts <= _MOST_TEXTS:
                     continue
-                n_found = len(list(rule.faults(probe))) if probe and n_texts > _PROBED_TEXTS else 0
+                n_found = len(list(rule.faults(probe))) if probe else 0
                 if n_found <= 2 * max(rule.tolerated * _PROBED_TEXTS, 2):
                     yield rule
 

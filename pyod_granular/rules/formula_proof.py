@@ -140,13 +140,13 @@ class Prover:
         values = values[:, ~np.isnan(formula.misses(values))]
         if not (n_rows := values.shape[1]):
             return False
-        kept = np.mean(formula.misses(values) <= 1)
+        is_kept = formula.misses(values) <= 1
+        kept = is_kept.mean()
         mixed = np.vstack([shuffled(values[0]), values[1:]])
         chance = (np.count_nonzero(formula.misses(mixed) <= 1) + 1) / (n_rows + 2)
         if kept < _LEAST_KEPT or chance > min(most_chance, kept):
             return False
         # Only the rows in which a member leaves its commonest value put its weight to the test.
-        is_kept = formula.misses(values) <= 1
         tests = (is_kept[each != commonest(each)] for each in values[1:])
         if any(each.sum() <= _LEAST_TESTED * len(each) for each in tests):
             return False

@@ -36,6 +36,7 @@ def compare(
     if subject.reference is None:
         return Differences([], [], [])
     earlier, changed, pairs, notes = subject.reference.fields, [], [], []
+    sampled = earlier.sample(_MOST_ROWS), fields.sample(_MOST_ROWS)
     for before in sorted(earlier, key=lambda field: field.position):
         if before.name not in fields:
             kind, summary = "absent", f"The column {before.label} is absent"
@@ -46,13 +47,7 @@ def compare(
                 f"{before.label} no longer holds {before.kind}s, but values such as {example}",
             )
         else:
-            pairs.append(
-                Pair(
-                    before,
-                    fields[before.name],
-                    (earlier.sample(_MOST_ROWS), fields.sample(_MOST_ROWS)),
-                )
-            )
+            pairs.append(Pair(before, fields[before.name], sampled))
             continue
         change = Change(before.name, kind, summary, ERROR, id_of(kind, [before.name]))
         changed.append(Difference(change, np.full(fields.n_rows, kind == "type")))

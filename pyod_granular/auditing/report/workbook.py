@@ -31,7 +31,7 @@ from ..review.layout import (
     VERDICT,
     Line,
 )
-from ..review.records import records_of
+from ..review.records import n_alike, records_of
 from ..source import cell_text
 from .markup import anchored, with_excerpts
 from .overview import WORST, Overview
@@ -220,10 +220,8 @@ def _write_review(sheet: Sheet, result: Audited, items: list[Item], names: list[
     labels: list[Any] = source.labels(rows)
     if source.frame.index.dtype.kind in "iu":  # a workbook's numbers have 15 digits
         labels = [int(label) if 0 < len(label) <= 15 else label for label in labels]
-    lines = []
-    for at, (item, label, record) in enumerate(
-        zip(items, labels, records_of(source, rows), strict=True)
-    ):
+    lines, records = [], records_of(source, rows, n_alike(source.cells))
+    for at, (item, label, record) in enumerate(zip(items, labels, records, strict=True)):
         line = {heading: cells[at] for heading, cells in contents.items()}
         value = expected = ""
         if item.column in headings:

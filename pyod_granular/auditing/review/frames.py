@@ -2,6 +2,7 @@
 
 import secrets
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -35,13 +36,17 @@ class Seen(str):
     def __reduce__(self) -> tuple[type, tuple[str]]:
         return str, (str(self),)
 
+    @cached_property
+    def _n_copies(self) -> np.ndarray:
+        return n_alike(self.source.cells)
+
     def rows_in(self, source: Source, cells: list[tuple[int, Any, Entry]]) -> list[int | None]:
         """Where the rows of these cells are now."""
         others = np.setdiff1d(np.arange(len(self.source.frame)), [row for row, *_ in cells])
         others = np.random.default_rng(0).permutation(others)
-        rarest = others[np.argsort(n_alike(self.source.cells)[others], kind="stable")]
-        finder = Finder(source, records_of(self.source, rarest[:_BYSTANDERS]))
-        records = records_of(self.source, [row for row, *_ in cells])
+        rarest = others[np.argsort(self._n_copies[others], kind="stable")]
+        finder = Finder(source, records_of(self.source, rarest[:_BYSTANDERS], self._n_copies))
+        records = records_of(self.source, [row for row, *_ in cells], self._n_copies)
         found, claims = finder.rows_of(records), []
         for record, (_, name, entry) in zip(records, cells, strict=True):
             claims.append(

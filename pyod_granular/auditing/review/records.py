@@ -38,9 +38,12 @@ def fingerprints(cells: pd.DataFrame) -> Iterator[str]:
         yield digest.hexdigest()
 
 
-def records_of(source: Source, rows: Sequence[int] | np.ndarray) -> list[Record]:
+def records_of(
+    source: Source, rows: Sequence[int] | np.ndarray, n_copies: np.ndarray
+) -> list[Record]:
+    """`n_copies` is `n_alike` of all the source's rows."""
     rows = np.asarray(rows, int)
-    prints, counts = fingerprints(source.cells.iloc[rows]), n_alike(source.cells)[rows]
+    prints, counts = fingerprints(source.cells.iloc[rows]), n_copies[rows]
     return list(map(Record, (rows + 1).tolist(), prints, counts.tolist()))
 
 
