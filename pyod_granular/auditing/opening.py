@@ -9,8 +9,8 @@ import pandas as pd
 from pandas.api.types import is_integer_dtype, is_list_like
 
 from ..table.declarations import Declaration, declared_columns
-from ..table.precision import LARGEST_EXACT
 from ..table.sources import as_frame
+from ..table.values import LARGEST_EXACT
 from .source import Source
 from .subject import Subject
 

@@ -14,8 +14,8 @@ from ..table.cells import as_coded, unwrap
 from ..table.columns import encode_column
 from ..table.dates import FIRST_DATE, LAST_DATE, packed_year_of, unpacked_days
 from ..table.display import shortened, show_number, show_text, unpadded
-from ..table.precision import LARGEST_EXACT, Rounding, rounding_of
-from ..table.values import LARGEST_NUMBER, category_name
+from ..table.precision import Rounding, rounding_of
+from ..table.values import LARGEST_EXACT, LARGEST_NUMBER, category_name
 from ..utils.text import printable
 
 MISSING = -1  # the code of a missing cell

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from .field import spread
+
 Steps = tuple[tuple[str, str], ...]  # each replaces a pattern, in all of a column's values at once
 
 EXACT: Steps = ((r"[^\W\d_]", "a"), (r"\d", "9"))
@@ -32,7 +34,7 @@ def shapes_of(texts: list[str], steps: Steps) -> list[str]:
 
 def usual_shapes(texts: list[str], counts: np.ndarray, steps: Steps, most: int) -> Shapes | None:
     """At most so many, if they cover nearly all rows."""
-    glimpse = shapes_of(texts[:: len(texts) // 200 + 1], steps)
+    glimpse = shapes_of(spread(texts, 200), steps)
     if sum(count for _, count in Counter(glimpse).most_common(most)) < len(glimpse) / 3:
         return None
     places, shapes = pd.factorize(np.array(shapes_of(texts, steps), dtype=object))

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype, is_bool_dtype, is_numeric_dtype
 
-from .values import read_value
+from .values import LARGEST_EXACT, read_value
 from .words import Words
 
 _WRAPPERS = pd.arrays.NumpyExtensionArray, pd.arrays.SparseArray
@@ -76,7 +76,7 @@ def narrowest(cells: pd.Series) -> pd.Series:
     elif kind in ("floating", "mixed-integer-float"):
         with suppress(OverflowError):
             numbers = cells.where(~gaps, np.nan).astype(float)
-            if all(isinstance(cell, float) for cell in cells[numbers.abs() >= 2**53]):
+            if all(isinstance(cell, float) for cell in cells[numbers.abs() >= LARGEST_EXACT]):
                 return numbers
     return cells
 

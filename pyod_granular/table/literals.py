@@ -6,8 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from .precision import LARGEST_EXACT
-from .values import read_value
+from .values import LARGEST_EXACT, read_value
 
 
 def exact_number(text: str) -> int | float | Decimal:

@@ -9,8 +9,8 @@ import numpy as np
 
 from .cells import Coded, as_coded
 from .schema import Column
+from .values import LARGEST_EXACT
 
-LARGEST_EXACT = 2.0**53  # a float holds every integer up to here
 _LARGEST_OFFSET = 2.0**64
 _DOUBLE_NOISE = 2.0**-46  # relative; it covers long sums, and text with 15 digits
 SINGLE_NOISE = 2.0**-21

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..saving import record
-from .values import MISSING_WORDS, read_value
+from .values import LARGEST_EXACT, MISSING_WORDS, read_value
 from .zones import wall_clock
 
 MISSING_CODE = 0  # categories are numbered from 1
@@ -71,7 +71,7 @@ class Column:
         if isnan(number):
             return number if self.unit == "number" else pd.NaT
         if self.unit == "number":
-            is_whole = number.is_integer() and abs(number) < 2**53
+            is_whole = number.is_integer() and abs(number) < LARGEST_EXACT
             return round(number) + self.offset if self.offset or is_whole else number
         microseconds = round(number * 1e6)
         if self.unit == "duration":
@@ -103,7 +103,7 @@ class Column:
         codes = {}
         for category, code in self.code_of.items():
             reading = read_value({"True": True, "False": False}.get(category, category))
-            if reading.form in ("number", "padded", "flag") and abs(reading.low) < 2**53:
+            if reading.form in ("number", "padded", "flag") and abs(reading.low) < LARGEST_EXACT:
                 codes[reading.low] = code
         return codes
 

@@ -8,10 +8,11 @@ import numpy as np
 
 from .cells import Coded, as_coded
 from .kinds import is_written_whole, may_number_rows
-from .precision import LARGEST_EXACT, SINGLE_NOISE, offset_for, rounding_noise, with_constant
+from .precision import SINGLE_NOISE, offset_for, rounding_noise, with_constant
 from .ranges import Ranges
 from .schema import Column, Schema
 from .table import Table
+from .values import LARGEST_EXACT
 
 CellsOf = Callable[[int], Any]  # the user's cells, by the column's position in the schema
 

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 LARGEST_NUMBER = 1e300  # beyond this, differences overflow
+LARGEST_EXACT = 2.0**53  # a float holds every integer up to here
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 # In lower case. "None" is not here, since it is often a category.

@@ -9,7 +9,7 @@ from ...table.ranges import SMALLEST_SPAN
 from ...table.wild import n_outer, without_wild_values
 from .tails import n_attached, without_spikes
 
-_BULK_WIDTH = 3.5  # in units, so that a normal column gets z-scores
+BULK_WIDTH = 3.5  # in units, so that a normal column gets z-scores
 _REMOTE_GAP = 3.0  # times the range of the values that are not spikes
 _MANY_VALUES = 10
 _OUTER_SHARE = 0.04
@@ -54,7 +54,7 @@ class Outline(NamedTuple):
             return cls(values, (np.nan, np.nan), np.inf, 0, 0, 0)
         values, remote = _without_remote_spikes(values)
         centre = values[(len(values) - 1) // 2] / 2 + values[len(values) // 2] / 2
-        unit = _bulk_width(values, centre) / _BULK_WIDTH
+        unit = _bulk_width(values, centre) / BULK_WIDTH
         if values[0] < values[-1] and (year := packed_year_of(values)):
             values = values[are_packed_dates(values, year)]  # December to January is no gap
             return cls(values, remote, centre, unit, 1, len(np.unique(values)), year)

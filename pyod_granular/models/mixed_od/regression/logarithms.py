@@ -6,7 +6,7 @@ import numpy as np
 
 from ....saving import record
 from ..cells import Cells
-from ..outline import Outline
+from ..outline import BULK_WIDTH, Outline
 
 _RARE = 0.005  # of a column; a 0 that is commoner than this is a true value
 _DEEPEST = 0.1  # of the least amount
@@ -32,7 +32,7 @@ class Logarithms:
                 if low < high:
                     floor = _DEEPEST * values[first] if first <= _RARE * len(values) else np.nan
                     attributes.append(attribute)
-                    fields.append([floor, median, (high - low) / 3.5])
+                    fields.append([floor, median, (high - low) / BULK_WIDTH])
         return cls(np.array(attributes, dtype=int), *np.reshape(fields, (-1, 3)).T.copy())
 
     def apply(self, cells: Cells) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ....saving import record
 from ..cells import Cells
-from ..outline import Outline
+from ..outline import BULK_WIDTH, Outline
 from .arithmetic import product
 
 _MOST_CORRELATED = 256  # numeric attributes; the cost is quadratic in them
@@ -36,7 +36,7 @@ class Unskewing:
                 unit = max((knee - origin) / 2, 1e-9)
                 low, median, high = np.arcsinh((bulk - origin) / unit)
                 attributes.append(attribute)
-                curves.append([origin, unit, median, (high - low) / 3.5])
+                curves.append([origin, unit, median, (high - low) / BULK_WIDTH])
         return cls(
             np.array(attributes, dtype=int), np.reshape(curves, (-1, 4, 1)).swapaxes(0, 1), strength
         )
