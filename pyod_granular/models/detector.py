@@ -249,10 +249,8 @@ class Detector(TableEstimator, BaseDetector):
         table = self._fitted_rows if X is None else self.read(X)
         is_row = is_integer(ind) and -table.n_rows <= ind < table.n_rows
         require(is_row, "ind", f"a row's position, below {table.n_rows:,}", ind)
-        row, cutoffs = (
-            table.take(np.array([ind])),
-            [1 - self._flagged_share(), 0.99] if cutoffs is None else cutoffs,
-        )
+        row = table.take(np.array([ind]))
+        cutoffs = [1 - self._flagged_share(), 0.99] if cutoffs is None else cutoffs
         usual = self.explain(draw_sample(table, _ROWS_FOR_CUTOFFS, seed=0))
         title = f"Row {ind} ({'outlier' if self.predict(row)[0] else 'inlier'})"
         path = file_name and f"{file_name}.{file_type or 'png'}"
@@ -261,10 +259,8 @@ class Detector(TableEstimator, BaseDetector):
     def _keep_rows(self, rows: Table) -> None:
         """Only explanations need them, so a fit does no more than that."""
         n_rows = min(max(int(self.labels_.sum()), 1), _TOP_ROWS)
-        top, usual = (
-            rows.take(top_rows(self.decision_scores_, n_rows)),
-            draw_sample(rows, _USUAL_ROWS, self._seed),
-        )
+        top = rows.take(top_rows(self.decision_scores_, n_rows))
+        usual = draw_sample(rows, _USUAL_ROWS, self._seed)
         self._telling_rows: list[Table] = [top, usual]
         self._fitted_rows = rows
 

@@ -76,10 +76,8 @@ class Equation(Rule):
         attributes, units = [f.attribute for f in members], np.array(list(map(unit_of, members)))
         if None in attributes or (formula.form != SUM and np.ptp([1, *units])):
             return None
-        weights, constant = (
-            formula.weights * units[0] / units[1:],
-            float(formula.constant * units[0]),
-        )
+        weights = formula.weights * units[0] / units[1:]
+        constant = float(formula.constant * units[0])
         scaled = replace(formula, weights=weights, constant=constant, steps=formula.steps * units)
         return replace(scaled, members=np.array(attributes))
 

@@ -61,14 +61,10 @@ class Order(Rule):
             other = (high if is_low else low).state(case.row)
             return f"{word} {other}, though {self.text} in {case.basis.kept}"
 
-        support, plot = (
-            int(np.sum(~np.isnan(margins))) - len(rows),
-            Plot("scatter", high.name, low.name),
-        )
-        suspects, look = (
-            [Suspect(high.name), Suspect(low.name)],
-            SLIP if low.kind == "date" else UNCLEAR,
-        )
+        support = int(np.sum(~np.isnan(margins))) - len(rows)
+        plot = Plot("scatter", high.name, low.name)
+        suspects = [Suspect(high.name), Suspect(low.name)]
+        look = SLIP if low.kind == "date" else UNCLEAR
         return Violations(rows, support, describe, suspects, look, plot=plot)
 
 

@@ -72,11 +72,9 @@ class Sorted(_OfLayout):
         # Nothing follows the last row to show that it has jumped ahead.
         is_kept[-1:] &= ~(column.steps[-1:] > _FAR * usual) | (field.kind != "date")
         kept, places = np.flatnonzero(is_kept), np.flatnonzero(~is_kept)
-        neighbours, repairs, looks = (
-            list[np.ndarray](),
-            [None] * len(places),
-            np.full(len(places), INNOCENT),
-        )
+        neighbours = list[np.ndarray]()
+        repairs = [None] * len(places)
+        looks = np.full(len(places), INNOCENT)
         for at, place in enumerate(places[:_MOST_LISTED].tolist()):
             around = kept[np.clip(kept.searchsorted(place) + np.array([-1, 0]), 0, len(kept) - 1)]
             neighbours.append(around := np.unique(around[series[around] == series[place]]))

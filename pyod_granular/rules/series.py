@@ -89,10 +89,8 @@ class RunningTotal(SeriesRule):
         with_before = np.where(
             after < before, np.inf, np.fmax(before - earlier, (after - before) / 2)
         )
-        comes_back, blamed = (
-            np.fmin(with_own, with_before) < np.inf,
-            places - (with_own < with_before),
-        )
+        comes_back = np.fmin(with_own, with_before) < np.inf
+        blamed = places - (with_own < with_before)
         sizes = np.nan_to_num((before - own) / _steps_near(series, blamed))
         # A count that starts again, such as the day of the month, has not fallen.
         is_deep = own < before / 2

@@ -42,10 +42,8 @@ def compare(
             kind, summary = "absent", f"The column {before.label} is absent"
         elif before.name in retyped:
             example = printable(subject.frame[before.name].dropna().iloc[0])
-            kind, summary = (
-                "type",
-                f"{before.label} no longer holds {before.kind}s, but values such as {example}",
-            )
+            kind = "type"
+            summary = f"{before.label} no longer holds {before.kind}s, but values such as {example}"
         else:
             pairs.append(Pair(before, fields[before.name], sampled))
             continue
@@ -56,10 +54,8 @@ def compare(
     overlap, n_new = Overlap.of(pairs), fields.n_rows
     if overlap.is_grown:  # so that the shared rows count once
         added = np.flatnonzero(~overlap.is_shared)
-        pairs, n_new = (
-            [Pair(p.before, p.now, (p.rows[0], added[-_MOST_ROWS:])) for p in pairs],
-            len(added),
-        )
+        pairs = [Pair(p.before, p.now, (p.rows[0], added[-_MOST_ROWS:])) for p in pairs]
+        n_new = len(added)
     progress = Progress.of(pairs, time, n_new / earlier.n_rows)
     changed += overlap.differences(time is not None or any(pair.kind == "date" for pair in pairs))
     clocks = [pair for pair in pairs if pair.name in progress.columns[:1] and pair.kind != "text"]

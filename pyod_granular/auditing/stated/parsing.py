@@ -98,11 +98,9 @@ def _plain(node: Any, depth: int) -> Any:
 
 class _Parser:
     def __init__(self, origin: str, names: Collection[Hashable]) -> None:
-        self.origin, self.names, self.found = (
-            origin,
-            {str(name): name for name in names},
-            RuleSet(is_given=True),
-        )
+        self.origin = origin
+        self.names = {str(name): name for name in names}
+        self.found = RuleSet(is_given=True)
 
     def parse(self, content: Any) -> RuleSet:
         for section, value in self._mapping(content, _SECTIONS, "").items():
@@ -158,10 +156,8 @@ class _Parser:
             case ast.BinOp(ast.Name(), ast.RShift(), ast.Name()) if len(names) == 2:
                 return Dependency(names)
             case ast.Compare(left, [operator], [right]) if names and type(operator) in COMPARISONS:
-                sign, is_plain = (
-                    COMPARISONS[type(operator)],
-                    isinstance(left, ast.Name) and isinstance(right, ast.Name),
-                )
+                sign = COMPARISONS[type(operator)]
+                is_plain = isinstance(left, ast.Name) and isinstance(right, ast.Name)
                 if is_plain and sign != "=" and len(names) == 2 and not tolerance:
                     return Order(names[:: 1 if "<" in sign else -1], is_strict="=" not in sign)
                 size, unit = _number(tolerance.removesuffix("%").strip() or 0)

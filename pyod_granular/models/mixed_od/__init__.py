@@ -154,10 +154,8 @@ class MixedOD(Detector):
         if sample.n_rows < table.n_rows:
             sample = self._sample(table, seed)
         formulas = table.formulas if isinstance(table, SearchedTable) else None
-        larger, context = (
-            partial(draw_sample, table, size, seed),
-            self._context_attributes(table.schema),
-        )
+        larger = partial(draw_sample, table, size, seed)
+        context = self._context_attributes(table.schema)
         with one_blas_thread():
             self._scorer, self._few_rows = fit_scorer(
                 summary, sample, larger, self.assume_clean, context, formulas, seed, self._workers

@@ -33,10 +33,8 @@ class Ensemble:
     @cached_property
     def of_rows(self) -> "Ensemble":
         """Those checks alone."""
-        checks, exemptions = (
-            compress(self.checks, self.reads_row),
-            compress(self.exemptions, self.reads_row),
-        )
+        checks = compress(self.checks, self.reads_row)
+        exemptions = compress(self.exemptions, self.reads_row)
         return Ensemble(
             list(checks), list(exemptions), list(compress(self.ceilings, self.reads_row))
         )

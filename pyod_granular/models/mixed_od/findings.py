@@ -29,10 +29,8 @@ def describe(
 ) -> list[Suspect]:
     """By row, and then worst first. An interval is listed once. `share` is for `leaders`."""
     found = (each for verdicts in steps for each in _suspects(ensemble, profile, verdicts, share))
-    positions, suspects = (
-        steps[0].cells.table.schema.attribute_columns,
-        dict[tuple[int, int], Suspect](),
-    )
+    positions = steps[0].cells.table.schema.attribute_columns
+    suspects = dict[tuple[int, int], Suspect]()
     for each in sorted(found, key=lambda each: (each.row, -each.evidence)):
         suspects.setdefault((each.row, positions[each.attribute]), each)
     return list(suspects.values())
@@ -58,10 +56,8 @@ def suspects_of(
     """Some cells of one attribute, in the words of one check."""
     attribute, table = int(check.attributes[slot]), cells.table
     position, column = table.schema.attribute_columns[attribute], cells.column(attribute)
-    values, shown = (
-        cell_values(cells, attribute, rows),
-        show_cells(table, cells.rows.start + rows, position, digits=12),
-    )
+    values = cell_values(cells, attribute, rows)
+    shown = show_cells(table, cells.rows.start + rows, position, digits=12)
     findings = check.findings(cells, slot, rows)
     described = (
         [] if findings[0].reason else profile.describe(table, cells.rows.start + rows, position)

@@ -75,10 +75,8 @@ class Scorer:
 
     def predictors(self) -> dict[int, list[int]]:
         """For each attribute that is judged against others, those others."""
-        found, unjudged = (
-            self.cell_scorer.predictors(),
-            self.context.attributes if self.context else (),
-        )
+        found = self.cell_scorer.predictors()
+        unjudged = self.context.attributes if self.context else ()
         return {target: own for target, own in found.items() if own and target not in unjudged}
 
     def _without_true_names(self, suspects: list[Suspect], table: Table) -> list[Suspect]:

@@ -61,10 +61,8 @@ class WrongType(CellCheck):
         unit = cells.column(slot).unit
         reason = f"not a {unit}, unlike {self.n_values[slot]:,} of {self.n_rows:,} rows"
         position = cells.table.schema.attribute_columns[slot]
-        words, n_words = (
-            cells.table.words[position],
-            sum(self.word_counts.get(position, {}).values()),
-        )
+        words = cells.table.words[position]
+        n_words = sum(self.word_counts.get(position, {}).values())
         # Many words may be a notation of the column's own, such as "1 to 4".
         are_few = n_words <= max(_FEW_WORDS, _FEW_SHARE * self.n_rows)
         return [
